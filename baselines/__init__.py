@@ -1,0 +1,1 @@
+"""Value-based learners for DACBench, and the AC-Band configurator that tunes them."""

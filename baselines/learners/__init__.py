@@ -1,0 +1,23 @@
+"""A learner is a head layout and a pure TD rule, and perhaps a mixer."""
+
+from baselines.learners.base import Batch, Learner, QValues, Table, double_q
+from baselines.learners.factorised import QMIX, SAQLVDN, VDN
+from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
+from baselines.learners.registry import LEARNERS, get_learner
+
+__all__ = [
+    "DDQN",
+    "IQL",
+    "LEARNERS",
+    "QMIX",
+    "SAQL",
+    "SAQLVDN",
+    "VDN",
+    "Batch",
+    "Learner",
+    "QValues",
+    "SimSDQN",
+    "Table",
+    "double_q",
+    "get_learner",
+]

@@ -1,0 +1,93 @@
+"""What a learner is, and the numbers that its rule sees."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Protocol
+
+from torch import Tensor
+
+
+class QValues(Protocol):
+    """Action values [seed, head, batch, action]. Choices that a head lacks hold −1e30.
+
+    `best` and `at` avoid building the table of a head with very many actions.
+    """
+
+    @property
+    def table(self) -> Tensor: ...
+
+    def best(self) -> Tensor:
+        """The greedy actions [seed, head, batch]."""
+
+    def at(self, action: Tensor) -> Tensor:
+        """The values [seed, head, batch] of the given actions."""
+
+
+@dataclass
+class Table:
+    """`QValues` held in full."""
+
+    table: Tensor
+
+    def best(self) -> Tensor:
+        return self.table.argmax(-1)
+
+    def at(self, action: Tensor) -> Tensor:
+        return self.table.gather(-1, action.unsqueeze(-1)).squeeze(-1)
+
+
+def double_q(*, select: QValues, value: QValues) -> Tensor:
+    """The value of the action that `select` prefers (van Hasselt et al., 2016)."""
+    return value.at(select.best())
+
+
+@dataclass(kw_only=True)
+class Batch:
+    """Sampled transitions. Under `shared_batch` the head axis of the data has length 1."""
+
+    reward: Tensor
+    """[seed, head, batch]"""
+    discount: Tensor
+    """[seed, head, batch]: γ, or 0 where the step does not bootstrap."""
+    next_online: QValues
+    """The online network's values at the learner's `lookahead`."""
+    next_target: QValues
+    """The target network's values there."""
+    state: Tensor | None = None
+    """[seed, head, batch, feature]"""
+    next_state: Tensor | None = None
+    mixer: Mapping[str, Tensor] = field(default_factory=dict)
+    """The layers of `mixer_layers`, each [seed, inputs + 1, outputs] with the bias last."""
+    target_mixer: Mapping[str, Tensor] = field(default_factory=dict)
+
+
+class Learner:
+    """Subclass this, or a built-in learner, and override `target`.
+
+    The loss is the mean over the batch of (`predict` − `target`)², summed over heads and seeds.
+    """
+
+    heads: ClassVar[Literal["joint", "independent", "sequential"]] = "independent"
+    """One head over all joint actions; or one a dimension, which may see the earlier choices."""
+    lookahead: ClassVar[Literal["next-step", "next-head", "first-head"]] = "next-step"
+    """Where head m's `next_*` values come from: head m at s′, after the greedy earlier choices;
+    head m + 1 at s, and for the last head the first at s′; or only the first head, at s′."""
+    shared_batch: ClassVar[bool] = False
+    """Whether all heads learn from one minibatch, or each draws its own."""
+    paper_preset: ClassVar[str] = "iql"
+    """The paper's learner whose hyperparameters the `paper` preset gives this one."""
+
+    def target(self, batch: Batch) -> Tensor:
+        """The TD target, shaped like `predict`'s result. By default r + γ V(s′)."""
+        value = double_q(select=batch.next_online, value=batch.next_target)
+        return batch.reward + batch.discount * value
+
+    def predict(self, q: QValues, action: Tensor, batch: Batch) -> Tensor:
+        """What is fitted to the target. An override is differentiated by autograd."""
+        return q.at(action)
+
+    def mixer_layers(self, n_features: int, n_heads: int) -> dict[str, tuple[int, int]]:
+        """The (inputs, outputs) of further linear layers to train, by name."""
+        return {}

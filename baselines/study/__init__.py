@@ -1,0 +1,1 @@
+"""Runs on disk, executors, studies and tuning."""

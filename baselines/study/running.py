@@ -1,0 +1,49 @@
+"""Running tasks to their end; one that fails does not stop the rest."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+
+from baselines.study.executors import Executor
+from baselines.study.store import RunFolder
+from baselines.study.tasks import Task
+
+OnProgress = Callable[[float], None]
+"""Called with the share of the work that is done."""
+
+
+def describe_error(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+def run_tasks(
+    tasks: Sequence[Task], executor: Executor, on_progress: OnProgress | None = None
+) -> Iterator[tuple[Task, BaseException | None]]:
+    """Yield each task as it ends, with its error if it had one."""
+    pending = list(tasks)
+    total = sum(len(task.seeds) for task in tasks)
+    for task in tasks:
+        executor.submit(task)
+    while pending:
+        for done in executor.collect(timeout=1.0):
+            pending.remove(done.task)
+            if done.error and len(done.task.seeds) > 1:
+                # Find the seed at fault; the others carry on from their checkpoints.
+                for task in done.task.one_by_one():
+                    pending.append(task)
+                    executor.submit(task)
+                continue
+            if done.error:
+                with contextlib.suppress(OSError):  # The error may be a full disk.
+                    done.task.runs[0].write_error(describe_error(done.error))
+            yield done.task, done.error
+        if on_progress:
+            # Tasks start in order, so only the first few can have made progress.
+            runs = [run for task in pending[: 2 * executor.workers] for run in task.runs]
+            ended = total - sum(len(task.seeds) for task in pending)
+            on_progress((ended + sum(map(_share_done, runs))) / total)
+
+
+def _share_done(run: RunFolder) -> float:
+    return (run.progress() or {}).get("progress", 0.0)

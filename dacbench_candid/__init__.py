@@ -1,0 +1,28 @@
+"""DACBench benchmarks whose action dimensions are coupled and differ in importance."""
+
+import dacbench_candid_hook
+
+# Also covers interpreters that skipped the .pth file: without the hook, DACBench cannot be
+# imported beside a torch that lacks torchvision.
+dacbench_candid_hook.install()
+
+import dacbench  # noqa: E402, F401
+
+from dacbench_candid import plugin  # noqa: E402
+from dacbench_candid.piecewise_linear import (  # noqa: E402
+    PiecewiseLinearBenchmark,
+    PiecewiseLinearEnv,
+    PiecewiseLinearInstance,
+)
+from dacbench_candid.sigmoid import SigmoidBenchmark, SigmoidEnv, SigmoidInstance  # noqa: E402
+
+__all__ = [
+    "PiecewiseLinearBenchmark",
+    "PiecewiseLinearEnv",
+    "PiecewiseLinearInstance",
+    "SigmoidBenchmark",
+    "SigmoidEnv",
+    "SigmoidInstance",
+]
+
+plugin.register(PiecewiseLinearBenchmark, SigmoidBenchmark)

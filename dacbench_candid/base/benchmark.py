@@ -1,0 +1,226 @@
+"""The benchmark that every CANDID benchmark shares: configs, instance sets, saving."""
+
+from __future__ import annotations
+
+import copy
+import difflib
+import json
+import warnings
+from abc import abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ConfigSpace import ConfigurationSpace
+from dacbench.abstract_benchmark import AbstractBenchmark, objdict
+from gymnasium import spaces
+
+from dacbench_candid.base import actions, saving
+from dacbench_candid.base.env import CandidEnv
+from dacbench_candid.instance_files import Schema, read_instances
+
+BUILT_IN = "built-in"
+"""As an instance path: the set that comes with the benchmark."""
+
+_COMMON = {
+    "seed": 0,
+    "multi_agent": False,
+    "instance_update_func": "round_robin",
+    "instance_set_path": BUILT_IN,
+    "test_set_path": BUILT_IN,
+}
+_OPTIONAL = (
+    *("instance_set", "test_set", "reward_function", "state_method", "default_action"),
+    *("render_mode", "config_space", "benchmark_info", "seed_action_space", "observation_space"),
+    *("observation_space_class", "observation_space_args", "observation_space_type"),
+)
+_ABSENT = object()
+
+
+class CandidBenchmark(AbstractBenchmark):
+    """Settings live in `config`; whatever follows from them is derived afresh for each env."""
+
+    env_class: ClassVar[type[CandidEnv]]
+    defaults: ClassVar[dict[str, Any]]
+    info: ClassVar[dict[str, str]]
+    __hash__ = None  # type: ignore[assignment]
+
+    def __init__(self, config_path: Any = None, config: Mapping[str, Any] | None = None) -> None:
+        super().__init__(config_path, config)
+        if self.config is None:
+            self.load_config({})
+
+    @abstractmethod
+    def instance_schema(self) -> Schema:
+        """The columns of this benchmark's instance files."""
+
+    @abstractmethod
+    def built_in_instances(self, test: bool) -> dict[int, Any]: ...
+
+    @abstractmethod
+    def state_description(self, n_dimensions: int) -> list[str]: ...
+
+    def _instance_settings(self) -> Any:
+        """The settings, besides its path, on which a loaded instance set depends."""
+        return None
+
+    def _action_space(self) -> ConfigurationSpace:
+        """The user's own `config_space` if there is one, else one generated from the settings."""
+        space = self.config.get("config_space")
+        if space is not None and not actions.is_generated(space):
+            self.config.n_actions = [len(values) for values in actions.choices(space).values()]
+            self.config.dimension = None
+            return space
+        return actions.indexed_space(self.env_class.make_dynamics(self.config).n_actions)
+
+    def _derive(self) -> None:
+        config = self.config
+        config.config_space = self._action_space()
+        self.env_class.make_dynamics(config)
+        info = objdict({**self.info, **config.get("benchmark_info", {})})
+        if not (config.get("state_method") and "state_description" in info):
+            info.state_description = self.state_description(len(config.config_space))
+        config.benchmark_info = info
+
+    def get_environment(self) -> Any:
+        """An env for the present config. Later changes to the config do not reach it."""
+        self._warn_of_typos()
+        self._derive()
+        for test, key in ((False, "instance_set"), (True, "test_set")):
+            stale = self._was_read(key) and self._read[key][0] != self._source(key)
+            if stale or key not in self.config:
+                self.read_instance_set(test=test)
+        env = self.env_class(_detached(self.config))
+        for wrap in self.wrap_funcs:
+            env = wrap(env)
+        return env
+
+    def _get_benchmark(self, **settings: Any) -> Any:
+        """Apply `get_benchmark`'s arguments in place of those of the call before."""
+        for key in settings:
+            if key not in self._known_keys():
+                raise TypeError(f"unknown setting {key!r}; allowed: {sorted(self._known_keys())}")
+        before, previous = self.config.copy(), self._arguments
+        for key, (original, applied) in previous.items():
+            if self.config.get(key, _ABSENT) is applied:
+                self.config.pop(key, None)
+                self.config.update(original)
+        self._arguments = {
+            key: ({key: self.config[key]} if key in self.config else {}, value)
+            for key, value in settings.items()
+        }
+        self.config.update(settings)
+        try:
+            return self.get_environment()
+        except Exception:
+            self.config, self._arguments = before, previous
+            raise
+
+    def _known_keys(self) -> set[str]:
+        return {*_COMMON, *_OPTIONAL, *self.defaults}
+
+    def _warn_of_typos(self) -> None:
+        # Other keys are legal, since hooks may read them.
+        known = self._known_keys()
+        for key in self.config.keys() - known:
+            for meant in difflib.get_close_matches(key, known, n=1, cutoff=0.8):
+                warnings.warn(f"config.{key} has no effect; did you mean {meant}?", stacklevel=3)
+
+    def _source(self, key: str) -> tuple[Any, Any]:
+        return self.config.get(f"{key}_path"), self._instance_settings()
+
+    def _was_read(self, key: str) -> bool:
+        return key in self._read and self._read[key][1] is self.config.get(key, _ABSENT)
+
+    def read_instance_set(self, test: bool = False) -> None:
+        """Load `config.test_set` or `config.instance_set` from its path."""
+        key = "test_set" if test else "instance_set"
+        path = self.config.get(f"{key}_path")
+        if path is None and not test:
+            raise ValueError(f"instance_set_path is None; it must be a file or {BUILT_IN!r}")
+        if path is None:
+            instances = None
+        elif path == BUILT_IN:
+            instances = self.built_in_instances(test)
+        else:
+            instances = read_instances(path, self.instance_schema())
+        self.config[key] = instances
+        self._read[key] = (self._source(key), instances, copy.copy(instances))
+
+    def set_action_space(self, kind: str, args: list[Any]) -> None:
+        if kind not in ("Discrete", "MultiDiscrete") or "n_actions" not in self.defaults:
+            raise ValueError(f"{type(self).__name__} cannot take a {kind} action space")
+        self.config.update(dimension=None, n_actions=[args[0]] if kind == "Discrete" else args[0])
+        self._derive()
+
+    def set_observation_space(self, kind: str, args: list[Any], data_type: Any) -> None:
+        self.config.observation_space = getattr(spaces, kind)(*args, dtype=data_type)
+
+    def serialize_config(self) -> dict[str, Any]:
+        """The config in JSON's types. Sets are kept whole unless their path restores them."""
+        self._derive()
+        config = self.config.copy()
+        for key in ("instance_set", "test_set"):
+            if self._was_read(key) and self._read[key][2] == config[key]:
+                del config[key]
+            elif isinstance(config.get(key), Mapping):
+                config[key] = dict(config[key])
+        config["wrappers"] = [saving.check_wrapper(wrapper) for wrapper in self.wrap_funcs]
+        header = {"format_version": saving.FORMAT_VERSION, "benchmark": self.info["identifier"]}
+        return {**header, **saving.encode(config)}
+
+    def save_config(self, path: Any) -> None:
+        Path(path).write_text(json.dumps(self.serialize_config(), indent=1), encoding="utf-8")
+
+    def read_config_file(self, path: Any) -> None:
+        try:
+            self.load_config(json.loads(Path(path).read_bytes()))
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_json(cls, json_config: str) -> CandidBenchmark:
+        return cls(config=json.loads(json_config))
+
+    def load_config(self, config: Mapping[str, Any]) -> None:
+        """Take a copy of a live or a saved config; missing settings get their defaults."""
+        if not isinstance(config, Mapping):
+            raise ValueError(f"a config must be a mapping, not {type(config).__name__}")
+        given = _detached(config)
+        if "format_version" in given:
+            version, ours = given.pop("format_version"), self.info["identifier"]
+            if version != saving.FORMAT_VERSION:
+                raise ValueError(f"config format {version!r} needs a newer dacbench-candid")
+            if (benchmark := given.pop("benchmark", ours)) != ours:
+                raise ValueError(f"this is a config of {benchmark}, not of {ours}")
+            given = saving.decode(given)
+            self.wrap_funcs = [saving.check_wrapper(w) for w in given.pop("wrappers", [])]
+        self.config = objdict({**_COMMON, **copy.deepcopy(self.defaults), **given})
+        self._read: dict[str, tuple[Any, Any, Any]] = {}
+        self._arguments: dict[str, tuple[dict[str, Any], Any]] = {}
+        self._derive()
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._comparable() == other._comparable()
+
+    def _comparable(self) -> Any:
+        try:
+            return self.serialize_config()
+        except ValueError:  # A lambda, say, which only equals itself.
+            return {key: repr(value) for key, value in self.config.items()}, self.wrap_funcs
+
+
+def _detached(config: Mapping[str, Any]) -> Any:
+    """A copy that shares no container with `config`; instances are immutable."""
+    copied = objdict(config)
+    for key, value in config.items():
+        if key in ("instance_set", "test_set"):
+            copied[key] = copy.copy(value)
+        elif not callable(value):
+            copied[key] = copy.deepcopy(value)
+    return copied
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    """The arguments that the caller did not leave at None."""
+    return {key: value for key, value in settings.items() if value is not None}

@@ -1,0 +1,156 @@
+"""The env that every CANDID benchmark shares: a Gymnasium face on a `Dynamics`."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from dacbench_candid.base.actions import read_action
+from dacbench_candid.base.dynamics import Dynamics
+from dacbench_candid.base.turns import TurnTakingEnv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class CandidEnv(TurnTakingEnv):
+    """Subclasses supply the dynamics, the observation bounds, the oracles and a picture.
+
+    The hooks `config.reward_function(env)` and `config.state_method(env)` can read `instance`,
+    `c_step` (steps taken, the present one included) and `last_action`.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+    reference_names: ClassVar[tuple[str, ...]]
+    """The policies that `reference_action` and `reference_return` know."""
+    bootstrap_on_truncation = False
+    """Whether a learner should value the state at which an episode is cut off."""
+
+    def __init__(self, config: Any) -> None:
+        config = config.copy()
+        self.dynamics = self.make_dynamics(config)
+        if "observation_space" not in config and "observation_space_args" not in config:
+            low, high = self.observation_bounds(config)
+            config["observation_space"] = spaces.Box(low, high, dtype=np.float64)
+        self.render_mode = config.get("render_mode")
+        if self.render_mode not in (None, "rgb_array"):
+            raise ValueError(f"render_mode is {self.render_mode!r}; it must be 'rgb_array' or None")
+        super().__init__(config)
+        self.get_reward = config.get("reward_function") or type(self).get_default_reward
+        self.get_state = config.get("state_method") or type(self).get_default_state
+        self.state: np.ndarray = self.dynamics.start(np.array(self.instance.features(), float))
+        self.history: list[tuple[np.ndarray, np.ndarray]] = []
+        """The (state, action) of each step of this episode."""
+        self._reward = 0.0
+        self._running = False
+
+    @staticmethod
+    @abstractmethod
+    def make_dynamics(config: Any) -> Dynamics:
+        """The rules under `config`. Raises ValueError for a senseless setting."""
+
+    @abstractmethod
+    def observation_bounds(self, config: Any) -> tuple[np.ndarray, np.ndarray]: ...
+
+    @abstractmethod
+    def draw(self, figure: Figure) -> None:
+        """Draw the episode so far."""
+
+    @abstractmethod
+    def _reference_action(self, name: str) -> np.ndarray: ...
+
+    @abstractmethod
+    def _reference_returns(self, name: str) -> np.ndarray: ...
+
+    def reference_action(self, name: str = "optimal") -> np.ndarray:
+        """What the reference policy `name` plays now."""
+        if self._check_reference(name) == "random":
+            return self.action_space.sample()
+        return self._reference_action(name)
+
+    def reference_returns(self, name: str = "optimal") -> np.ndarray:
+        """The expected return of the reference policy on each instance of the set in use."""
+        if self.config.get("reward_function"):
+            raise ValueError("the reference returns do not hold under a custom reward_function")
+        return self._reference_returns(self._check_reference(name))
+
+    def reference_return(self, name: str = "optimal") -> float:
+        """The mean of `reference_returns`."""
+        return float(self.reference_returns(name).mean())
+
+    def _check_reference(self, name: str) -> str:
+        if name not in self.reference_names:
+            raise ValueError(f"the policy is {name!r}; it must be one of {self.reference_names}")
+        return name
+
+    @property
+    def has_hooks(self) -> bool:
+        """Whether the env departs from its `dynamics`."""
+        cls = type(self)
+        return (self.get_reward, self.get_state) != (cls.get_default_reward, cls.get_default_state)
+
+    @property
+    def last_action(self) -> np.ndarray | None:
+        return self.history[-1][1] if self.history else None
+
+    def get_default_reward(self, _: Any = None) -> float:
+        return self._reward
+
+    def get_default_state(self, _: Any = None) -> np.ndarray:
+        return self.dynamics.observe(self.state).copy()
+
+    def reset(
+        self,
+        seed: int | None = None,
+        options: dict[str, Any] | None = None,
+        *,
+        instance: Any = None,
+        instance_id: Any = None,
+    ) -> tuple[Any, dict]:
+        """Start an episode. A seed also rewinds the round robin to the first instance."""
+        named = {"instance": instance, "instance_id": instance_id}
+        options = {**(options or {}), **{k: v for k, v in named.items() if v is not None}}
+        return (self.multi_agent_reset if self.multi_agent else self.env_reset)(seed, options)
+
+    def step(self, action: Any) -> Any:
+        return (self.multi_agent_step if self.multi_agent else self.env_step)(action)
+
+    def env_reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
+        self.reset_(seed, options)
+        self.state = self.dynamics.start(np.array(self.instance.features(), float))
+        self.history = []
+        self._running = True
+        return self.get_state(self), self._info()
+
+    def env_step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
+        if not self._running:
+            raise RuntimeError("no episode is running; call reset first")
+        indices = read_action(action, self.action_values)
+        self.history.append((self.state, indices))
+        self.state, reward, terminated, truncated = self.dynamics.advance(
+            self.state, indices, self.np_random
+        )
+        self.c_step += 1
+        self._reward = float(reward)
+        self._running = not (terminated or truncated)
+        paid = float(self.get_reward(self))
+        return self.get_state(self), paid, bool(terminated), bool(truncated), self._info()
+
+    def _info(self) -> dict[str, Any]:
+        return {name: value.item() for name, value in self.dynamics.info(self.state).items()}
+
+    def render(self, mode: str = "rgb_array") -> np.ndarray:
+        """The episode so far, as RGB bytes [height, width, 3]."""
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+
+        if mode != "rgb_array":
+            raise ValueError(f"the render mode is {mode!r}; it must be 'rgb_array'")
+        figure = Figure(figsize=(6.4, 4), dpi=100, layout="constrained")
+        self.draw(figure)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return np.asarray(canvas.buffer_rgba())[..., :3].copy()

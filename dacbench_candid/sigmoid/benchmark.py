@@ -1,0 +1,63 @@
+"""The Sigmoid benchmark."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from dacbench_candid.base.benchmark import CandidBenchmark, given
+from dacbench_candid.instance_files import Schema
+from dacbench_candid.sigmoid import instances
+from dacbench_candid.sigmoid.env import SigmoidEnv
+
+
+class SigmoidBenchmark(CandidBenchmark):
+    """The CANDID paper's control: dimensions that are neither coupled nor unequal."""
+
+    env_class = SigmoidEnv
+    defaults = {  # noqa: RUF012
+        "dimension": None,
+        "n_actions": 3,
+        "cutoff": 10,
+        "reward_range": (0, 1),
+    }
+    info = {  # noqa: RUF012
+        "identifier": "Sigmoid",
+        "name": "Sigmoid Function Approximation",
+        "reward": "Product over dimensions of 1 - |choice - target|",
+    }
+
+    def get_benchmark(
+        self,
+        dimension: int | None = None,
+        n_actions: int | Sequence[int] | None = None,
+        seed: int | None = None,
+        **settings: Any,
+    ) -> Any:
+        """The paper's env: by default 5 dimensions, 3 actions and seed 0.
+
+        Any other key of the config can be passed by name.
+        """
+        named = given(dimension=dimension, n_actions=n_actions, seed=seed)
+        return self._get_benchmark(**named, **settings)
+
+    def set_action_values(self, values: Sequence[int]) -> None:
+        """Set each dimension's number of choices."""
+        self.set_action_space("MultiDiscrete", [values])
+
+    def _instance_settings(self) -> int:
+        return len(self.env_class.make_dynamics(self.config).n_actions)
+
+    def instance_schema(self) -> Schema:
+        return instances.schema(self._instance_settings())
+
+    def built_in_instances(self, test: bool) -> dict[int, Any]:
+        dimension = self._instance_settings()
+        if dimension in instances.PUBLISHED_DIMENSIONS:
+            return instances.published_instances(dimension, test)
+        return instances.generate_instances(seed=int(test), dimension=dimension, test=test)
+
+    def state_description(self, n_dimensions: int) -> list[str]:
+        numbers = range(1, n_dimensions + 1)
+        curves = [f"{kind} (dimension {m})" for m in numbers for kind in ("Shift", "Slope")]
+        return ["Remaining Budget", *curves, *(f"Action {m}" for m in numbers)]

@@ -1,0 +1,1 @@
+"""The instance sets of the CANDID paper. Data only; read with importlib.resources."""
