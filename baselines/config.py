@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -15,10 +13,11 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
     field_validator,
     model_validator,
 )
+
+from baselines.messages import unknown
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -36,44 +35,6 @@ OWN_BENCHMARKS: dict[str, tuple[str, dict[str, Any]]] = {
 def name_key(name: str) -> str:
     """What the spellings `piecewise-linear` and `PiecewiseLinearBenchmark` have in common."""
     return "".join(filter(str.isalnum, name.casefold())).removesuffix("benchmark")
-
-
-def unknown(kind: str, name: str, known: Iterable[str]) -> str:
-    """The message for a name that we do not know, with the nearest one that we do."""
-    known = sorted(known)
-    nearest = difflib.get_close_matches(name.casefold(), known, n=1, cutoff=0.3)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-    return f"unknown {kind} {name!r}; {hint}(allowed: {', '.join(known)})"
-
-
-def explain(error: Exception) -> str:
-    """An error as one line a fault, without pydantic's links."""
-    if not isinstance(error, ValidationError):
-        return str(error)
-    faults: dict[str, str] = {}
-    for fault in error.errors():
-        # Drop the names of a union's members, which pydantic adds to the location.
-        keys = [str(k) for k in fault["loc"] if str(k).isidentifier() and k not in _TYPE_NAMES]
-        message = fault["msg"].removeprefix("Value error, ")
-        if fault["type"] not in ("value_error", "missing"):
-            message += f", not {fault['input']!r}"
-        faults.setdefault(".".join(keys), message)
-    return "\n".join(f"{key}: {text}" if key else text for key, text in faults.items())
-
-
-_TYPE_NAMES = ("int", "float", "str", "bool")
-
-
-def differences(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> list[str]:
-    """One line for each setting that differs."""
-    lines = []
-    for key in sorted(old.keys() | new.keys()):
-        before, after = old.get(key), new.get(key)
-        if isinstance(before, Mapping) and isinstance(after, Mapping):
-            lines += differences(before, after, f"{prefix}{key}.")
-        elif before != after:
-            lines.append(f"{prefix}{key}: was {before!r}, now {after!r}")
-    return lines
 
 
 class Settings(BaseModel):
@@ -160,7 +121,7 @@ class BenchmarkSettings(Settings):
     size: int | tuple[int, ...] | None = None
     instances: InstanceFile | None = None
     test_instances: InstanceFile | None = None
-    options: dict[str, Any] = {}  # noqa: RUF012
+    options: dict[str, Any] = {}
     """Further keys of a benchmark's config, or arguments of an env's class."""
 
     @field_validator("instances", "test_instances", mode="before")

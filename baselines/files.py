@@ -16,6 +16,8 @@ import safetensors.numpy
 import tomli
 
 FORMAT_VERSION = 1
+DATA = Path(__file__).parent / "data"
+"""Shipped presets, studies and results."""
 
 
 class DamagedFileError(ValueError):

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from baselines.config import BenchmarkSettings, Hyperparameters, RunSettings, unknown
-from baselines.files import read_toml
+from baselines.config import BenchmarkSettings, Hyperparameters, RunSettings
+from baselines.files import DATA, read_toml
 from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.learners.registry import learner_name
+from baselines.messages import unknown
 
-DATA = Path(__file__).parent / "data"
 DEFAULT_EPISODES = 10_000
 RUN_KEYS = tuple(
     key

@@ -9,6 +9,7 @@ dacbench_candid_hook.install()
 import dacbench  # noqa: E402, F401
 
 from dacbench_candid import plugin  # noqa: E402
+from dacbench_candid.onemax import OneMaxGABenchmark, OneMaxGAEnv, OneMaxGAInstance  # noqa: E402
 from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearBenchmark,
     PiecewiseLinearEnv,
@@ -17,6 +18,9 @@ from dacbench_candid.piecewise_linear import (  # noqa: E402
 from dacbench_candid.sigmoid import SigmoidBenchmark, SigmoidEnv, SigmoidInstance  # noqa: E402
 
 __all__ = [
+    "OneMaxGABenchmark",
+    "OneMaxGAEnv",
+    "OneMaxGAInstance",
     "PiecewiseLinearBenchmark",
     "PiecewiseLinearEnv",
     "PiecewiseLinearInstance",
@@ -25,4 +29,4 @@ __all__ = [
     "SigmoidInstance",
 ]
 
-plugin.register(PiecewiseLinearBenchmark, SigmoidBenchmark)
+plugin.register(PiecewiseLinearBenchmark, SigmoidBenchmark, OneMaxGABenchmark)

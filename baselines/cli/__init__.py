@@ -1,0 +1,30 @@
+"""The `candid` command: parse, call, render. Heavy imports stay inside the commands."""
+
+from __future__ import annotations
+
+import typer
+
+from baselines.cli import evaluate, importance, instances, report, study, train, tune
+from baselines.cli.console import guarded
+
+app = typer.Typer(
+    help="Train, tune and report on DACBench benchmarks with coupled action dimensions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _command in (
+    train.train,
+    tune.tune,
+    study.study,
+    report.report,
+    evaluate.evaluate,
+    importance.importance,
+):
+    app.command()(guarded(_command))
+app.add_typer(instances.app, name="instances")
+
+
+def main() -> None:
+    app(prog_name="candid")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from baselines.config import unknown
 from baselines.learners.base import Learner
 from baselines.learners.factorised import QMIX, SAQLVDN, VDN
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
 from baselines.lookup import import_object
+from baselines.messages import unknown
 
 LEARNERS: dict[str, type[Learner]] = {
     "ddqn": DDQN,

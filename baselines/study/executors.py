@@ -192,7 +192,3 @@ class Dask(Executor):
 
     def close(self) -> None:
         self._client.close()
-
-
-def make_executor(workers: int | None = None, scheduler: str | None = None) -> Executor:
-    return Dask(scheduler, workers) if scheduler else Local(workers)

@@ -76,7 +76,7 @@ class Planner:
                 f"{hyper.learning_starts}",
                 stacklevel=2,
             )
-        flops = sizing.update_flops(learner, layout, settings) / hyper.update_every
+        flops = sizing.update_flops(layout, settings) / hyper.update_every
         per_step = _SECONDS_TO_ACT + _TIME_PER_PRODUCT_TIME * flops / self._flops
         stack = sizing.largest_stack(layout, problem, settings, self.device)
         return Job(settings, seeds, stack, sizing.memory_needed(layout, settings), steps * per_step)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 
-from baselines.study.executors import Executor
+from baselines.messages import describe_error
+from baselines.study.executors import Executor, WorkerDiedError
 from baselines.study.store import RunFolder
 from baselines.study.tasks import Task
 
@@ -13,23 +14,22 @@ OnProgress = Callable[[float], None]
 """Called with the share of the work that is done."""
 
 
-def describe_error(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"
-
-
 def run_tasks(
     tasks: Sequence[Task], executor: Executor, on_progress: OnProgress | None = None
 ) -> Iterator[tuple[Task, BaseException | None]]:
     """Yield each task as it ends, with its error if it had one."""
     pending = list(tasks)
+    retried = []
     total = sum(len(task.seeds) for task in tasks)
     for task in tasks:
         executor.submit(task)
     while pending:
         for done in executor.collect(timeout=1.0):
             pending.remove(done.task)
-            if done.error and len(done.task.seeds) > 1:
-                # Find the seed at fault; the others carry on from their checkpoints.
+            first_death = isinstance(done.error, WorkerDiedError) and done.task not in retried
+            if first_death or (done.error and len(done.task.seeds) > 1):
+                # Find the seed at fault, if any; the others carry on from their checkpoints.
+                retried.append(done.task)
                 for task in done.task.one_by_one():
                     pending.append(task)
                     executor.submit(task)

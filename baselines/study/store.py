@@ -16,6 +16,7 @@ from filelock import FileLock
 
 from baselines.config import RunSettings
 from baselines.files import DamagedFileError, read_arrays, read_json, write_arrays, write_json
+from baselines.messages import differences
 
 _PACKAGES = ("dacbench-candid", "dacbench", "gymnasium", "numpy", "torch", "ConfigSpace")
 
@@ -137,6 +138,19 @@ class Store:
 
     def __iter__(self) -> Iterator[SettingFolder]:
         return (SettingFolder(p.parent) for p in sorted(self.root.glob("runs/*/settings.json")))
+
+    def refuse_other_settings(self, settings: RunSettings) -> None:
+        """A mistyped flag must not start a learner afresh beside the runs it was to resume."""
+        if self.is_described(settings):
+            return
+        for folder in self:
+            if (old := folder.settings()).learner == settings.learner:
+                changed = differences(*(s.model_dump(mode="json") for s in (old, settings)))
+                if changed:
+                    raise ValueError(
+                        f"{self.root} holds {old.learner} with other settings; restore them, or "
+                        "use a new folder (a report can read several):\n  " + "\n  ".join(changed)
+                    )
 
     def is_described(self, settings: RunSettings) -> bool:
         return _read_if_whole(self.folder(settings).description_path) is not None

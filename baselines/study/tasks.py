@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from baselines.config import RunSettings
 from baselines.study.store import RunFolder, Store, versions
-from baselines.training.loop import Event, Trainer
+from baselines.training.loop import Trainer
 
 CHECKPOINT_SECONDS = 30.0
 _PROGRESS_SECONDS = 2.0
+
+
+class StoreUnreachableError(OSError):
+    """A worker does not see the run folders."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Task:
     seeds: tuple[int, ...]
     device: str = "cpu"
     checkpoint_seconds: float = CHECKPOINT_SECONDS
+    until: int | None = None
+    """Pause, with a checkpoint, after the first evaluation at or past this episode or step."""
 
     @property
     def runs(self) -> list[RunFolder]:
@@ -36,19 +41,15 @@ class Task:
         return [replace(self, seeds=(seed,)) for seed in self.seeds]
 
     def __call__(self) -> None:
-        for _ in self.steps():
-            pass
-
-    def steps(self) -> Iterator[Trainer]:
-        """Train, and yield the trainer after each of its events."""
         if not all(run.path.is_dir() for run in self.runs):
-            raise FileNotFoundError(
+            raise StoreUnreachableError(
                 f"this worker cannot see {self.root}; workers need a shared file system"
             )
         with ExitStack() as locks:
             # Always in the same order, so that two processes cannot wait for each other.
             for run in sorted(self.runs, key=lambda run: run.seed):
                 locks.enter_context(run.lock())
+            # Only seeds that stopped at the same step can go on together.
             by_step = defaultdict(list)
             for run in self.runs:
                 if run.result() is None:
@@ -62,38 +63,51 @@ class Task:
                     if checkpoint:
                         trainer.restore(index, checkpoint[0], checkpoint[1]["log"])
                 group.clear()
-                for _ in self._record(trainer, runs):
-                    yield trainer
+                self._train(trainer, runs)
+                if trainer.finished:
+                    for index, run in enumerate(runs):
+                        self._finish(trainer, index, run)
 
-    def _record(self, trainer: Trainer, runs: list[RunFolder]) -> Iterator[Event]:
+    def _train(self, trainer: Trainer, runs: list[RunFolder]) -> None:
+        def show() -> None:
+            for run, log in zip(runs, trainer.logs, strict=True):
+                run.write_progress(trainer.progress, log.curve)
+
+        def must_pause() -> bool:
+            return self.until is not None and trainer.clock >= self.until
+
+        show()
+        if must_pause():
+            return
         saved = shown = time.monotonic()
         for event in trainer:
             if trainer.finished:
-                break
-            if time.monotonic() - saved >= self.checkpoint_seconds:
+                return
+            pause = event.evaluated and must_pause()
+            if pause or time.monotonic() - saved >= self.checkpoint_seconds:
                 for index, run in enumerate(runs):
                     arrays, log = trainer.export(index)
                     run.write_checkpoint(arrays, {"log": log})
                 saved = time.monotonic()
-            if time.monotonic() - shown >= _PROGRESS_SECONDS:
-                for run, seed_log in zip(runs, trainer.logs, strict=True):
-                    run.write_progress(event.progress, seed_log.curve)
+            if pause or time.monotonic() - shown >= _PROGRESS_SECONDS:
+                show()
                 shown = time.monotonic()
-            yield event
-        for index, run in enumerate(runs):
-            if not trainer.logs[index].failure:
-                trainer.policy(index).save(run.policy_path)
-            run.write_result(
-                {
-                    "settings": self.settings.model_dump(mode="json"),
-                    "seed": run.seed,
-                    "versions": versions(),
-                    "device": self.device,
-                    "order": trainer.stack.layout.order,
-                    "episodes": int(trainer.envs.episodes[index]),
-                    "steps": trainer.stack.steps,
-                    "updates": trainer.stack.networks.updates,
-                    **vars(trainer.logs[index]),
-                }
-            )
-        yield Event(1.0, evaluated=True)
+            if pause:
+                return
+
+    def _finish(self, trainer: Trainer, index: int, run: RunFolder) -> None:
+        if not trainer.logs[index].failure:
+            trainer.policy(index).save(run.policy_path)
+        run.write_result(
+            {
+                "settings": self.settings.model_dump(mode="json"),
+                "seed": run.seed,
+                "versions": versions(),
+                "device": self.device,
+                "order": trainer.stack.layout.order,
+                "episodes": int(trainer.envs.episodes[index]),
+                "steps": trainer.stack.steps,
+                "updates": trainer.stack.networks.updates,
+                **vars(trainer.logs[index]),
+            }
+        )

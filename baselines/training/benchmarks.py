@@ -8,16 +8,20 @@ from typing import Any
 
 import gymnasium
 
-from baselines.config import OWN_BENCHMARKS, BenchmarkSettings, InstanceFile, name_key, unknown
+from baselines.config import OWN_BENCHMARKS, BenchmarkSettings, InstanceFile, name_key
 from baselines.lookup import import_object
+from baselines.messages import unknown
 
 with warnings.catch_warnings():
-    # DACBench warns about each of its extras that is not installed.
-    warnings.filterwarnings("ignore", ".*follow the installation guide")
+    # DACBench warns about each absent extra, and about its own spaces' precision.
+    warnings.simplefilter("ignore", UserWarning)
     # First, so that its hook is in place when DACBench is imported.
     from dacbench_candid.base import CandidBenchmark
 
 import dacbench.benchmarks
+from dacbench.abstract_agent import AbstractDACBenchAgent
+
+__all__ = ["AbstractDACBenchAgent", "dacbench", "is_dacbench", "make_env", "name_of"]
 
 _PATH_KEYS = {"instances": "instance_set_path", "test_instances": "test_set_path"}
 
@@ -50,6 +54,11 @@ def _call(function: Any, name: str, arguments: dict[str, Any]) -> Any:
         return function(**arguments)
     except TypeError as error:
         raise ValueError(f"cannot make {name}: {error}") from error
+
+
+def is_dacbench(name: str) -> bool:
+    """Whether the name is one of our benchmarks or of DACBench's."""
+    return ":" not in name and name_key(name) in map(name_key, dacbench.benchmarks.__all__)
 
 
 def _find(name: str) -> Any:
@@ -85,3 +94,8 @@ def _from_dacbench(benchmark: Any, settings: BenchmarkSettings, options: dict[st
             benchmark.config.pop(key.removesuffix("_path"), None)
     benchmark.config.update(options)
     return benchmark.get_environment()
+
+
+def name_of(env: Any) -> str:
+    """The name under which presets are looked up for a live env."""
+    return type(env.unwrapped).__name__.removesuffix("Env") or "Env"

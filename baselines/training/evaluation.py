@@ -46,26 +46,27 @@ def score(
         episodes = _LEAST_BATCHED_EPISODES if problem.dynamics else _LEAST_SERIAL_EPISODES
     count = len(problem.splits[split])
     total = count * math.ceil((episodes or 1) / count)
-    if problem.dynamics is None:
-        returns = [_play(policy, problem, split, e, rng, max_steps) for e in range(total)]
+    dynamics = problem.dynamics
+    if dynamics is None:
+        seeds = rng.integers(2**32, size=total).tolist()
+        returns = [play(policy, problem, split, e, seeds[e], max_steps) for e in range(total)]
         return Score(np.reshape(returns, (-1, count)))
     features = problem.features(split)
     blocks = np.split(np.arange(total) % count, range(_EPISODES_AT_ONCE, total, _EPISODES_AT_ONCE))
-    played = [_play_batch(policy, problem, features[block], rng, max_steps) for block in blocks]
+    played = [
+        dynamics.play(features[block], lambda seen, _: policy(seen), rng, max_steps)
+        for block in blocks
+    ]
     rewards, states = (np.concatenate(parts) for parts in zip(*played, strict=True))
-    info = {name: float(value.mean()) for name, value in problem.dynamics.info(states).items()}
+    info = {name: float(value.mean()) for name, value in dynamics.info(states).items()}
     return Score(rewards.reshape(-1, count), info)
 
 
-def _play(
-    policy: BatchPolicy,
-    problem: Problem,
-    split: str,
-    episode: int,
-    rng: np.random.Generator,
-    max_steps: int,
+def play(
+    policy: BatchPolicy, problem: Problem, split: str, episode: int, seed: int, max_steps: int
 ) -> float:
-    observation = problem.reset(problem.env, split, episode, int(rng.integers(2**32)))
+    """The return of one episode in the env itself."""
+    observation = problem.reset(problem.env, split, episode, seed)
     total = 0.0
     for _ in range(max_steps):
         action = policy(observation[None])[0]
@@ -74,26 +75,3 @@ def _play(
         if terminated or truncated:
             break
     return total
-
-
-def _play_batch(
-    policy: BatchPolicy,
-    problem: Problem,
-    features: np.ndarray,
-    rng: np.random.Generator,
-    max_steps: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The returns and the last states of one episode an instance."""
-    dynamics = problem.dynamics
-    assert dynamics is not None
-    states = dynamics.start(features)
-    returns, running = np.zeros(len(states)), np.arange(len(states))
-    for _ in range(max_steps):
-        state = states[running]
-        step = dynamics.advance(state, policy(dynamics.observe(state)), rng)
-        states[running] = step.state
-        returns[running] += step.reward
-        running = running[~(step.terminated | step.truncated)]
-        if not len(running):
-            break
-    return returns, states

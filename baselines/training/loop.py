@@ -13,6 +13,7 @@ from baselines.config import RunSettings
 from baselines.learners import Learner, get_learner
 from baselines.training.envs import BatchedEnvs, SerialEnvs
 from baselines.training.evaluation import score
+from baselines.training.importance import estimate_importance
 from baselines.training.kernels import single_core
 from baselines.training.policy import Policy
 from baselines.training.problem import Problem
@@ -59,15 +60,11 @@ class Trainer:
         self.problem = problem = problem or Problem(settings.benchmark, settings.holdout)
         learner = learner or get_learner(settings.learner)
         self._total_steps = settings.steps or (problem.horizon or 0) * settings.budget
-        if len(seeds) > 1 and (
-            not self._total_steps or settings.order == "auto" or not problem.make_env
-        ):
+        if len(seeds) > 1 and not (self._total_steps and problem.make_env):
             raise ValueError("the seeds of this run cannot step together; train them one by one")
         order = None
         if settings.order == "auto":
-            from baselines.training.importance import estimate_importance
-
-            order = estimate_importance(problem, seed=seeds[0]).order
+            order = estimate_importance(problem, interactions=False).order
         layout = make_layout(learner, problem, settings, order)
         check_memory(layout, settings, device)
         self.stack = Stack(learner, layout, settings.hyperparameters, self.seeds, device)

@@ -19,9 +19,13 @@ EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]
 
 
 class Problem:
-    """`holdout` sets the last share of the training instances aside as `validation`."""
+    """`holdout` sets the last share of the training instances aside as `validation`.
 
-    def __init__(self, source: EnvSource, holdout: float = 0.0) -> None:
+    Some DACBench envs declare the wrong observation size, so one reset measures it. Without
+    `probe` the declaration is trusted, and the env is left exactly as it is.
+    """
+
+    def __init__(self, source: EnvSource, holdout: float = 0.0, probe: bool = True) -> None:
         if isinstance(source, BenchmarkSettings):
             source = partial(make_env, source)
         self.make_env = None if isinstance(source, gymnasium.Env) else source
@@ -48,12 +52,14 @@ class Problem:
         # DACBench flags the natural end of an episode as truncated.
         self.bootstrap_truncated = getattr(core, "bootstrap_on_truncation", not self._has_instances)
         self._features: dict[str, np.ndarray] = {}
-        self.n_features = len(self.reset(self.env, "train", 0, seed=0))
+        self.n_features = gymnasium.spaces.flatdim(self.env.observation_space)
+        if probe:
+            self.n_features = len(self.reset(self.env, "train", 0, seed=0))
 
     def _find_splits(self, core: Any, holdout: float) -> dict[str, range]:
+        count = 1
         if self._has_instances:
-            _use_set(core, test=False)
-        count = len(core.instance_set) if self._has_instances else 1
+            count = len(core.training_set if core.test else core.instance_set)
         kept = count - round(count * holdout)
         if holdout and not 0 < kept < count:
             raise ValueError(f"a holdout of {holdout} cannot split {count} training instance(s)")
@@ -67,6 +73,13 @@ class Problem:
     @property
     def batched_training(self) -> bool:
         return self.dynamics is not None and not self.stochastic and self._round_robin
+
+    def dimension_names(self) -> list[str]:
+        space = getattr(self.env.unwrapped, "config", {}).get("config_space", ())
+        for names in (self.action_space.get("keys", ()), space):
+            if len(names) == len(self.n_actions):
+                return list(map(str, names))
+        return [f"dim_{m}" for m in range(len(self.n_actions))]
 
     def previous_action_features(self) -> tuple[int, ...]:
         """The observation's entries that `benchmark_info["state_description"]` calls actions."""

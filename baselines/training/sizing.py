@@ -80,14 +80,14 @@ def check_memory(layout: Layout, settings: RunSettings, device: str = "cpu") -> 
 def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, device: str) -> int:
     """How many seeds should step together."""
     in_step = settings.steps is not None or problem.horizon is not None
-    if not in_step or problem.make_env is None or settings.order == "auto":
+    if not in_step or problem.make_env is None:
         return 1
     if device != "cpu":
         return max(1, min(64, 2**31 // memory_needed(layout, settings)))
     return max(1, min(_MAX_STACK, _STACK_PARAMETERS // layout.n_parameters))
 
 
-def update_flops(learner: Learner, layout: Layout, settings: RunSettings) -> float:
+def update_flops(layout: Layout, settings: RunSettings) -> float:
     """The products of one plain update: three forward passes and one backward."""
     first, second = layout.hidden
     inputs = int(layout.visible().sum()) - layout.n_heads

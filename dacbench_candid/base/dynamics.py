@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +42,29 @@ class Dynamics(ABC):
     def info(self, state: np.ndarray) -> dict[str, np.ndarray]:
         """Figures [...] for the env's `info`; evaluations log their final means."""
         return {}
+
+    def play(
+        self,
+        features: np.ndarray,
+        policy: Callable[[np.ndarray, np.ndarray], Any],
+        rng: np.random.Generator,
+        max_steps: int = sys.maxsize,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The returns and the last states of one episode for each of [episode, features].
+
+        `policy` gets the observations of the episodes that still run, and their indices.
+        """
+        states = self.start(features)
+        returns, running = np.zeros(len(states)), np.arange(len(states))
+        for _ in range(max_steps):
+            state = states[running]
+            step = self.advance(state, policy(self.observe(state), running), rng)
+            states[running] = step.state
+            returns[running] += step.reward
+            running = running[~(step.terminated | step.truncated)]
+            if not len(running):
+                break
+        return returns, states
 
 
 class TrackingDynamics(Dynamics):

@@ -42,7 +42,7 @@ class CandidEnv(TurnTakingEnv):
         self.get_reward = config.get("reward_function") or type(self).get_default_reward
         self.get_state = config.get("state_method") or type(self).get_default_state
         self.state: np.ndarray = self.dynamics.start(np.array(self.instance.features(), float))
-        self.history: list[tuple[np.ndarray, np.ndarray]] = []
+        self.history: list[tuple[np.ndarray, Any]] = []
         """The (state, action) of each step of this episode."""
         self._reward = 0.0
         self._running = False
@@ -60,12 +60,12 @@ class CandidEnv(TurnTakingEnv):
         """Draw the episode so far."""
 
     @abstractmethod
-    def _reference_action(self, name: str) -> np.ndarray: ...
+    def _reference_action(self, name: str) -> Any: ...
 
     @abstractmethod
     def _reference_returns(self, name: str) -> np.ndarray: ...
 
-    def reference_action(self, name: str = "optimal") -> np.ndarray:
+    def reference_action(self, name: str = "optimal") -> Any:
         """What the reference policy `name` plays now."""
         if self._check_reference(name) == "random":
             return self.action_space.sample()
@@ -128,7 +128,7 @@ class CandidEnv(TurnTakingEnv):
     def env_step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         if not self._running:
             raise RuntimeError("no episode is running; call reset first")
-        indices = read_action(action, self.action_values)
+        indices = self._read_action(action)
         self.history.append((self.state, indices))
         self.state, reward, terminated, truncated = self.dynamics.advance(
             self.state, indices, self.np_random
@@ -138,6 +138,9 @@ class CandidEnv(TurnTakingEnv):
         self._running = not (terminated or truncated)
         paid = float(self.get_reward(self))
         return self.get_state(self), paid, bool(terminated), bool(truncated), self._info()
+
+    def _read_action(self, action: Any) -> Any:
+        return read_action(action, self.action_values)
 
     def _info(self) -> dict[str, Any]:
         return {name: value.item() for name, value in self.dynamics.info(self.state).items()}

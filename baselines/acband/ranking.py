@@ -1,0 +1,68 @@
+"""The outcomes of runs, and ranking a query set by them."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+STATISTICS = ("mean", "median", "win-frequency")
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A run that crashed, or whose cost is not a finite number."""
+
+    reason: str = "failed"
+
+
+@dataclass(frozen=True)
+class Stopped:
+    """A run that a race cut short; its cost is unknown, but above any finisher's."""
+
+
+Outcome = float | Failed | Stopped
+
+
+def as_outcome(value: object) -> Outcome:
+    if isinstance(value, Failed | Stopped):
+        return value
+    if isinstance(value, BaseException):
+        return Failed(f"{type(value).__name__}: {value}")
+    try:
+        cost = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return Failed(f"the cost is {value!r}, not a number")
+    return cost if math.isfinite(cost) else Failed(f"the cost is {cost}")
+
+
+def win_frequencies(plays: Sequence[Sequence[Outcome]]) -> list[float]:
+    """From outcomes [play][arm]. Joint winners share a win; if none finishes, all tie."""
+    wins: list[list[float]] = [[] for _ in plays[0]]
+    for play in plays:
+        costs = [outcome for outcome in play if isinstance(outcome, float)]
+        best = min(costs) if costs else Stopped()
+        winners = [arm for arm, outcome in enumerate(play) if outcome == best]
+        for arm in winners:
+            wins[arm].append(1 / len(winners))
+    # Rounded, so that three thirds tie with one whole win.
+    return [round(math.fsum(shares) / len(plays), 12) for shares in wins]
+
+
+def merits(plays: Sequence[Sequence[Outcome]], statistic: str) -> list[tuple[int, float, float]]:
+    """Each arm's (failures, statistic, mean cost); lower is better in all three."""
+    arms = list(zip(*plays, strict=True))
+    costs = [[outcome for outcome in arm if isinstance(outcome, float)] for arm in arms]
+    means = [statistics.fmean(known) if known else math.inf for known in costs]
+    if statistic == "win-frequency":
+        values = [-frequency for frequency in win_frequencies(plays)]
+        if any(Stopped() in arm for arm in arms):
+            # The costs of an arm's wins say how easy those instances were, not how good it is.
+            means = [0.0] * len(arms)
+    elif statistic == "median":
+        values = [statistics.median(known) if known else math.inf for known in costs]
+    else:
+        values = means
+    failures = [sum(isinstance(outcome, Failed) for outcome in arm) for arm in arms]
+    return list(zip(failures, values, means, strict=True))

@@ -1,0 +1,42 @@
+"""`candid importance`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from baselines.cli import options as o
+from baselines.cli.console import show_table
+
+
+def importance(
+    benchmark: o.Benchmark = None,
+    dim: o.Dim = None,
+    n_actions: o.NActions = None,
+    importance_decay: o.Decay = None,
+    importances: o.Importances = None,
+    size: o.Size = None,
+    option: o.BenchmarkOption = None,
+    instances: o.Instances = None,
+    samples: Annotated[int | None, Option(help="[default: 2000 batched, else 200]")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    figure: Annotated[Path | None, Option(help="Draw the result into this PNG or PDF.")] = None,
+) -> None:
+    """Estimate each action dimension's importance, and their interactions."""
+    chosen = o.benchmark_settings(locals())
+    from baselines.report.importance import draw_importance
+    from baselines.training.importance import estimate_importance
+    from baselines.training.problem import Problem
+
+    problem = Problem(chosen)
+    result, names = estimate_importance(problem, samples, seed), problem.dimension_names()
+    rows: list[list[object]] = [["dimension", "total effect", *(f"with {m}" for m in result.order)]]
+    for m in result.order:
+        pairs = ["" if m == j else f"{result.interactions[m, j]:.3f}" for j in result.order]
+        effect = f"{result.total[m]:.3f} ± {result.standard_error[m]:.3f}"
+        rows.append([f"{m}: {names[m]}", effect, *pairs])
+    show_table(f"{chosen.label}: shares of the variance in return (± standard error)", rows)
+    typer.echo(f"Most important first: --order {','.join(map(str, result.order))}")
+    if figure:
+        draw_importance(result, names, figure)

@@ -1,0 +1,70 @@
+"""The table and the figure of a tuning run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from baselines.acband import Failed, Result, Stopped
+from baselines.acband.ranking import win_frequencies
+from baselines.acband.tournament import by_play
+from baselines.report.style import COLOURS, drawing
+
+
+def runs_table(results: Mapping[str, Result]) -> pd.DataFrame:
+    """One row a run. Rounds, sets and arms count from 0."""
+    return pd.DataFrame(
+        {
+            "method": method,
+            "round": trial.round,
+            "query_set": trial.query_set,
+            "arm": trial.arm,
+            "seed": trial.instance,
+            "cost": outcome if isinstance(outcome, float) else np.nan,
+            "status": "stopped"
+            if isinstance(outcome, Stopped)
+            else getattr(outcome, "reason", "ok"),
+            "incumbent": trial.arm == result.arm,
+            **trial.config,
+        }
+        for method, result in results.items()
+        for trial, outcome in result.history
+    )
+
+
+def draw_tournament(result: Result, path: Path, racing: bool) -> None:
+    """One column a query set; a line follows each arm that plays again."""
+    outcomes = dict(result.history)
+    sets = defaultdict(list)
+    for play in by_play(list(outcomes)):
+        sets[play[0].round, play[0].query_set].append(play)
+    paths, failed = defaultdict(list), []
+    for column, plays in enumerate(sets.values()):
+        table = [[outcomes[trial] for trial in play] for play in plays]
+        wins = win_frequencies(table)
+        for place, trial in enumerate(plays[0]):
+            x = column + 0.6 * (place + 0.5) / len(plays[0]) - 0.3
+            own = [row[place] for row in table]
+            if any(isinstance(outcome, Failed) for outcome in own):
+                failed.append(x)
+            else:
+                paths[trial.arm].append((x, wins[place] if racing else -np.array(own).mean()))
+    with drawing((max(6.0, 2 + 0.45 * len(sets)), 3.8), path) as figure:
+        axes = figure.subplots()
+        for arm, points in paths.items():
+            won = arm == result.arm
+            look = {"color": COLOURS[3 if won else 0], "zorder": 3 if won else 2}
+            label = f"incumbent (arm {arm})" if won else None
+            axes.plot(*zip(*points, strict=True), "o-", ms=4, lw=0.8, label=label, **look)
+        if failed:
+            bottom = axes.get_xaxis_transform()
+            axes.plot(failed, [0.02] * len(failed), "kx", transform=bottom, label="failed")
+        axes.set_xticks(range(len(sets)), [f"{r + 1}.{s + 1}" for r, s in sets])
+        score = "win frequency" if racing else "mean return on the tuning split"
+        axes.set(xlabel="round.query set", ylabel=score, title="AC-Band tournament")
+        if failed or result.arm in paths:
+            figure.legend(loc="outside lower center", ncols=2)

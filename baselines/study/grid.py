@@ -1,0 +1,169 @@
+"""Study files: learners × benchmark settings × seeds, in TOML."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
+
+from baselines.config import BenchmarkSettings, RunSettings, Settings
+from baselines.files import DATA, read_toml
+from baselines.messages import explain, unknown
+from baselines.presets import make_settings
+from baselines.study.planning import Job
+
+MAX_RUNS = 100_000
+
+
+class _StudyFile(Settings):
+    title: str = ""
+    learners: list[str | dict[str, Any]] = Field(min_length=1)
+    benchmarks: list[str | dict[str, Any]] = Field(default=["piecewise-linear"], min_length=1)
+    seeds: StrictInt | list[NonNegativeInt] = 1
+    preset: str = "paper"
+    episodes: PositiveInt | None = None
+    steps: PositiveInt | None = None
+    settings: dict[str, Any] = {}  # noqa: RUF012
+    columns: PositiveInt = 3
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One learner on one benchmark setting."""
+
+    label: str | None
+    settings: RunSettings
+    gpu_only: bool
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    title: str
+    columns: int
+    panels: list[list[Cell]]
+    """One a benchmark setting."""
+    seeds: Sequence[int]
+
+    def figure(self) -> dict[str, Any]:
+        """The layout, as reports read it."""
+        panels = [
+            {
+                "benchmark": cells[0].settings.benchmark.label,
+                "series": [
+                    {"id": cell.settings.id, "learner": cell.settings.learner, "label": cell.label}
+                    for cell in cells
+                ],
+            }
+            for cells in self.panels
+        ]
+        return {"title": self.title, "columns": self.columns, "panels": panels}
+
+
+def shipped_studies() -> list[str]:
+    return sorted(path.stem for path in (DATA / "studies").glob("*.toml"))
+
+
+def read_study(
+    source: str | Path, seeds: int | None = None, overrides: Mapping[str, Any] | None = None
+) -> Study:
+    """A study from a file or by its shipped name. `seeds` and `overrides` win over the file."""
+    path = Path(source)
+    if not path.is_file():
+        if str(source) not in shipped_studies():
+            raise ValueError(unknown("study", str(source), shipped_studies()) + ", or a TOML file")
+        path = DATA / "studies" / f"{source}.toml"
+    content = read_toml(path)
+    try:
+        file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
+        return _expand(file, path, {k: v for k, v in (overrides or {}).items() if v is not None})
+    except ValueError as error:
+        raise ValueError(f"{path}: {explain(error)}") from None
+
+
+def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
+    seeds = range(file.seeds) if isinstance(file.seeds, int) else file.seeds
+    entries = [{"name": e} if isinstance(e, str) else dict(e) for e in file.benchmarks]
+    grids = [_grid(entry) for entry in entries]
+    count = len(seeds) * len(file.learners) * sum(math.prod(map(len, g.values())) for g in grids)
+    if not 0 < count <= MAX_RUNS:
+        raise ValueError(f"the study has {count:,} runs; 1 to {MAX_RUNS:,} are allowed")
+    shared = _merge(
+        file.model_dump(include={"episodes", "steps"}, exclude_none=True), file.settings
+    )
+    panels = []
+    for entry, grid in zip(entries, grids, strict=True):
+        gpu_only = entry.pop("gpu_only", [])
+        for values in itertools.product(*grid.values()):
+            given = {**entry, **dict(zip(grid, values, strict=True))}
+            for key in {"instances", "test_instances"} & given.keys():
+                given[key] = path.parent / str(given[key])
+            benchmark = BenchmarkSettings.model_validate(given)
+            cells = []
+            for learner in file.learners:
+                own = {"name": learner} if isinstance(learner, str) else dict(learner)
+                if not isinstance(own.get("name"), str):
+                    raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
+                name, label = own.pop("name"), own.pop("label", None)
+                preset = str(own.pop("preset", file.preset))
+                source = preset if preset in ("paper", "tuned") else path.parent / preset
+                settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
+                cells.append(Cell(label and str(label), settings, settings.learner in gpu_only))
+            panels.append(cells)
+    return Study(re.sub(r"[^\w.-]", "_", path.stem), file.title, file.columns, panels, seeds)
+
+
+def _grid(entry: dict[str, Any]) -> dict[str, list[Any]]:
+    grid = entry.pop("grid", {})
+    if not (isinstance(grid, dict) and all(isinstance(v, list) and v for v in grid.values())):
+        raise ValueError(f"grid is {grid!r}; it must hold lists, as in grid = {{dim = [2, 5]}}")
+    return grid
+
+
+def _merge(*layers: dict[str, Any]) -> dict[str, Any]:
+    """Later layers win; a run length in either unit replaces one in the other."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for unit, other in (("episodes", "steps"), ("steps", "episodes")):
+            if unit in layer:
+                merged.pop(other, None)
+        merged.update(layer)
+    return merged
+
+
+def wanted_runs(
+    studies: Sequence[Study], include_slow: bool
+) -> tuple[list[tuple[RunSettings, list[int]]], list[RunSettings]]:
+    """Each setting once, with the seeds of all studies; and the settings that are skipped."""
+    wanted: dict[str, tuple[RunSettings, list[int]]] = {}
+    skipped = {}
+    for study in studies:
+        for cell in itertools.chain(*study.panels):
+            if cell.gpu_only and not include_slow:
+                skipped[cell.settings.id] = cell.settings
+            else:
+                wanted.setdefault(cell.settings.id, (cell.settings, []))[1].extend(study.seeds)
+    return list(wanted.values()), [s for key, s in skipped.items() if key not in wanted]
+
+
+def take_shard(jobs: Sequence[Job], shard: str) -> list[Job]:
+    """Share i of n. It depends on the study alone, so the shares cover each run once.
+
+    Shares n and 0 are the same, so that arrays may count from 0 or from 1.
+    """
+    match = re.fullmatch(r"(\d+)/(\d+)", shard.strip())
+    if not match or int(match[2]) < max(1, int(match[1])):
+        raise ValueError(f"the shard is {shard!r}; it must be i/n, with i from 1 to n")
+    index, count = int(match[1]), int(match[2])
+    numbers = itertools.count(1)
+    shares = [
+        replace(job, seeds=tuple(s for s in job.seeds if next(numbers) % count == index % count))
+        for job in jobs
+    ]
+    return [job for job in shares if job.seeds]
