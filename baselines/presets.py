@@ -39,7 +39,6 @@ def paper_preset(learner: str | type[Learner]) -> dict[str, Any]:
 def read_settings_file(path: Path) -> dict[str, Any]:
     """The flat settings of a TOML file, such as `candid tune` writes."""
     content = read_toml(path)
-    content.pop("origin", None)
     try:
         _check_keys(content)
     except ValueError as error:
@@ -49,14 +48,14 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 def _tuned_file(learner: str | type[Learner], benchmark: str) -> Path:
     # A user's learner takes the settings of the built-in one that it derives from.
-    for cls in type(get_learner(learner)).__mro__:
-        name = learner_name(cls)
-        if name in LEARNERS and (path := DATA / "presets" / f"{benchmark}.{name}.toml").is_file():
-            return path
-    known = sorted(file.stem.replace(".", " ") for file in (DATA / "presets").glob("*.toml"))
+    names = [n for n in map(learner_name, type(get_learner(learner)).__mro__) if n in LEARNERS]
+    files = {path.stem: path for path in sorted((DATA / "presets").glob("*.toml"))}
+    for stem in [*(f"{benchmark}.{name}" for name in names), benchmark]:
+        if stem in files:
+            return files[stem]
     raise ValueError(
         f"there is no tuned preset for {learner_name(learner)} on {benchmark}; make one with "
-        f"`candid tune`. There are presets for: {', '.join(known)}"
+        f"`candid tune`. These exist: {', '.join(files)}"
     )
 
 

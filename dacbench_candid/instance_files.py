@@ -174,7 +174,8 @@ class _Table:
             numbers = _count_numbers(filled)
             leads = bool(filled) and _count_numbers(filled[:1]) == 1
             if sep == " " or above_header:
-                if leads and numbers >= 2:
+                # Without a header, a lone number is a row that is cut short.
+                if leads and (numbers >= 2 or (len(filled) == 1 and not above_header)):
                     return sep
             elif len(cells) > 1 and (leads or numbers >= 2):
                 return sep

@@ -100,6 +100,9 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
     panels = []
     for entry, grid in zip(entries, grids, strict=True):
         gpu_only = entry.pop("gpu_only", [])
+        names = [e if isinstance(e, str) else e.get("name") for e in file.learners]
+        if not isinstance(gpu_only, list) or any(name not in names for name in gpu_only):
+            raise ValueError(f"gpu_only is {gpu_only!r}; it must list some of the learners {names}")
         for values in itertools.product(*grid.values()):
             given = {**entry, **dict(zip(grid, values, strict=True))}
             for key in {"instances", "test_instances"} & given.keys():
@@ -114,7 +117,7 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                 preset = str(own.pop("preset", file.preset))
                 source = preset if preset in ("paper", "tuned") else path.parent / preset
                 settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
-                cells.append(Cell(label and str(label), settings, settings.learner in gpu_only))
+                cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
     return Study(re.sub(r"[^\w.-]", "_", path.stem), file.title, file.columns, panels, seeds)
 

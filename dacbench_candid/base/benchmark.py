@@ -15,7 +15,7 @@ from ConfigSpace import ConfigurationSpace
 from dacbench.abstract_benchmark import AbstractBenchmark, objdict
 from gymnasium import spaces
 
-from dacbench_candid.base import actions, saving
+from dacbench_candid.base import actions, checks, saving
 from dacbench_candid.base.env import CandidEnv
 from dacbench_candid.instance_files import Schema, read_instances
 
@@ -35,6 +35,20 @@ _OPTIONAL = (
     *("observation_space_class", "observation_space_args", "observation_space_type"),
 )
 _ABSENT = object()
+
+
+class _Config(objdict):
+    """A config that remembers which of its instance sets were read from where."""
+
+    @property
+    def read(self) -> dict[str, tuple[Any, Any, Any]]:
+        """By key: the source, the set, and a copy by which edits to the set show."""
+        return vars(self).setdefault("_read", {})
+
+    def copy(self) -> _Config:
+        copied = _Config(self)
+        copied.read.update(self.read)
+        return copied
 
 
 class CandidBenchmark(AbstractBenchmark):
@@ -68,8 +82,13 @@ class CandidBenchmark(AbstractBenchmark):
         """The user's own `config_space` if there is one, else one generated from the settings."""
         space = self.config.get("config_space")
         if space is not None and not actions.is_generated(space):
-            self.config.n_actions = [len(values) for values in actions.choices(space).values()]
-            self.config.dimension = None
+            counts = [len(values) for values in actions.choices(space).values()]
+            asked = {k: self.config[k] for k in ("dimension", "n_actions") if k in self._arguments}
+            if checks.action_counts(asked.get("dimension"), asked.get("n_actions", counts)) != (
+                *counts,
+            ):
+                raise ValueError(f"config_space has the action counts {counts}, against {asked}")
+            self.config.update(dimension=None, n_actions=counts)
             return space
         return actions.indexed_space(self.env_class.make_dynamics(self.config).n_actions)
 
@@ -128,6 +147,12 @@ class CandidBenchmark(AbstractBenchmark):
 
     def _source(self, key: str) -> tuple[Any, Any]:
         return self.config.get(f"{key}_path"), self._instance_settings()
+
+    @property
+    def _read(self) -> dict[str, tuple[Any, Any, Any]]:
+        if not isinstance(self.config, _Config):  # The user has assigned a config of their own.
+            self.load_config(self.config)
+        return self.config.read
 
     def _was_read(self, key: str) -> bool:
         return key in self._read and self._read[key][1] is self.config.get(key, _ABSENT)
@@ -195,10 +220,14 @@ class CandidBenchmark(AbstractBenchmark):
                 raise ValueError(f"this is a config of {benchmark}, not of {ours}")
             given = saving.decode(given)
             self.wrap_funcs = [saving.check_wrapper(w) for w in given.pop("wrappers", [])]
-        self.config = objdict({**_COMMON, **copy.deepcopy(self.defaults), **given})
-        self._read: dict[str, tuple[Any, Any, Any]] = {}
+        self.config = _Config({**_COMMON, **copy.deepcopy(self.defaults), **given})
         self._arguments: dict[str, tuple[dict[str, Any], Any]] = {}
         self._derive()
+        if isinstance(config, _Config):
+            # Sets that the other benchmark read from a path still follow that path here.
+            for key, (source, instances, snapshot) in config.read.items():
+                if config.get(key, _ABSENT) is instances:
+                    self._read[key] = (source, self.config[key], snapshot)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._comparable() == other._comparable()

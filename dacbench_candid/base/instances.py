@@ -43,6 +43,7 @@ class InstanceEnv(AbstractMADACEnv):
         # DACBench crashes on `test_set=None`, and its turn-taking replaces our methods.
         upstream = config.copy()
         upstream.pop("test_set", None)
+        upstream["instance_set"] = self._splits[False].instances
         upstream["multi_agent"] = False
         super().__init__(upstream)
         self.config = config

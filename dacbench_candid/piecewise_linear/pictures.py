@@ -37,7 +37,7 @@ def draw_episode(
     instance: PiecewiseLinearInstance,
     actions: np.ndarray,
 ) -> None:
-    """The prediction over an episode of actions [step, dimension], refined dimension by dimension."""
+    """An episode's prediction, refined dimension by dimension; `actions` is [step, dimension]."""
     axes.plot(*corners(instance), color="black", label="target")
     if len(actions):
         partial = _partial_predictions(dynamics, actions)

@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+# Subprocesses and workers must find the helpers and the examples too.
+_ROOT = Path(__file__).parent
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    [str(_ROOT / "support"), str(_ROOT.parent / "examples"), os.environ.get("PYTHONPATH", "")]
+).rstrip(os.pathsep)
+
+
+@pytest.fixture
+def data():
+    return _ROOT / "data"

@@ -1,0 +1,63 @@
+import pytest
+from helpers import TINY_FLAGS, candid, stored_outcomes
+
+from baselines.study.grid import read_study, shipped_studies, wanted_runs
+
+pytestmark = pytest.mark.usefixtures("in_process")
+STUDY = """
+learners = ["iql", {name = "saql", order = "reversed", label = "=SAQL_rev & $co$"}]
+seeds = [0, 5]
+episodes = 6
+[[benchmarks]]
+grid = {dim = [1, 2]}
+"""
+
+
+def test_the_paper_s_figures_share_their_runs():
+    studies = [read_study(f"figure{number}") for number in (2, 3, 8, 9)]
+    everything, _ = wanted_runs(studies, include_slow=True)
+    assert sum(len(set(seeds)) for _, seeds in everything) == 680
+    _, skipped = wanted_runs(studies, include_slow=False)
+    assert [settings.learner for settings in skipped] == ["ddqn", "ddqn"]
+
+
+@pytest.mark.parametrize("name", shipped_studies())
+def test_shipped_studies_are_valid(name):
+    assert read_study(name).panels
+
+
+def test_shards_cover_each_run_once_and_the_report_knows_what_is_missing(tmp_path):
+    (file := tmp_path / "mine.toml").write_text(STUDY)
+    out = tmp_path / "out"
+    command = ["study", file, *TINY_FLAGS, "--out", out]
+    assert "8 runs to make" in candid(*command, "--dry-run") and not out.exists()
+    counts = []
+    for shard in ("1/3", "2/3", "3/3"):
+        assert ("Unfinished" in candid(*command, "--shard", shard)) == (shard != "3/3")
+        counts.append(len(stored_outcomes(out)))
+    assert counts == [3, 6, 8]
+    assert "0 runs to make" in candid(*command, "--dry-run")
+    assert (out / "mine.pdf").read_bytes().startswith(b"%PDF")
+    assert ",'=SAQL_rev & $co$," in (out / "summary.csv").read_text()
+    assert r"=SAQL\_rev \& \$co\$" in (out / "summary.tex").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('lerners = ["iql"]', "did you mean 'learners'"),
+        ('learners = ["iql"]\n[settings]\ngama = 1', "did you mean 'gamma'"),
+        ('learners = ["iql"]\n[[benchmarks]]\ndimm = 1', "did you mean 'dim'"),
+        ('learners = [{name = "iql", oder = "auto"}]', "did you mean 'order'"),
+        ('learners = ["iql"]\n[[benchmarks]]\ngrid = {dim = 3}', "must hold lists"),
+        ('learners = ["iql"]\n[[benchmarks]]\nn_actions = 1', "n_actions is 1"),
+        ('learners = ["iql"]\n[[benchmarks]]\ngpu_only = ["dqn"]', "gpu_only"),
+        ('learners = ["iql"]\nseeds = 10_000_000_000', "1 to 100,000 are allowed"),
+        ('learners = ["iql"\nseeds = 1', "line 2"),
+        ('format_version = 2\nlearners = ["iql"]', "format version 2"),
+    ],
+)
+def test_a_faulty_study_is_refused_before_anything_starts(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    assert message in candid("study", tmp_path / "mine.toml", "--out", tmp_path / "out", status=2)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,84 @@
+"""Small envs with known answers."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from dacbench_candid import PiecewiseLinearBenchmark
+
+
+class Bandit(gymnasium.Env):
+    """One step. Dict actions with unequal counts and offsets; only one action pays."""
+
+    observation_space = spaces.Dict(cue=spaces.Discrete(2), noise=spaces.Box(0, 1, (2,)))
+    action_space = spaces.Dict(a=spaces.Discrete(2, start=5), b=spaces.MultiDiscrete([3, 4]))
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue = int(self.np_random.integers(2))
+        self.seen = {"cue": self.cue, "noise": self.np_random.random(2, dtype=np.float32)}
+        return self.seen, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action), action
+        hits = [action["a"] == 5 + self.cue, action["b"][0] == 2, action["b"][1] == 3]
+        return self.seen, float(np.mean(hits)), True, False, {}
+
+
+class Ends(gymnasium.Env):
+    """Pays 1 a step, and ends after 1 to 3 steps in the given way."""
+
+    observation_space = spaces.Box(0, 1, (1,))
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, terminates=True):
+        self.terminates = terminates
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.left = int(self.np_random.integers(1, 4))
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        self.left -= 1
+        over = self.left == 0
+        flags = over and self.terminates, over and not self.terminates
+        return np.zeros(1, np.float32), 1.0, *flags, {}
+
+
+class Broken(Ends):
+    def __init__(self, how="raise"):
+        super().__init__()
+        self.how, self.steps = how, 0
+
+    def step(self, action):
+        self.steps += 1
+        if self.steps > 30 and self.how == "raise":
+            raise RuntimeError("the solver broke")
+        if self.steps > 30:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().step(action)
+
+
+def gated_reward(env):
+    """While the file $GATE exists, a run stalls in its 60th episode or so, and says who it is."""
+    env.steps_made = getattr(env, "steps_made", 0) + 1
+    gate = Path(os.environ.get("GATE", "no gate"))
+    while env.steps_made == 605 and not env.test and gate.exists():
+        (gate.parent / f"stalled-{os.getpid()}").touch()
+        time.sleep(0.05)
+    return env.get_default_reward()
+
+
+class Gated(PiecewiseLinearBenchmark):
+    """Piecewise Linear on four instances, which a test can catch in mid-run."""
+
+    def get_benchmark(self, **settings):
+        few = [(1, 0.5, True), (4, 0.2, False), (6, 0.9, True), (8, 0.4, False)]
+        hooks = {"reward_function": gated_reward, "instance_set": few, "test_set": few[:2]}
+        return super().get_benchmark(dimension=2, **hooks, **settings)
