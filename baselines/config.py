@@ -138,7 +138,7 @@ class BenchmarkSettings(Settings):
         data = {key: value for key, value in data.items() if value is not None}
         name = str(data.get("name", "piecewise-linear"))
         own = next((known for known in OWN_BENCHMARKS if name_key(known) == name_key(name)), None)
-        defaults = dict(OWN_BENCHMARKS[own][1]) if own else {"dim": None}
+        defaults: dict[str, Any] = dict(OWN_BENCHMARKS[own][1]) if own else {"dim": None}
         for key in ("dim", "n_actions", "importance_decay", "importances", "size"):
             if key in data and key not in defaults:
                 raise ValueError(f"{name} has no setting {key}")

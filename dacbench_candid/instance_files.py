@@ -20,6 +20,8 @@ MAX_BYTES = 500_000_000
 _PREAMBLE_LINES = 100
 _SEPARATORS = (";", "\t", ",", "|", " ")
 _ID_NAMES = ("id", "instanceid", "instance", "index")
+# Full-width characters, and the typographic minus.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 # "1.000" could be 1 or 1000, so three decimals are refused.
 _WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,](?:0{0,2}|0{4,}))?", re.ASCII)
@@ -51,7 +53,7 @@ class Schema:
 
 def parse_number(text: str) -> float:
     """A decimal number, with a point or a comma, or a percentage."""
-    plain = text.replace("−", "-").removesuffix("%").rstrip()
+    plain = text.removesuffix("%").rstrip()
     if not _NUMBER.fullmatch(plain):
         raise ValueError("a finite number")
     plain = plain.replace(",", ".")
@@ -110,6 +112,7 @@ def _split(lines: Any, separator: str) -> Any:
 def _clean(cells: list[str]) -> list[str]:
     # A leading apostrophe is how a spreadsheet marks a number as text.
     cells = [cell.strip().lstrip("'") for cell in cells]
+    cells = [cell if cell.isascii() else cell.translate(_TO_ASCII) for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -238,7 +241,7 @@ class _Table:
                 swallowed = (_clean(row) for row in _split(self.lines[line:end], self.separator))
                 if end > line and any(_count_numbers(row) >= 2 for row in swallowed):
                     raise InstanceFileError(f", line {line}: a quotation mark is not closed")
-                is_comment = bool(cells) and re.match(r"#(\s|$)", cells[0])
+                is_comment = bool(cells) and re.match(r"#(\s|$)|```", cells[0])
                 if cells and cells != self.header and not is_comment:
                     yield line, cells
         except csv.Error as error:

@@ -92,7 +92,7 @@ def _check_whole(name: str, value: object, least: int) -> None:
 
 def _bracket(arms: int, k: int, keep: Keep) -> list[tuple[int, int, int, int]]:
     """Each round's arms, sets, set size and survivors of a set. Arms left over get a bye."""
-    rounds = []
+    rounds: list[tuple[int, int, int, int]] = []
     while arms > 1:
         size = min(k, arms)
         kept = keep(size)

@@ -48,8 +48,8 @@ def draw_instances(benchmark: str, instances: Sequence[Any], path: Path) -> None
         axes = figure.subplots()
         if benchmark == "piecewise-linear":
             for instance in instances:
-                look = {"color": COLOURS[instance.increasing], "alpha": 0.35, "markevery": [1]}
-                axes.plot(*pictures.corners(instance), "o-", lw=0.6, ms=2.5, **look)
+                (x, y), colour = pictures.corners(instance), COLOURS[instance.increasing]
+                axes.plot(x, y, "o-", c=colour, lw=0.6, ms=2.5, alpha=0.35, markevery=[1])
             axes.set(xlabel="step", ylabel="target", title="Orange rises, blue falls")
         elif benchmark == "sigmoid":
             times = np.linspace(0, 9, 91)

@@ -57,9 +57,17 @@ def draw_tournament(result: Result, path: Path, racing: bool) -> None:
         axes = figure.subplots()
         for arm, points in paths.items():
             won = arm == result.arm
-            look = {"color": COLOURS[3 if won else 0], "zorder": 3 if won else 2}
+            colour = COLOURS[3 if won else 0]
             label = f"incumbent (arm {arm})" if won else None
-            axes.plot(*zip(*points, strict=True), "o-", ms=4, lw=0.8, label=label, **look)
+            axes.plot(
+                *zip(*points, strict=True),
+                "o-",
+                ms=4,
+                lw=0.8,
+                label=label,
+                c=colour,
+                zorder=2 + won,
+            )
         if failed:
             bottom = axes.get_xaxis_transform()
             axes.plot(failed, [0.02] * len(failed), "kx", transform=bottom, label="failed")

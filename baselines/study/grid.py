@@ -99,7 +99,7 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
     )
     panels = []
     for entry, grid in zip(entries, grids, strict=True):
-        gpu_only = entry.pop("gpu_only", [])
+        gpu_only: Any = entry.pop("gpu_only", [])
         names = [e if isinstance(e, str) else e.get("name") for e in file.learners]
         if not isinstance(gpu_only, list) or any(name not in names for name in gpu_only):
             raise ValueError(f"gpu_only is {gpu_only!r}; it must list some of the learners {names}")

@@ -145,7 +145,7 @@ class Store:
             return
         for folder in self:
             if (old := folder.settings()).learner == settings.learner:
-                changed = differences(*(s.model_dump(mode="json") for s in (old, settings)))
+                changed = differences(old.model_dump(mode="json"), settings.model_dump(mode="json"))
                 if changed:
                     raise ValueError(
                         f"{self.root} holds {old.learner} with other settings; restore them, or "

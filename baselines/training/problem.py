@@ -31,7 +31,7 @@ class Problem:
         self.make_env = None if isinstance(source, gymnasium.Env) else source
         """None if the user gave a single env, which training and evaluation then share."""
         self.env: Any = source if isinstance(source, gymnasium.Env) else source()
-        core = self.env.unwrapped
+        core: Any = self.env.unwrapped
         if getattr(core, "multi_agent", False):
             raise ValueError("the learners take joint actions; set multi_agent to False")
         self.action_space = spaces.describe(self.env.action_space)

@@ -43,7 +43,7 @@ class _Config(objdict):
     @property
     def read(self) -> dict[str, tuple[Any, Any, Any]]:
         """By key: the source, the set, and a copy by which edits to the set show."""
-        return vars(self).setdefault("_read", {})
+        return self.__dict__.setdefault("_read", {})
 
     def copy(self) -> _Config:
         copied = _Config(self)
@@ -57,6 +57,9 @@ class CandidBenchmark(AbstractBenchmark):
     env_class: ClassVar[type[CandidEnv]]
     defaults: ClassVar[dict[str, Any]]
     info: ClassVar[dict[str, str]]
+    config: Any
+    _arguments: dict[str, tuple[dict[str, Any], Any]]
+    """For each argument of the latest `get_benchmark`: what it replaced, and its value."""
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, config_path: Any = None, config: Mapping[str, Any] | None = None) -> None:
@@ -221,7 +224,7 @@ class CandidBenchmark(AbstractBenchmark):
             given = saving.decode(given)
             self.wrap_funcs = [saving.check_wrapper(w) for w in given.pop("wrappers", [])]
         self.config = _Config({**_COMMON, **copy.deepcopy(self.defaults), **given})
-        self._arguments: dict[str, tuple[dict[str, Any], Any]] = {}
+        self._arguments = {}
         self._derive()
         if isinstance(config, _Config):
             # Sets that the other benchmark read from a path still follow that path here.

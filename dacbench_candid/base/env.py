@@ -38,6 +38,9 @@ class CandidEnv(TurnTakingEnv):
         self.render_mode = config.get("render_mode")
         if self.render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode is {self.render_mode!r}; it must be 'rgb_array' or None")
+        for hook in ("reward_function", "state_method"):
+            if config.get(hook) is not None and not callable(config[hook]):
+                raise ValueError(f"{hook} is {config[hook]!r}; it must be a function of the env")
         super().__init__(config)
         self.get_reward = config.get("reward_function") or type(self).get_default_reward
         self.get_state = config.get("state_method") or type(self).get_default_state

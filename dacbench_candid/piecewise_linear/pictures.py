@@ -79,8 +79,8 @@ def draw_reward_surface(axes: Axes, dynamics: PiecewiseLinearDynamics, target: f
     action[..., first], action[..., second] = fine * highest[first], fine[:, None] * highest[second]
     reward = dynamics.reward(np.array([target]), action)
     mesh = axes.pcolormesh(fine, fine, reward, cmap="viridis", vmin=0, vmax=1, rasterized=True)
-    choices = np.meshgrid(*(np.linspace(0, 1, highest[m] + 1) for m in (first, second)))
-    axes.scatter(*choices, s=18, color="white", edgecolor="black", clip_on=False, zorder=3)
+    x, y = np.meshgrid(*(np.linspace(0, 1, highest[m] + 1) for m in (first, second)))
+    axes.scatter(x, y, s=18, color="white", edgecolor="black", clip_on=False, zorder=3)
     axes.set(xlabel=f"dimension {first + 1}", ylabel=f"dimension {second + 1}")
     axes.set_title("Reward (dots: the choices)")
     axes.figure.colorbar(mesh, ax=axes)

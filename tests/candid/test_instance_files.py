@@ -23,6 +23,7 @@ def read(tmp_path, content, schema=SCHEMA):
     [
         lambda text: text,
         lambda text: text.rstrip(),
+        lambda text: f"```csv\n{text}```\n".replace("1.5", "１．５"),
         lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda text: text.replace("\n", "\r"),
         lambda text: text.replace(",", "\t").encode("utf-16"),

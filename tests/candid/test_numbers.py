@@ -126,6 +126,7 @@ def test_the_fork_s_calls_work_and_keep_the_decay():
         ({"importance_decay": float("nan")}, "importance_decay is nan"),
         ({"dimension": 3, "importances": [1, 0.5]}, "one for each of the 3"),
         ({"importances": [1, -1]}, "an importance is -1"),
+        ({"reward_function": "double"}, "reward_function is 'double'"),
         ({"seed": -1}, "seed is -1"),
         ({"instance_set": {}}, "instance_set is empty"),
     ],

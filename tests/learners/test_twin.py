@@ -96,6 +96,19 @@ def test_the_torch_kernels_that_a_gpu_uses_equal_the_twin(name, monkeypatch):
     check_against_twin(name, (11, 10, 11) if name == "ddqn" else (4, 2, 5))
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_an_update_keeps_its_tensors_on_the_device(name):
+    """The meta device holds no numbers, but like a GPU it refuses to mix with the CPU."""
+    learner = get_learner(name)
+    settings = Hyperparameters(
+        lr=1, batch_size=4, gamma=1, start_e=0, target_update_freq=1, tau=1, reward_shift=1
+    )
+    layout = Layout(learner.heads, FEATURES, (11, 10, 11), (0, 1, 2), settings.hidden, (1,))
+    stack = Stack(learner, layout, settings, [0, 1], device="meta")
+    stack.update(0.1)
+    assert stack.networks.updates == 1 and stack.networks.gradient.flat.is_meta
+
+
 def test_each_head_starts_with_its_true_fan_in():
     settings = Hyperparameters(lr=1, batch_size=1, gamma=0, start_e=0, target_update_freq=1, tau=1)
     layout = Layout("sequential", 2, (3,) * 8, tuple(range(8)), settings.hidden)
