@@ -48,6 +48,13 @@ class Settings(BaseModel):
                 raise ValueError(unknown("key", str(key), cls.model_fields))
         return data
 
+    @field_validator(
+        "exploration", "lr_schedule", "reward_shift", "order", mode="before", check_fields=False
+    )
+    @classmethod
+    def _spell_words_one_way(cls, value: Any) -> Any:
+        return value.strip().casefold().replace("_", "-") if isinstance(value, str) else value
+
     def replace(self, **changes: Any) -> Any:
         """A validated copy with some settings changed."""
         return self.model_validate({**self.model_dump(), **changes})

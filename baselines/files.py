@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -24,6 +25,11 @@ class DamagedFileError(ValueError):
     """A file of ours is cut short or altered."""
 
 
+def safe_name(text: str) -> str:
+    """A file name made of any text."""
+    return re.sub(r"[^\w-]", "_", text)[:150]
+
+
 def write_atomically(path: Path, data: bytes | str) -> None:
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
     try:
@@ -38,7 +44,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
 
 def check_version(content: Mapping[str, Any], path: Path) -> None:
     version = content.get("format_version", FORMAT_VERSION)
-    if version != FORMAT_VERSION:
+    if version not in (FORMAT_VERSION, str(FORMAT_VERSION)):
         raise ValueError(
             f"{path} has format version {version!r}, and this dacbench-candid reads version "
             f"{FORMAT_VERSION}; upgrade it"

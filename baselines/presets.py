@@ -39,6 +39,8 @@ def paper_preset(learner: str | type[Learner]) -> dict[str, Any]:
 def read_settings_file(path: Path) -> dict[str, Any]:
     """The flat settings of a TOML file, such as `candid tune` writes."""
     content = read_toml(path)
+    if not content:
+        raise ValueError(f"{path} holds no settings")
     try:
         _check_keys(content)
     except ValueError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -149,7 +150,10 @@ class Tournament:
 
     def _run_with_file(self, run: Any, path: str | Path | None, whole_plays: bool) -> Result:
         with Journal(path, self.describe()) if path else nullcontext() as journal:
-            return self.run_rounds(run, journal, whole_plays=whole_plays)
+            result = self.run_rounds(run, journal, whole_plays=whole_plays)
+        if result.arm is None:
+            warnings.warn(f"every run failed; the first: {result.history[0][1]}", stacklevel=3)
+        return result
 
     def run_rounds(
         self,

@@ -72,14 +72,18 @@ def evaluate(
 
 def _benchmark(origin: dict[str, Any], flags: dict[str, Any]) -> "BenchmarkSettings":
     """The policy's own benchmark with the flags on top, unless they name another."""
-    from baselines.config import BenchmarkSettings
+    from baselines.config import OWN_BENCHMARKS, BenchmarkSettings
     from baselines.training.benchmarks import is_dacbench
 
     trained_on = origin.get("settings", {}).get("benchmark")
     if "name" in flags and not (trained_on and trained_on["name"] == flags["name"]):
         return BenchmarkSettings.model_validate(flags)
     # A colleague's file must not decide what is imported, or what it is called with.
-    if "name" not in flags and not (trained_on and is_dacbench(trained_on["name"])):
+    harmless = trained_on and (
+        trained_on["name"] in OWN_BENCHMARKS
+        or (is_dacbench(trained_on["name"]) and not trained_on["options"])
+    )
+    if "name" not in flags and not harmless:
         was = f"was trained on {trained_on['name']}" if trained_on else "does not name its env"
         raise ValueError(f"this policy {was}; name the env with --benchmark")
     for key, replaced in (

@@ -9,6 +9,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from baselines.files import safe_name
 from baselines.report.results import FINISHED, LEARNER_TITLES, Results, Series, title
 from baselines.report.style import COLOURS, drawing
 
@@ -111,7 +112,7 @@ def write_figures(results: Results, folder: Path, split: str | None = None) -> N
             )
             for panel in layout["panels"]
         ]
-        paths = (folder / f"{name}.png", folder / f"{name}.pdf")
+        paths = [folder / f"{safe_name(name)}.{kind}" for kind in ("png", "pdf")]
         draw_curves(panels, *paths, columns=layout["columns"], heading=layout["title"], split=split)
     panels = [(benchmark, group, []) for benchmark, group in results.by_benchmark().items()]
     draw_curves(panels, folder / "curves.png", folder / "curves.pdf", split=split)

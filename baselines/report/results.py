@@ -45,6 +45,12 @@ class Series:
         """The one to report comes first."""
         return [split for split in _SPLITS if split in self.references]
 
+    @property
+    def extras(self) -> list[str]:
+        """The env's own figures that evaluations logged, such as `mean_evaluations`."""
+        keys = {key for curve in self.curves.values() for row in curve[-1:] for key in row}
+        return sorted(key for key in keys if key.startswith("mean_") and key != "mean_return")
+
     def seeds(self, state: str) -> list[int]:
         return [seed for seed, known in self.states.items() if known == state]
 

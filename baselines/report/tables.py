@@ -28,6 +28,7 @@ def summarise(series: Series, split: str) -> dict[str, Any]:
     mean = values.mean() if len(values) else np.nan
     optimum = series.references[split].get("optimal", np.nan)
     low, high = statistics.iqm_interval(values)
+    extras = {key: series.finals(split, key).mean() for key in series.extras if len(values)}
     return {
         "benchmark": series.settings.benchmark.label,
         "learner": series.label,
@@ -46,6 +47,7 @@ def summarise(series: Series, split: str) -> dict[str, Any]:
         else optimum / mean
         if mean < 0
         else np.nan,
+        **extras,
     }
 
 
@@ -108,6 +110,8 @@ def display(benchmark: str, group: Sequence[Series]) -> tuple[str, list[list[str
 
     main = group[0].splits[0]
     rows = [["learner", "seeds", "mean ± sd", "IQM [95% CI]", "of optimum"]]
+    extras = sorted({key for series in group for key in series.extras})
+    rows[0] += [key.replace("_", " ") for key in extras]
     for series in group:
         split = main if main in series.splits else series.splits[0]
         row = summarise(series, split)
@@ -123,9 +127,11 @@ def display(benchmark: str, group: Sequence[Series]) -> tuple[str, list[list[str
                 number(row["mean"]) + spread,
                 number(row["iqm"]) + interval,
                 "-" if np.isnan(share) else f"{share:.1%}",
+                *(number(row.get(key, np.nan)) for key in extras),
             ]
         )
-    rows += [[name, "", number(value), "", ""] for name, value in group[0].references[main].items()]
+    for name, value in group[0].references[main].items():
+        rows.append([name, "", number(value), *[""] * (len(rows[0]) - 3)])
     return f"{benchmark}: final {main} return", rows
 
 

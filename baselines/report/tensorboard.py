@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
+from baselines.files import safe_name
 from baselines.report.results import Results
 
 
@@ -16,9 +16,9 @@ def export(results: Results, folder: Path) -> None:
             'this needs TensorBoard: run `pip install ".[tensorboard]"` in the checkout'
         ) from None
     for series in results.series.values():
-        name = re.sub(r"[^\w=-]+", "_", f"{series.settings.benchmark.label} {series.label}")
+        name = safe_name(f"{series.settings.benchmark.label} {series.label}")
         for seed, curve in series.curves.items():
-            run = folder / f"{name[:150]}-{series.settings.id[:6]}" / f"seed-{seed}"
+            run = folder / f"{name}-{series.settings.id[:6]}" / f"seed-{seed}"
             for earlier in run.glob("events.out.tfevents.*"):
                 earlier.unlink()
             writer = Writer(str(run))

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
 from baselines.config import BenchmarkSettings, RunSettings, Settings
-from baselines.files import DATA, read_toml
+from baselines.files import DATA, read_toml, safe_name
 from baselines.messages import explain, unknown
 from baselines.presets import make_settings
 from baselines.study.planning import Job
@@ -119,7 +119,7 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                 settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
-    return Study(re.sub(r"[^\w.-]", "_", path.stem), file.title, file.columns, panels, seeds)
+    return Study(safe_name(path.stem), file.title, file.columns, panels, seeds)
 
 
 def _grid(entry: dict[str, Any]) -> dict[str, list[Any]]:

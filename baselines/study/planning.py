@@ -76,7 +76,10 @@ class Planner:
                 f"{hyper.learning_starts}",
                 stacklevel=2,
             )
-        flops = sizing.update_flops(layout, settings) / hyper.update_every
+        flops = sizing.update_flops(layout, settings)
+        if layout.heads == "joint":  # Its last layer is multiplied once, not five times.
+            flops -= 8 * hyper.batch_size * layout.hidden[-1] * layout.outputs[0]
+        flops *= (1 if hyper.gamma else 0.6) / hyper.update_every
         per_step = _SECONDS_TO_ACT + _TIME_PER_PRODUCT_TIME * flops / self._flops
         stack = sizing.largest_stack(layout, problem, settings, self.device)
         return Job(settings, seeds, stack, sizing.memory_needed(layout, settings), steps * per_step)

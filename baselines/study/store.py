@@ -15,7 +15,14 @@ import numpy as np
 from filelock import FileLock
 
 from baselines.config import RunSettings
-from baselines.files import DamagedFileError, read_arrays, read_json, write_arrays, write_json
+from baselines.files import (
+    DamagedFileError,
+    read_arrays,
+    read_json,
+    safe_name,
+    write_arrays,
+    write_json,
+)
 from baselines.messages import differences
 
 _PACKAGES = ("dacbench-candid", "dacbench", "gymnasium", "numpy", "torch", "ConfigSpace")
@@ -133,8 +140,7 @@ class Store:
         self.root = Path(root).expanduser().resolve()
 
     def folder(self, settings: RunSettings) -> SettingFolder:
-        name = re.sub(r"[^\w-]", "_", settings.learner)
-        return SettingFolder(self.root / "runs" / f"{name}-{settings.id}")
+        return SettingFolder(self.root / "runs" / f"{safe_name(settings.learner)}-{settings.id}")
 
     def __iter__(self) -> Iterator[SettingFolder]:
         return (SettingFolder(p.parent) for p in sorted(self.root.glob("runs/*/settings.json")))

@@ -41,13 +41,15 @@ class Problem:
         self.splits = self._find_splits(core, holdout)
         """For each split, the places of its instances in the env's train or test set."""
 
-        ours = isinstance(core, CandidEnv)
-        self.stochastic = core.dynamics.stochastic if ours else True
-        self.horizon: int | None = core.dynamics.horizon if self.env is core and ours else None
+        self.stochastic = core.dynamics.stochastic if isinstance(core, CandidEnv) else True
+        self.horizon: int | None = None
         self.dynamics: Dynamics | None = None
         """The batched route, where the env is nothing but its dynamics."""
-        if ours and self.env is core and _is_plain(core):
-            self.dynamics = core.dynamics
+        # `isinstance` would not do: DACBench's wrappers pass for the env that they wrap.
+        if issubclass(type(self.env), CandidEnv):
+            bare: Any = self.env
+            self.horizon = bare.dynamics.horizon
+            self.dynamics = bare.dynamics if _is_plain(bare) else None
         self._round_robin = getattr(core, "instance_updates", None) == "round_robin"
         # DACBench flags the natural end of an episode as truncated.
         self.bootstrap_truncated = getattr(core, "bootstrap_on_truncation", not self._has_instances)

@@ -217,7 +217,7 @@ class CandidBenchmark(AbstractBenchmark):
         given = _detached(config)
         if "format_version" in given:
             version, ours = given.pop("format_version"), self.info["identifier"]
-            if version != saving.FORMAT_VERSION:
+            if version not in (saving.FORMAT_VERSION, str(saving.FORMAT_VERSION)):
                 raise ValueError(f"config format {version!r} needs a newer dacbench-candid")
             if (benchmark := given.pop("benchmark", ours)) != ours:
                 raise ValueError(f"this is a config of {benchmark}, not of {ours}")

@@ -96,7 +96,8 @@ def test_a_failure_ranks_last(statistic, bad):
         return bad if arm < 7 else 1e9
 
     assert CSE(range(8), range(12), k=3, statistic=statistic).optimize(cost).incumbent == 7
-    assert CSE(range(7), range(12), k=3, statistic=statistic).optimize(cost).incumbent is None
+    with pytest.warns(UserWarning, match="every run failed"):
+        assert CSE(range(7), range(12), k=3, statistic=statistic).optimize(cost).incumbent is None
 
 
 def test_misuse_of_tell_is_refused():

@@ -188,6 +188,15 @@ def test_a_ddqn_too_large_is_refused_with_its_size_and_the_alternatives():
         train("ddqn", {"dim": 20})
 
 
+def test_a_settings_file_may_be_typed_loosely_but_not_be_empty(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text('format_version = "1"\nexploration = "Per_Dimension"\n', encoding="utf-8-sig")
+    assert make_settings("saql", preset=path) == make_settings("saql", exploration="per-dimension")
+    path.write_text("")
+    with pytest.raises(ValueError, match="no settings"):
+        make_settings("saql", preset=path)
+
+
 def test_training_leaves_threads_and_denormals_as_they_were():
     threads = torch.get_num_threads()
     train("iql", episodes=6, **TINY)

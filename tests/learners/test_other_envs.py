@@ -7,7 +7,7 @@ import torch
 from dacbench.abstract_agent import AbstractDACBenchAgent
 from dacbench.benchmarks import LubyBenchmark
 from dacbench.runner import run_benchmark
-from dacbench.wrappers import PerformanceTrackingWrapper
+from dacbench.wrappers import PerformanceTrackingWrapper, RewardNoiseWrapper
 from helpers import TINY, untimed
 from toy_envs import Bandit, Ends
 
@@ -72,6 +72,12 @@ def test_one_live_env_gives_the_same_result_as_a_factory():
     (shared,), (separate,) = train("iql", Ends(), **options), train("iql", Ends, **options)
     assert untimed(shared.curve) == untimed(separate.curve)
     assert (shared.policy.layers[1] == separate.policy.layers[1]).all()
+
+
+def test_a_dacbench_wrapper_is_not_bypassed_by_the_batched_route():
+    env = PiecewiseLinearBenchmark().get_benchmark(test_set=None, instance_set=[(1, 1, True)])
+    (run,) = train("iql", RewardNoiseWrapper(env, lambda: 5), episodes=6, **TINY)
+    assert run.final_return("train") == 10
 
 
 def test_an_env_that_cannot_be_copied_trains():

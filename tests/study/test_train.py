@@ -91,6 +91,14 @@ def test_a_user_s_env_trains_and_a_policy_file_imports_nothing(tmp_path):
     assert "10 episodes" in candid("evaluate", tmp_path, "--benchmark", "toy_envs:Bandit")
 
 
+def test_the_ga_s_report_counts_evaluations_and_its_policy_can_be_drawn(tmp_path):
+    flags = ["--benchmark", "onemax-ga", "--size", 12, "--preset", "tuned", "--steps", 60]
+    output = candid("train", "saql", *flags, "--eval-every", 60, *TINY_FLAGS, "--out", tmp_path)
+    assert all(word in output for word in ("mean evaluations", "theory", "one-fifth", "static"))
+    assert "300 episodes" in candid("evaluate", tmp_path, "--draw", 1, "--out", tmp_path)
+    assert (tmp_path / "parameters.png").exists()
+
+
 def test_the_example_learners_train_and_differ_from_their_base(tmp_path):
     learners = ["saql", "my_learner:HystereticSAQL", "my_learner:MaxSAQL"]
     output = candid("train", *learners, *SHORT, "--set", "lr=0.01", "--out", tmp_path)
