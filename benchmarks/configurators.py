@@ -104,5 +104,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--repeats", type=int, default=100)
-    parser.add_argument("--tpe-runs", type=int, default=342, help="skip TPE at larger budgets")
+    parser.add_argument("--tpe-runs", type=int, default=140, help="skip TPE at larger budgets")
     main(**vars(parser.parse_args()))

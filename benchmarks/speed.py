@@ -17,6 +17,7 @@ from typing import Any
 
 for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[_name] = "1"
+os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # DACBench lists its absent extras.
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 import loky  # noqa: E402
@@ -151,11 +152,22 @@ def stable_baselines(steps: int = 1000) -> float:
     return (time.process_time() - started) / steps
 
 
-def fresh(function: Callable, *args: Any, copies: int = 1, **kwargs: Any) -> Any:
-    with loky.ProcessPoolExecutor(copies) as pool:
-        futures = [pool.submit(function, *args, **kwargs) for _ in range(copies)]
-        results = [future.result() for future in futures]
-    return results if copies > 1 else results[0]
+def fresh(function: Callable, *args: Any, **kwargs: Any) -> Any:
+    with loky.ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *args, **kwargs).result()
+
+
+def two_workers(pairs: int = 5) -> list[float]:
+    """Two workers' throughput over one's, on 4 seeds each. They alternate, so drift cancels."""
+    with loky.ProcessPoolExecutor(2) as pool:
+
+        def seconds(workers: int) -> list[float]:
+            start_at = time.time() + 1.5
+            futures = [pool.submit(ours, "saql", 4, 100, start_at) for _ in range(workers)]
+            return [future.result()["wall"] for future in futures]
+
+        seconds(2)  # Both workers import everything.
+        return [2 * seconds(1)[0] / max(seconds(2)) for _ in range(pairs)]
 
 
 def help_seconds() -> float:
@@ -168,7 +180,7 @@ def help_seconds() -> float:
     return float(np.median(times))
 
 
-def targets(rivals: bool) -> dict:
+def targets(rivals: bool) -> None:
     rows, results = [["case", "ms a seed and step", "limit, ms", "ratio", "target"]], {}
 
     def measure(name: str, target: float, *args: Any, **benchmark: Any) -> None:
@@ -183,8 +195,8 @@ def targets(rivals: bool) -> dict:
             [name, f"{step * 1e3:.2f}", f"{limit * 1e3:.2f}", f"{step / limit:.2f}", target]
         )
 
-    measure("5D SAQL, 8 seeds", 2.2, "saql", 8, 200)
-    measure("5D SAQL, 1 seed", 3.2, "saql", 1, 600)
+    measure("5D SAQL, 8 seeds", 2.2, "saql", 8, 100)
+    measure("5D SAQL, 1 seed", 3.2, "saql", 1, 400)
     measure("5D IQL, 8 seeds", 2.5, "iql", 8, 100)
     measure("5D simSDQN, 8 seeds", 2.5, "simsdqn", 8, 100)
     measure("5D DDQN, 8 seeds", 2.5, "ddqn", 8, 100)
@@ -203,14 +215,13 @@ def targets(rivals: bool) -> dict:
             "",
         )
     one = results["5D SAQL, 8 seeds"]
-    two = fresh(ours, "saql", 8, 200, start_at=time.time() + 15, copies=2)
     print(markdown(rows), end="\n\n")
     print(f"numpy's rate: {one['flops'] / one['limit'] / 1e9:.0f} GFLOP/s")
     print(f"10D DDQN's peak memory: {wide['peak'] / 1e3:.2f} GB (target ≤ 1.5)")
-    speed_up = 2 * one["wall"] / max(result["wall"] for result in two)
-    print(f"Two workers: {speed_up:.2f} × one (target ≥ 1.8)")
+    ratios = two_workers()
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} pairs"
+    print(f"Two workers: {np.median(ratios):.2f} × one (target ≥ 1.8; {spread})")
     print(f"candid --help: {help_seconds():.2f} s (target ≤ 0.5)\n", flush=True)
-    return results
 
 
 def scaling() -> None:

@@ -34,8 +34,9 @@ def main():
         fetch(folder)
         pytest = [sys.executable, "-m", "pytest", "-q", "-m", "not slow", "--junitxml=report.xml"]
         status = subprocess.run([*pytest, "-W", "ignore", *rest, "tests"], cwd=folder).returncode
-        counts = ElementTree.parse(folder / "report.xml").find("testsuite").attrib
-    passed = int(counts["tests"]) - sum(int(counts[k]) for k in ("skipped", "failures", "errors"))
+        cases = list(ElementTree.parse(folder / "report.xml").iter("testcase"))
+    # A case that was skipped or failed has a child element that says so.
+    passed = sum(len(case) == 0 for case in cases)
     if status or passed < arguments.least:
         sys.exit(
             f"{passed} upstream tests passed; at least {arguments.least} and no failure needed"
