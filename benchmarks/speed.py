@@ -1,6 +1,7 @@
 """Training speed as ratios to this machine's matmul limit. Run it on an idle machine.
 
-Usage: python benchmarks/speed.py [--only targets rivals scaling]. Needs the `compare` extra.
+Usage: python benchmarks/speed.py [--only targets rivals workers scaling].
+The rivals, which run with the targets, need the `compare` extra.
 Each case runs in a fresh single-threaded process, through the code path of `candid train`.
 """
 
@@ -157,7 +158,7 @@ def fresh(function: Callable, *args: Any, **kwargs: Any) -> Any:
         return pool.submit(function, *args, **kwargs).result()
 
 
-def two_workers(pairs: int = 5) -> list[float]:
+def two_workers(pairs: int = 5) -> None:
     """Two workers' throughput over one's, on 4 seeds each. They alternate, so drift cancels."""
     with loky.ProcessPoolExecutor(2) as pool:
 
@@ -167,7 +168,9 @@ def two_workers(pairs: int = 5) -> list[float]:
             return [future.result()["wall"] for future in futures]
 
         seconds(2)  # Both workers import everything.
-        return [2 * seconds(1)[0] / max(seconds(2)) for _ in range(pairs)]
+        ratios = [2 * seconds(1)[0] / max(seconds(2)) for _ in range(pairs)]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {pairs} pairs"
+    print(f"Two workers: {np.median(ratios):.2f} × one (target ≥ 1.8; {spread})\n", flush=True)
 
 
 def help_seconds() -> float:
@@ -195,8 +198,8 @@ def targets(rivals: bool) -> None:
             [name, f"{step * 1e3:.2f}", f"{limit * 1e3:.2f}", f"{step / limit:.2f}", target]
         )
 
-    measure("5D SAQL, 8 seeds", 2.2, "saql", 8, 100)
-    measure("5D SAQL, 1 seed", 3.2, "saql", 1, 400)
+    measure("5D SAQL, 8 seeds", 2.2, "saql", 8, 200)
+    measure("5D SAQL, 1 seed", 3.2, "saql", 1, 600)
     measure("5D IQL, 8 seeds", 2.5, "iql", 8, 100)
     measure("5D simSDQN, 8 seeds", 2.5, "simsdqn", 8, 100)
     measure("5D DDQN, 8 seeds", 2.5, "ddqn", 8, 100)
@@ -218,9 +221,6 @@ def targets(rivals: bool) -> None:
     print(markdown(rows), end="\n\n")
     print(f"numpy's rate: {one['flops'] / one['limit'] / 1e9:.0f} GFLOP/s")
     print(f"10D DDQN's peak memory: {wide['peak'] / 1e3:.2f} GB (target ≤ 1.5)")
-    ratios = two_workers()
-    spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} pairs"
-    print(f"Two workers: {np.median(ratios):.2f} × one (target ≥ 1.8; {spread})")
     print(f"candid --help: {help_seconds():.2f} s (target ≤ 0.5)\n", flush=True)
 
 
@@ -260,10 +260,12 @@ def scaling() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["targets", "rivals", "scaling"]
+    parts = ["targets", "rivals", "workers", "scaling"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     only = parser.parse_args().only
     if "targets" in only:
         targets("rivals" in only)
+    if "workers" in only:
+        two_workers()
     if "scaling" in only:
         scaling()
