@@ -1,6 +1,6 @@
 """Draw a learner's GA parameters, one line a seed, against the optimal ones.
 
-Usage: python benchmarks/onemax_parameters.py DIR LEARNER FIGURE, after `candid study onemax`.
+Usage: python benchmarks/onemax_parameters.py DIR LEARNER FIGURE, after `candid train`.
 """
 
 import argparse
