@@ -46,7 +46,7 @@ def _draw_panel(axes: Axes, panel: Panel, split: str | None, looks: dict[str, An
     if group:
         split = split if split in group[0].splits else group[0].splits[0]
         unit = "step" if any(series.settings.steps for series in group) else "episode"
-        ends: list[float] = []
+        ends: dict[str, float] = {}
         for series in group:
             rows = series.frame()
             rows = rows[rows.split == split]
@@ -56,7 +56,7 @@ def _draw_panel(axes: Axes, panel: Panel, split: str | None, looks: dict[str, An
             look, marker = looks[series.label], "o" if len(band) == 1 else None
             axes.plot(band.x, band["mean"], label=series.label, marker=marker, lw=1.3, **look)
             if len(band):
-                ends.append(band["mean"].iloc[-1])
+                ends[series.label] = band["mean"].iloc[-1]
                 low, high = band["mean"] - band.sd, band["mean"] + band.sd
                 axes.fill_between(band.x, low, high, color=look["color"], alpha=0.18, linewidth=0)
             if (done := len(series.seeds(FINISHED))) < len(series.states):
@@ -66,18 +66,21 @@ def _draw_panel(axes: Axes, panel: Panel, split: str | None, looks: dict[str, An
             axes.axhline(value, color="black", linestyle=dashes, linewidth=0.8, label=name)
         axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} return")
         if all(value < 0 for value in group[0].references[split].values()):
-            _zoom_on_costs(axes, group[0].references[split], ends)
+            notes += _zoom_on_costs(axes, group[0].references[split], ends)
     axes.set_title(textwrap.fill(benchmark, 48))
     axes.text(0.98, 0.1, "\n".join(notes), transform=axes.transAxes, ha="right", size="small")
 
 
-def _zoom_on_costs(axes: Axes, references: dict[str, float], ends: list[float]) -> None:
-    """Costs have no floor, and random play's would flatten all that matters."""
+def _zoom_on_costs(axes: Axes, references: dict[str, float], ends: dict[str, float]) -> list[str]:
+    """Costs have no floor, so one bad policy would flatten the rest. Names what is cut off."""
     useful = [value for name, value in references.items() if name != "random"]
-    if len(useful) > 1:
-        span = max(useful) - min(useful)
-        lowest = min([min(useful) - span / 2, *(end - span / 10 for end in ends)])
-        axes.set_ylim(lowest, max(useful) + span / 10)
+    if len(useful) < 2 or not ends:
+        return []
+    span = max(useful) - min(useful)
+    lowest = min(min(useful) - span, max(ends.values()) - span / 10)
+    axes.set_ylim(lowest, max(useful) + span / 10)
+    ends = {**ends, **references}
+    return [f"{name} is off the scale, at {end:.0f}" for name, end in ends.items() if end < lowest]
 
 
 def draw_curves(
