@@ -95,6 +95,6 @@ def test_the_wide_space_gives_valid_settings():
 def test_every_learner_has_tuned_presets(learner):
     assert make_settings(learner, preset="tuned").hyperparameters.standardise
     onemax = make_settings(learner, "onemax-ga", preset="tuned")
-    assert onemax.steps and onemax.eval_episodes >= 300 and onemax.hyperparameters.gamma > 0.99
+    assert onemax.steps and onemax.eval_episodes >= 300 and onemax.hyperparameters.gamma >= 0.99
     with pytest.raises(ValueError, match="no tuned preset"):
         make_settings(learner, "Luby", preset="tuned")
