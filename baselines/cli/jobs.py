@@ -11,7 +11,7 @@ from baselines.messages import describe_error
 from baselines.report import tables
 from baselines.report.curves import write_figures
 from baselines.report.results import FINISHED, read_results
-from baselines.study.executors import Dask, Executor, Local
+from baselines.study.executors import Dask, Executor, Local, local_workers
 from baselines.study.planning import Job, affordable_workers, make_tasks, unfinished
 from baselines.study.running import run_tasks
 from baselines.study.store import Store
@@ -20,7 +20,7 @@ from baselines.study.store import Store
 def make_executor(jobs: Sequence[Job], workers: int | None, scheduler: str | None) -> Executor:
     if scheduler:
         return Dask(scheduler, workers)
-    wanted = Local(workers).workers
+    wanted = local_workers(workers)
     fitting = affordable_workers(jobs, wanted)
     if fitting < wanted:
         typer.echo(f"Using {fitting} of {wanted} workers, which is what fits in memory.", err=True)
@@ -41,7 +41,7 @@ def show_plan(store: Store | None, jobs: Sequence[Job], workers: int | None) -> 
 
 
 def show_estimate(runs: int, seconds: float, workers: int | None) -> None:
-    count = max(1, min(runs, Local(workers).workers))
+    count = max(1, min(runs, local_workers(workers)))
     typer.echo(
         f"{runs} runs to make; estimated time {duration(seconds / count)} on {count} workers."
     )

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from baselines.cli import options as o
+from baselines.study import CHECKPOINT_SECONDS
 
 
 def study(
@@ -25,7 +26,7 @@ def study(
     workers: o.Workers = None,
     device: o.Device = "cpu",
     scheduler: o.Scheduler = None,
-    checkpoint_seconds: o.CheckpointSeconds = 30.0,
+    checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     dry_run: o.DryRun = False,
 ) -> None:
     """Run grids of learners, benchmarks and seeds. Shared runs are made once."""

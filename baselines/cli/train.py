@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from baselines.cli import options as o
+from baselines.study import CHECKPOINT_SECONDS
 
 
 def train(
@@ -32,7 +33,7 @@ def train(
     workers: o.Workers = None,
     device: o.Device = "cpu",
     scheduler: o.Scheduler = None,
-    checkpoint_seconds: o.CheckpointSeconds = 30.0,
+    checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     dry_run: o.DryRun = False,
 ) -> None:
     """Train learners on a benchmark, and draw their curves."""

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from baselines.cli import options as o
 from baselines.cli.console import progress_bar, show_results, show_table
+from baselines.study import CHECKPOINT_SECONDS
 
 if TYPE_CHECKING:
     from baselines.study.tuning import Outcome, Tuning
@@ -60,7 +61,7 @@ def tune(
     workers: o.Workers = None,
     device: o.Device = "cpu",
     scheduler: o.Scheduler = None,
-    checkpoint_seconds: o.CheckpointSeconds = 30.0,
+    checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     dry_run: o.DryRun = False,
 ) -> None:
     """Tune a learner's hyperparameters with AC-Band."""

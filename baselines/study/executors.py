@@ -91,13 +91,18 @@ def _follow_parent(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def local_workers(wanted: int | None) -> int:
+    """The number of local processes: by default, one for each core that we may use."""
+    if wanted is not None and wanted < 1:
+        raise ValueError(f"workers is {wanted}; it must be at least 1")
+    return wanted or loky.cpu_count()
+
+
 class Local(Executor):
     """Each worker is a pool of its own, so that one that dies fails only its own task."""
 
     def __init__(self, workers: int | None = None) -> None:
-        if workers is not None and workers < 1:
-            raise ValueError(f"workers is {workers}; it must be at least 1")
-        self.workers = workers or loky.cpu_count()
+        self.workers = local_workers(workers)
         self._waiting: deque[Callable[[], Any]] = deque()
         self._idle: list[Any] = []
         self._running: dict[futures.Future, tuple[Any, Any]] = {}

@@ -13,8 +13,9 @@ import psutil
 
 from baselines.config import RunSettings
 from baselines.learners import get_learner
+from baselines.study import CHECKPOINT_SECONDS
 from baselines.study.store import Store
-from baselines.study.tasks import CHECKPOINT_SECONDS, Task
+from baselines.study.tasks import Task
 from baselines.training import sizing
 from baselines.training.kernels import single_core
 from baselines.training.problem import Problem

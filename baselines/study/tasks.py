@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from baselines.config import RunSettings
+from baselines.study import CHECKPOINT_SECONDS
 from baselines.study.store import RunFolder, Store, versions
 from baselines.training.loop import Trainer
 
-CHECKPOINT_SECONDS = 30.0
 _PROGRESS_SECONDS = 2.0
 
 

@@ -15,12 +15,12 @@ from baselines.acband.sampling import plain, sample
 from baselines.config import RunSettings
 from baselines.files import FORMAT_VERSION, write_atomically
 from baselines.presets import paper_preset
+from baselines.study import CHECKPOINT_SECONDS
 from baselines.study.executors import Executor
 from baselines.study.planning import Job, Planner, make_tasks
 from baselines.study.running import OnProgress, run_tasks
 from baselines.study.search_spaces import load_space
 from baselines.study.store import Store
-from baselines.study.tasks import CHECKPOINT_SECONDS
 from baselines.study.trials import TrialRunner
 
 BUDGETS = {"quick": (0.15, 4), "standard": (0.05, 21), "thorough": (0.02, 54)}
