@@ -24,6 +24,18 @@ def plain(value: Any) -> Any:
     return value if value is None or isinstance(value, bool | int | float) else str(value)
 
 
+def restore(recorded: Any, like: Any) -> Any:
+    """The configuration that `plain` recorded, in the form of `like`, another of its space."""
+    try:
+        if isinstance(like, Configuration):
+            return Configuration(like.config_space, recorded)
+        if plain(like) != like:
+            raise ValueError(f"a {type(like).__name__} cannot be rebuilt from its record")
+    except (ValueError, KeyError) as error:
+        raise ValueError(f"the journal's configuration {recorded} does not fit: {error}") from None
+    return recorded
+
+
 def sample(space: Space, count: int, seed: int, default: Any = None) -> list[Any]:
     """`count` different configurations, of which `default`, if given, is the first."""
     rng = np.random.default_rng([seed, 0])

@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from baselines.acband.journal import Journal
 from baselines.acband.ranking import STATISTICS, Failed, Outcome, Stopped, as_outcome, merits
-from baselines.acband.sampling import plain
+from baselines.acband.sampling import plain, restore
 from baselines.acband.schedule import Plan, Round
 
 Race = Callable[[Sequence[Any], Any], Sequence[Any]]
@@ -150,10 +150,19 @@ class Tournament:
 
     def _run_with_file(self, run: Any, path: str | Path | None, whole_plays: bool) -> Result:
         with Journal(path, self.describe()) if path else nullcontext() as journal:
+            if journal:
+                self.take_up(journal)
             result = self.run_rounds(run, journal, whole_plays=whole_plays)
         if result.arm is None:
             warnings.warn(f"every run failed; the first: {result.history[0][1]}", stacklevel=3)
         return result
+
+    def take_up(self, journal: Journal) -> None:
+        """Play the configurations that the journal began with. It must describe this tournament."""
+        if journal.first_configurations is not None:
+            pairs = zip(journal.first_configurations, self.configurations, strict=True)
+            self.configurations = [restore(recorded, like) for recorded, like in pairs]
+            self._trials = [replace(t, config=self.configurations[t.arm]) for t in self._trials]
 
     def run_rounds(
         self,
@@ -167,22 +176,20 @@ class Tournament:
         `prefix` tells this tournament's entries from others in the journal. Under
         `whole_plays`, a play that the journal holds only in part is run again in full.
         """
-        known = journal.outcomes if journal else {}
         while not self.done:
             self._unasked.clear()
             trials = [trial for trial in self._trials if trial.id not in self._outcomes]
             missing = []
             for group in by_play(trials) if whole_plays else ([trial] for trial in trials):
-                if all(f"{prefix}{trial.id}" in known for trial in group):
+                if journal and all(journal.holds(f"{prefix}{t.id}", **_facts(t)) for t in group):
                     for trial in group:
-                        self.tell(trial, known[f"{prefix}{trial.id}"])
+                        self.tell(trial, journal.outcomes[f"{prefix}{trial.id}"])
                 else:
                     missing += group
             for trial, cost in run(missing) if missing else ():
                 outcome = as_outcome(cost)
                 if journal:
-                    instance = plain(trial.instance)
-                    journal.record(f"{prefix}{trial.id}", outcome, arm=trial.arm, instance=instance)
+                    journal.record(f"{prefix}{trial.id}", outcome, **_facts(trial))
                 self.tell(trial, outcome)
         return self.result
 
@@ -244,6 +251,11 @@ class Tournament:
             for arm, merit in zip(arms, merits(outcomes, self.statistic), strict=True)
         }
         return sorted(arms, key=keys.__getitem__)
+
+
+def _facts(trial: Trial) -> dict[str, Any]:
+    """What makes a run the same run. Its id alone rests on numpy's draws, which may change."""
+    return {"arm": trial.arm, "instance": plain(trial.instance), "config": plain(trial.config)}
 
 
 def by_play(trials: Sequence[Trial]) -> list[list[Trial]]:

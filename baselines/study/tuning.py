@@ -157,6 +157,7 @@ class Tuning:
             return play(trials)
 
         with Journal(out / "journal.jsonl", self._describe()) as journal:
+            self.tournaments["AC-Band"].take_up(journal)
             results = {
                 name: tournament.run_rounds(counted, journal, f"{name}/", race_to is not None)
                 for name, tournament in self.tournaments.items()

@@ -1,8 +1,10 @@
+import json
 import math
 import random
 from collections import Counter
 
 import pytest
+from ConfigSpace import Configuration, ConfigurationSpace
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -151,3 +153,61 @@ def test_a_journal_refuses_changed_settings_damage_strangers_and_a_second_writer
     with pytest.raises(ValueError, match="not a tuning journal"):
         small().optimize(noisy, path)
     assert path.read_text() == "my notes"
+
+
+@pytest.fixture
+def begun(tmp_path):
+    """A journal with three runs, and the result that its search goes on to."""
+    path = tmp_path / "journal.jsonl"
+    whole = in_space().optimize(distance, path)
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:4]))
+    return path, whole
+
+
+def in_space(bounds=(0.0, 1.0)):
+    return ACBand(ConfigurationSpace({"x": bounds}), range(9), alpha=0.3, k=3)
+
+
+def distance(config, instance):
+    return abs(config["x"] - 0.3)
+
+
+def draw_differently(monkeypatch):
+    seed = ConfigurationSpace.seed
+    monkeypatch.setattr(ConfigurationSpace, "seed", lambda self, value: seed(self, value // 2))
+
+
+def change_version(path):
+    path.write_text(path.read_text().replace('"ConfigSpace": "', '"ConfigSpace": "0.'))
+
+
+def test_after_an_upgrade_a_journal_carries_on_with_its_own_configurations(begun, monkeypatch):
+    (path, whole), calls = begun, []
+    draw_differently(monkeypatch)
+    with pytest.raises(ValueError, match=r"configurations\.0\.x: was"):
+        in_space().optimize(distance, path)  # Without an upgrade, the user has changed the space.
+    change_version(path)
+    with pytest.warns(UserWarning, match="another ConfigSpace"):
+        resumed = in_space().optimize(lambda *run: calls.append(run) or distance(*run), path)
+    assert len(calls) == len(whole.history) - 3
+    assert isinstance(resumed.incumbent, Configuration)
+    assert [(dict(t.config), cost) for t, cost in resumed.history] == [
+        (dict(t.config), cost) for t, cost in whole.history
+    ]
+
+
+def test_an_upgrade_does_not_excuse_a_space_that_the_journal_does_not_fit(begun):
+    path, _ = begun
+    change_version(path)
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="does not fit"):
+        in_space((2.0, 3.0)).optimize(distance, path)
+
+
+@pytest.mark.parametrize("change", [{"arm": 99}, {"instance": 99}, {"config": {"x": 99}}])
+def test_a_cost_is_never_credited_to_another_run(begun, change):
+    path, whole = begun
+    with path.open("a") as file:
+        entry = json.loads(path.read_text().splitlines()[1])
+        print(json.dumps({**entry, **change, "cost": -1}), file=file)
+    resumed = in_space().optimize(distance, path)
+    assert [cost for _, cost in resumed.history] == [cost for _, cost in whole.history]

@@ -6,6 +6,8 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines import make_settings
+from baselines.acband.sampling import sample
+from baselines.study import tuning
 from baselines.study.store import Store
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -28,3 +30,8 @@ def test_a_stored_journal_gives_its_incumbent_without_a_run(data, tmp_path):
     assert not (tmp_path / "search").exists()
     stored = make_settings("iql", preset=data / "format-1/tuning/incumbent.toml")
     assert make_settings("iql", preset=tmp_path / "incumbent.toml") == stored
+
+
+def test_a_stored_journal_outlives_a_change_in_sampling(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "sample", lambda space, count, seed: sample(space, count, seed + 7))
+    test_a_stored_journal_gives_its_incumbent_without_a_run(data, tmp_path)
