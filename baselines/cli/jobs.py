@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import typer
 
@@ -27,13 +27,23 @@ def make_executor(jobs: Sequence[Job], workers: int | None, scheduler: str | Non
     return Local(fitting)
 
 
-def show_plan(store: Store | None, jobs: Sequence[Job], workers: int | None) -> None:
+def show_plan(
+    store: Store | None,
+    jobs: Sequence[Job],
+    workers: int | None,
+    labels: Mapping[str, str] | None = None,
+) -> None:
+    """`labels`, by the settings' id, tell a learner's variants apart."""
     rows: list[list[object]] = [["learner", "benchmark", "id", "seeds", "to run", "CPU time"]]
     runs, seconds = 0, 0.0
     for job in jobs:
         left = len(unfinished(store, job) if store else job.seeds)
         settings = job.settings
-        names = [settings.learner, settings.benchmark.label, settings.id]
+        names = [
+            (labels or {}).get(settings.id, settings.learner),
+            settings.benchmark.label,
+            settings.id,
+        ]
         rows.append([*names, len(job.seeds), left, duration(left * job.seconds)])
         runs, seconds = runs + left, seconds + left * job.seconds
     show_table("Plan", rows)

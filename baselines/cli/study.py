@@ -47,7 +47,9 @@ def study(
         name = f"{settings.learner} on {settings.benchmark.label}"
         typer.echo(f"Skipping {name}: it needs --device cuda or --include-slow.")
     if out is None or dry_run:
-        jobs.show_plan(Store(out) if out else None, mine, workers)
+        cells = (cell for each in studies for panel in each.panels for cell in panel)
+        labels = {cell.settings.id: cell.label for cell in cells if cell.label}
+        jobs.show_plan(Store(out) if out else None, mine, workers, labels)
         return
     store, executor = Store(out), jobs.make_executor(mine, workers, scheduler)
     for job in checked:

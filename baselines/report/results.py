@@ -130,7 +130,10 @@ class Results:
                     series.label += f" [{series.settings.id[:6]}]"
 
     def export(self, path: Path) -> None:
-        """The compact form: columns instead of rows, and four decimals."""
+        """The compact form: columns instead of rows, and four decimals.
+
+        Series that are there for comparison stay out; read back, they would join the user's seeds.
+        """
 
         def columns(curve: list[dict[str, Any]]) -> dict[str, dict[str, list[Any]]]:
             splits: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
@@ -148,7 +151,8 @@ class Results:
                     for seed, curve in s.curves.items()
                 },
             }
-            for s in self.series.values()
+            for key, s in self.series.items()
+            if key == s.settings.id
         ]
         write_json(path, {"series": series, "figures": self.figures})
 

@@ -52,6 +52,15 @@ def test_a_run_in_two_sources_counts_once_and_a_comparison_is_kept_apart(stored)
     assert [series.label for series in compared.series.values()] == ["SAQL", "SAQL [results]"]
 
 
+def test_an_export_does_not_pool_the_compared_seeds_with_the_user_s(stored, tmp_path):
+    other = stored / "results.json"
+    other.write_text(other.read_text().replace('"0": {"state"', '"7": {"state"'))
+    assert [7, 1] in [list(series.states) for series in read_results([other]).series.values()]
+    candid("report", stored / "run", "--compare", other, "--export", tmp_path / "mine.json")
+    (series,) = read_results([tmp_path / "mine.json"]).series.values()
+    assert list(series.states) == [0, 1]
+
+
 def test_a_newer_format_and_an_empty_folder_are_refused(stored, tmp_path):
     path = stored / "results.json"
     path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 2'))

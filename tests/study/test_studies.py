@@ -30,7 +30,8 @@ def test_shards_cover_each_run_once_and_the_report_knows_what_is_missing(tmp_pat
     (file := tmp_path / "mine.toml").write_text(STUDY)
     out = tmp_path / "out"
     command = ["study", file, *TINY_FLAGS, "--out", out]
-    assert "8 runs to make" in candid(*command, "--dry-run") and not out.exists()
+    plan = candid(*command, "--dry-run")
+    assert "8 runs to make" in plan and "=SAQL_rev & $co$" in plan and not out.exists()
     counts = []
     for shard in ("1/3", "2/3", "3/3"):
         assert ("Unfinished" in candid(*command, "--shard", shard)) == (shard != "3/3")
