@@ -7,7 +7,7 @@ import json
 import os
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,14 @@ class DamagedFileError(ValueError):
 def safe_name(text: str) -> str:
     """A file name made of any text."""
     return re.sub(r"[^\w-]", "_", text)[:150]
+
+
+def shipped_name(source: str | Path, names: Collection[str]) -> str | None:
+    """The one of our `names` that the text spells, in any letter case, unless it names a file."""
+    if not isinstance(source, str):
+        return None
+    name = source.strip().casefold()
+    return name if name in names and (name == source or not Path(source).is_file()) else None
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from baselines.config import BenchmarkSettings, Hyperparameters, RunSettings
-from baselines.files import DATA, read_toml
+from baselines.files import DATA, read_toml, shipped_name
 from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.learners.registry import learner_name
 from baselines.messages import unknown
 
+PRESETS = ("paper", "tuned")
 DEFAULT_EPISODES = 10_000
 RUN_KEYS = tuple(
     key
@@ -65,7 +66,7 @@ def load_preset(
     preset: str | Path, learner: str | type[Learner], benchmark: str = "piecewise-linear"
 ) -> dict[str, Any]:
     """The flat settings of `paper`, `tuned` or a settings file, which adds to `paper`."""
-    paper = paper_preset(learner)
+    paper, preset = paper_preset(learner), shipped_name(preset, PRESETS) or preset
     if preset == "paper":
         return paper
     if preset != "tuned" and not Path(preset).is_file():

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import io
+import sys
+
 import typer
 
 from baselines.cli import evaluate, importance, instances, report, study, train, tune
@@ -27,4 +30,6 @@ app.add_typer(instances.app, name="instances")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A log in a legacy encoding has no λ.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="candid")

@@ -77,7 +77,7 @@ def tune(
         overrides["episodes"] = DEFAULT_EPISODES
     search = Search(
         space=space,
-        budget=int(budget) if budget.isdecimal() else budget,
+        budget=int(budget) if budget.isdecimal() else budget.casefold(),
         alpha=alpha,
         delta=delta,
         k=k,

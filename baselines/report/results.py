@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from baselines.config import RunSettings
-from baselines.files import DATA, read_json, write_json
+from baselines.files import DATA, read_json, shipped_name, write_json
 from baselines.study.store import SettingFolder, Store
 
 LEARNER_TITLES = {
@@ -216,8 +216,8 @@ def _read(source: str | Path) -> Results:
     results = Results(figures=Store(path).figures())
     for folder in Store(path):
         results.add(read_folder(folder))
-    if not results.series and str(source) in shipped_results():
-        return _read_export(DATA / "results" / f"{source}.json")
+    if not results.series and (name := shipped_name(str(source), shipped_results())):
+        return _read_export(DATA / "results" / f"{name}.json")
     if not results.series:
         raise ValueError(
             f"there are no runs in {source}; give a folder of runs, an exported file, or one of "

@@ -13,9 +13,9 @@ from typing import Any
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
 from baselines.config import BenchmarkSettings, RunSettings, Settings
-from baselines.files import DATA, read_toml, safe_name
+from baselines.files import DATA, read_toml, safe_name, shipped_name
 from baselines.messages import explain, unknown
-from baselines.presets import make_settings
+from baselines.presets import PRESETS, make_settings
 from baselines.study.planning import Job
 
 MAX_RUNS = 100_000
@@ -76,9 +76,9 @@ def read_study(
     """A study from a file or by its shipped name. `seeds` and `overrides` win over the file."""
     path = Path(source)
     if not path.is_file():
-        if str(source) not in shipped_studies():
+        if not (name := shipped_name(str(source), shipped_studies())):
             raise ValueError(unknown("study", str(source), shipped_studies()) + ", or a TOML file")
-        path = DATA / "studies" / f"{source}.toml"
+        path = DATA / "studies" / f"{name}.toml"
     content = read_toml(path)
     try:
         file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
@@ -115,7 +115,8 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                     raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
                 name, label = own.pop("name"), own.pop("label", None)
                 preset = str(own.pop("preset", file.preset))
-                source = preset if preset in ("paper", "tuned") else path.parent / preset
+                own_file = preset not in PRESETS and (path.parent / preset).is_file()
+                source = (not own_file and shipped_name(preset, PRESETS)) or path.parent / preset
                 settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)

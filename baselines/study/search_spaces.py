@@ -9,6 +9,7 @@ import yaml
 from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 
 from baselines.config import Hyperparameters
+from baselines.files import shipped_name
 from baselines.messages import describe_error, unknown
 
 
@@ -45,14 +46,14 @@ def wide_space() -> ConfigurationSpace:
 
 def load_space(source: str | Path) -> ConfigurationSpace:
     """`paper`, `wide`, or a ConfigSpace file in JSON or YAML."""
-    if source in ("paper", "wide"):
-        return paper_space() if source == "paper" else wide_space()
+    if shipped := shipped_name(source, ("paper", "wide")):
+        return paper_space() if shipped == "paper" else wide_space()
     path = Path(source)
     if not path.is_file():
         raise ValueError(f"the space is {str(source)!r}; it must be paper, wide or a file")
     try:
         read = json.loads if path.suffix.casefold() == ".json" else yaml.safe_load
-        space = ConfigurationSpace.from_serialized_dict(read(path.read_bytes()))
+        space = ConfigurationSpace.from_serialized_dict(read(path.read_bytes()) or {})
     except Exception as error:  # ConfigSpace raises whatever its decoders run into.
         raise ValueError(f"{path} is not a ConfigSpace file: {describe_error(error)}") from None
     for name in space:

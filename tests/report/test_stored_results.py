@@ -1,10 +1,11 @@
 """Reports and policies from files of format version 1. None of this needs torch."""
 
+import os
 import shutil
 
 import pandas as pd
 import pytest
-from helpers import candid
+from helpers import candid, spawn
 
 from baselines import load
 from baselines.report.results import read_results, shipped_results
@@ -75,3 +76,9 @@ def test_tensorboard_gets_every_evaluation_once(stored):
     (folder,) = (stored / "run/report/tensorboard").glob("*/seed-0")
     events = reader.EventAccumulator(str(folder)).Reload().Tensors("return/test")
     assert [event.step for event in events] == [4, 8, 12]
+
+
+def test_a_log_in_a_legacy_encoding_gets_the_whole_report(stored):
+    process = spawn("report", stored / "run", env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    output = process.communicate(timeout=300)[0]
+    assert process.returncode == 0 and "Figures and tables are in" in output, output

@@ -1,6 +1,8 @@
 import pytest
 from helpers import TINY_FLAGS, candid, stored_outcomes
 
+from baselines import make_settings
+from baselines.report.results import read_results
 from baselines.study.grid import read_study, shipped_studies, wanted_runs
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -62,3 +64,14 @@ def test_a_faulty_study_is_refused_before_anything_starts(tmp_path, text, messag
     (tmp_path / "mine.toml").write_text(text)
     assert message in candid("study", tmp_path / "mine.toml", "--out", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_our_names_may_be_in_any_letter_case_but_a_file_of_that_name_wins(tmp_path):
+    assert read_study("Figure2") == read_study("figure2")
+    assert make_settings("saql", preset="Tuned") == make_settings("saql", preset="tuned")
+    assert read_results(["PAPER"]).series.keys() == read_results(["paper"]).series.keys()
+    assert "28 runs" in candid("tune", "iql", "--space", "Wide", "--budget", "Quick", "--dry-run")
+    (file := tmp_path / "mine.toml").write_text('learners = ["saql"]\npreset = "Paper"')
+    assert read_study(file).panels[0][0].settings == make_settings("saql")
+    (tmp_path / "Paper").write_text("lr = 0.5")
+    assert read_study(file).panels[0][0].settings.hyperparameters.lr == 0.5
