@@ -49,8 +49,8 @@ def final_rows(table: pd.DataFrame) -> list[list[str]]:
     for point in table[table.episode == FINAL_EPISODE].itertuples():
         setting = point.setting + ("" if point.split == "test" else f", {point.split} set")
         learner = title(point.learner) + ("" if point.order == "given" else f", {point.order}")
-        ours = [str(point.seeds), f"{point.ours:.2f} ± {point.se:.2f}"]
-        difference = f"{point.difference:+.2f}" + ("" if point.agrees else " †")
+        ours = [str(point.seeds), f"{point.ours:.2f} ± {point.se:.2f}".removesuffix(" ± nan")]
+        difference = f"{round(point.difference, 2) + 0:+.2f}" + ("" if point.agrees else " †")
         if not point.seeds:
             ours, difference = ["", "not run"], ""
         rows.append([str(point.figure), setting, learner, *ours, f"{point.paper:.2f}", difference])

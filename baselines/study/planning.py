@@ -151,6 +151,10 @@ def make_tasks(
     for i, job in enumerate(jobs):
         size = max(1, min(job.stack, int(share / job.seconds + 1e-9)))
         for part in np.array_split(left[i], math.ceil(len(left[i]) / size)) if left[i] else ():
-            task = Task(store.root, job.settings, tuple(part.tolist()), device, checkpoint_seconds)
-            tasks.append((job.seconds * len(part), task))
-    return [task for _, task in sorted(tasks, key=lambda pair: -pair[0])]
+            seeds = tuple(part.tolist())
+            tasks.append(
+                Task(
+                    store.root, job.settings, seeds, device, checkpoint_seconds, weight=job.seconds
+                )
+            )
+    return sorted(tasks, key=lambda task: -task.weight * len(task.seeds))

@@ -20,7 +20,7 @@ def run_tasks(
     """Yield each task as it ends, with its error if it had one."""
     pending = list(tasks)
     retried = []
-    total = sum(len(task.seeds) for task in tasks)
+    total = _work(tasks)
     for task in tasks:
         executor.submit(task)
     while pending:
@@ -40,9 +40,13 @@ def run_tasks(
             yield done.task, done.error
         if on_progress:
             # Tasks start in order, so only the first few can have made progress.
-            runs = [run for task in pending[: 2 * executor.workers] for run in task.runs]
-            ended = total - sum(len(task.seeds) for task in pending)
-            on_progress((ended + sum(map(_share_done, runs))) / total)
+            started = pending[: 2 * executor.workers]
+            begun = sum(task.weight * _share_done(run) for task in started for run in task.runs)
+            on_progress((total - _work(pending) + begun) / total)
+
+
+def _work(tasks: Sequence[Task]) -> float:
+    return sum(task.weight * len(task.seeds) for task in tasks)
 
 
 def _share_done(run: RunFolder) -> float:

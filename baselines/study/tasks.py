@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from baselines.config import RunSettings
@@ -31,6 +31,8 @@ class Task:
     checkpoint_seconds: float = CHECKPOINT_SECONDS
     until: int | None = None
     """Pause, with a checkpoint, after the first evaluation at or past this episode or step."""
+    weight: float = field(default=1.0, compare=False)
+    """What one seed counts for in the progress of several tasks, such as its expected time."""
 
     @property
     def runs(self) -> list[RunFolder]:

@@ -1,9 +1,13 @@
 import pytest
-from helpers import TINY_FLAGS, candid, stored_outcomes
+from helpers import TINY, TINY_FLAGS, candid, stored_outcomes
 
 from baselines import make_settings
 from baselines.report.results import read_results
+from baselines.study.executors import InProcess
 from baselines.study.grid import read_study, shipped_studies, wanted_runs
+from baselines.study.planning import Planner, make_tasks
+from baselines.study.running import run_tasks
+from baselines.study.store import Store
 
 pytestmark = pytest.mark.usefixtures("in_process")
 STUDY = """
@@ -75,3 +79,13 @@ def test_our_names_may_be_in_any_letter_case_but_a_file_of_that_name_wins(tmp_pa
     assert read_study(file).panels[0][0].settings == make_settings("saql")
     (tmp_path / "Paper").write_text("lr = 0.5")
     assert read_study(file).panels[0][0].settings.hyperparameters.lr == 0.5
+
+
+def test_progress_counts_time_not_runs(tmp_path):
+    planner, store, shares = Planner(), Store(tmp_path), []
+    settings = [make_settings("iql", episodes=episodes, **TINY) for episodes in (6, 18)]
+    jobs = [planner.check(each, [0]) for each in settings]
+    for job in jobs:
+        planner.register(store, job)
+    list(run_tasks(make_tasks(store, jobs, workers=1), InProcess(), shares.append))
+    assert shares == pytest.approx([0.75, 1])
