@@ -25,13 +25,14 @@ def _our_point(results: Results, point: dict[str, Any]) -> dict[str, Any]:
     keys = ("dim", "n_actions", "importance_decay")
     benchmark = {"name": point["benchmark"], **{k: point[k] for k in keys if pd.notna(point[k])}}
     settings = make_settings(point["learner"], benchmark, order=point["order"])
-    values = pd.Series(dtype=float)
+    values = recent = pd.Series(dtype=float)
     if series := results.series.get(settings.id):
         rows = series.frame()
         rows = rows[rows.seed.isin(series.seeds(FINISHED)) & (rows.split == point["split"])]
         values = rows[rows.episode == point["episode"]].mean_return
+        recent = rows[rows.episode <= point["episode"]].groupby("seed").tail(10).mean_return
     ours = {"seeds": len(values), "ours": values.mean(), "se": values.sem()}
-    return {**point, **ours, "setting": settings.benchmark.label}
+    return {**point, **ours, "recent": recent.mean(), "setting": settings.benchmark.label}
 
 
 def compare(results: Results) -> pd.DataFrame:
@@ -45,14 +46,17 @@ def compare(results: Results) -> pd.DataFrame:
 
 
 def final_rows(table: pd.DataFrame) -> list[list[str]]:
-    rows = [["Figure", "Benchmark", "Learner", "Seeds", "Ours ± se", "Paper", "Difference"]]
+    rows = [
+        ["Figure", "Benchmark", "Learner", "Seeds", "Last 10", "Ours ± se", "Paper", "Difference"]
+    ]
     for point in table[table.episode == FINAL_EPISODE].itertuples():
         setting = point.setting + ("" if point.split == "test" else f", {point.split} set")
         learner = title(point.learner) + ("" if point.order == "given" else f", {point.order}")
-        ours = [str(point.seeds), f"{point.ours:.2f} ± {point.se:.2f}".removesuffix(" ± nan")]
+        final = f"{point.ours:.2f} ± {point.se:.2f}".removesuffix(" ± nan")
+        ours = [str(point.seeds), f"{point.recent:.2f}", final]
         difference = f"{round(point.difference, 2) + 0:+.2f}" + ("" if point.agrees else " †")
         if not point.seeds:
-            ours, difference = ["", "not run"], ""
+            ours, difference = ["", "", "not run"], ""
         rows.append([str(point.figure), setting, learner, *ours, f"{point.paper:.2f}", difference])
     return rows
 
