@@ -30,12 +30,12 @@ def safe_name(text: str) -> str:
     return re.sub(r"[^\w-]", "_", text)[:150]
 
 
-def shipped_name(source: str | Path, names: Collection[str]) -> str | None:
+def shipped_name(source: str | Path, names: Collection[str], folder: Path = Path()) -> str | None:
     """The one of our `names` that the text spells, in any letter case, unless it names a file."""
     if not isinstance(source, str):
         return None
     name = source.strip().casefold()
-    return name if name in names and (name == source or not Path(source).is_file()) else None
+    return name if name in names and (name == source or not (folder / source).is_file()) else None
 
 
 def write_atomically(path: Path, data: bytes | str) -> None:

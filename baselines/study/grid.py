@@ -115,8 +115,7 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                     raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
                 name, label = own.pop("name"), own.pop("label", None)
                 preset = str(own.pop("preset", file.preset))
-                own_file = preset not in PRESETS and (path.parent / preset).is_file()
-                source = (not own_file and shipped_name(preset, PRESETS)) or path.parent / preset
+                source = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
                 settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
