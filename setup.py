@@ -1,8 +1,8 @@
-"""Places the start-up hook at the top of site-packages. Metadata is in setup.cfg."""
+"""Finds the packages, and places the start-up hook in site-packages. Metadata is in setup.cfg."""
 
 from pathlib import Path
 
-from setuptools import setup
+from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 # PEP 829 replaces import lines in .pth files with a .start file of the same name.
@@ -20,4 +20,5 @@ class BuildWithHook(build_py):
             self.copy_file(name, str(folder / name))
 
 
-setup(cmdclass={"build_py": BuildWithHook})
+packages = find_packages(include=["baselines*", "dacbench_candid*"])
+setup(packages=[*packages, "candid_instance_sets"], cmdclass={"build_py": BuildWithHook})

@@ -5,15 +5,22 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
+from baselines import aliases
+
+aliases.install()
+
 # Imported on first use: AC-Band, saved policies and `candid --help` need no torch.
 _HOMES = {
     "Agent": "baselines.training.agent",
-    "Policy": "baselines.training.policy",
-    "load": "baselines.training.policy",
-    "make_settings": "baselines.presets",
-    "train": "baselines.api",
+    "Policy": "baselines.policies.mlp",
+    "evaluate": "baselines.api.evaluation",
+    "load": "baselines.policies.loading",
+    "make_settings": "baselines.learners.settings",
+    "run_study": "baselines.api.training",
+    "train": "baselines.api.training",
+    "tune": "baselines.api.tuning",
 }
-__all__ = sorted(_HOMES)
+__all__ = sorted([*_HOMES, "report"])
 
 NEEDS_TORCH = (
     "the learners need torch, which is in the `baselines` extra: "
@@ -22,6 +29,8 @@ NEEDS_TORCH = (
 
 
 def __getattr__(name: str) -> Any:
+    if name == "report":  # The package is the verb.
+        return importlib.import_module("baselines.report")
     if name not in _HOMES:
         raise AttributeError(f"module 'baselines' has no attribute {name!r}")
     try:

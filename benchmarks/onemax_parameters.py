@@ -8,7 +8,7 @@ from pathlib import Path
 
 from baselines import load
 from baselines.report.style import drawing
-from baselines.study.store import Store
+from baselines.runs.store import Store
 from dacbench_candid.onemax.pictures import draw_parameters
 
 

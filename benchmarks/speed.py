@@ -57,9 +57,9 @@ def ours(learner: str, seeds: int, episodes: int, start_at: float = 0, **benchma
     """
     from baselines import make_settings
     from baselines.learners import get_learner
-    from baselines.study.planning import Planner, make_tasks
-    from baselines.study.store import Store
-    from baselines.study.tasks import Task
+    from baselines.runs.planning import Planner, make_tasks
+    from baselines.runs.store import Store
+    from baselines.runs.tasks import Task
     from baselines.training import sizing
 
     settings = make_settings(learner, benchmark, episodes=10**6)

@@ -8,7 +8,7 @@ dacbench_candid_hook.install()
 
 import dacbench  # noqa: E402, F401
 
-from dacbench_candid import plugin  # noqa: E402
+from dacbench_candid import registry  # noqa: E402
 from dacbench_candid.onemax import OneMaxGABenchmark, OneMaxGAEnv, OneMaxGAInstance  # noqa: E402
 from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearBenchmark,
@@ -27,6 +27,5 @@ __all__ = [
     "SigmoidBenchmark",
     "SigmoidEnv",
     "SigmoidInstance",
+    "registry",
 ]
-
-plugin.register(PiecewiseLinearBenchmark, SigmoidBenchmark, OneMaxGABenchmark)

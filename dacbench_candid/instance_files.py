@@ -1,4 +1,9 @@
-"""Read, validate and write instance files, in the forms that people save them."""
+"""Read, validate and write instance files, in the forms that people save them.
+
+One rule finds the table. Its separator is the one that yields the most numbers. Its header is
+the first line that names every column. Without one, the rows start at the first line that holds
+numbers, and no line above may name a column.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +11,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,12 +25,10 @@ MAX_ROWS = 5_000_000
 MAX_BYTES = 500_000_000
 _PREAMBLE_LINES = 100
 _SEPARATORS = (";", "\t", ",", "|", " ")
-_ID_NAMES = ("id", "instanceid", "instance", "index")
-# Full-width characters, and the typographic minus.
-_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,4})?", re.ASCII)
-# "1.000" could be 1 or 1000, so three decimals are refused.
-_WHOLE_NUMBER = re.compile(r"([+-]?\d+)(?:[.,](?:0{0,2}|0{4,}))?", re.ASCII)
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,4})?\s*%?", re.ASCII)
+_COMMENT = re.compile(r"#(\s|$)|```")
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
 
 
 class InstanceFileError(ValueError):
@@ -36,6 +40,12 @@ class Column:
     name: str
     parse: Callable[[str], Any]
     aliases: tuple[str, ...] = ()
+    optional: bool = False
+    """Whether a file, or a row, may lack it; `build` then gets None. Such columns come last."""
+
+    @property
+    def keys(self) -> set[str]:
+        return set(map(_key, (self.name, *self.aliases)))
 
 
 @dataclass(frozen=True)
@@ -44,34 +54,43 @@ class Schema:
 
     columns: tuple[Column, ...]
     build: Callable[..., Any]
-    cells: Callable[[Any], Sequence[Any]]
+    cells: Callable[[Any], Sequence[Any]] = tuple
     ignored: str = "(?!)"
     """Pattern of column names that carry nothing."""
     reserved: str = "(?!)"
     """Pattern of column names that, if left over, mean that the file fits other settings."""
+    surplus: int = 0
+    """The numbers that may follow the columns in each row of a file without a header."""
+    needs_header: bool = False
 
 
 def parse_number(text: str) -> float:
     """A decimal number, with a point or a comma, or a percentage."""
-    plain = text.removesuffix("%").rstrip()
-    if not _NUMBER.fullmatch(plain):
+    if not _NUMBER.fullmatch(text):
         raise ValueError("a finite number")
-    plain = plain.replace(",", ".")
+    plain = text.removesuffix("%").rstrip().replace(",", ".")
     return float(Decimal(plain) / 100) if text.endswith("%") else float(plain)
 
 
 def parse_whole_number(text: str) -> int:
-    match = _WHOLE_NUMBER.fullmatch(text)
-    if not match:
-        raise ValueError("a whole number without separators")
-    return int(match[1])
+    # "1.000" could be 1 or 1000.
+    if _NUMBER.fullmatch(text) and not re.search(r"[.,]\d{3}$|%", text):
+        number = Decimal(text.replace(",", "."))
+        if number == number.to_integral_value():
+            return int(number)
+    raise ValueError("a whole number without separators")
+
+
+_ID = Column("id", parse_whole_number, ("instanceid", "instance", "index"), optional=True)
 
 
 def read_instances(path: str | Path, schema: Schema) -> dict[int, Any]:
     """The instances of a file by id. Any bad row raises `InstanceFileError`."""
-    text = _read_text(Path(path))
+    lines = _read_lines(Path(path))
     try:
-        return _Table(text, schema, path).instances()
+        return _instances(
+            lines, schema, lambda text: warnings.warn(f"{path}: {text}", stacklevel=4)
+        )
     except InstanceFileError as error:
         raise InstanceFileError(f"{path}{error}") from None
 
@@ -84,7 +103,7 @@ def write_instances(path: str | Path, instances: Mapping[int, Any], schema: Sche
         writer.writerows([key, *schema.cells(instance)] for key, instance in instances.items())
 
 
-def _read_text(path: Path) -> str:
+def _read_lines(path: Path) -> list[str]:
     if not path.is_file():
         raise FileNotFoundError(f"there is no instance file at {path}")
     limit = f"{path} is past the limit of {MAX_ROWS:,} rows or {MAX_BYTES // 10**6} MB"
@@ -98,183 +117,171 @@ def _read_text(path: Path) -> str:
     ).best()
     if text is None or "\0" in str(text):
         raise InstanceFileError(f"{path} is not a text file; save it as CSV")
-    return str(text)
+    plain = unicodedata.normalize("NFKC", str(text)).replace("−", "-")
+    return io.StringIO(plain, newline=None).readlines()
 
 
 def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _split(lines: Any, separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False)
+def _rows(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]:
+    """The rows that are not empty, from the line with the index `start`."""
+    reader = csv.reader(
+        itertools.islice(lines, start, None), delimiter=separator, skipinitialspace=True
+    )
+    end = start
+    try:
+        for raw in reader:
+            line, end = end + 1, start + reader.line_num
+            if any(_numbers(_cells(text, separator)) >= 2 for text in lines[line:end]):
+                raise InstanceFileError(f", line {line}: a quotation mark is not closed")
+            # A leading apostrophe is how a spreadsheet marks a number as text.
+            cells = [cell.strip().lstrip("'") for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+    except csv.Error as error:
+        raise InstanceFileError(f", line {end + 1}: {error}") from None
 
 
-def _clean(cells: list[str]) -> list[str]:
-    # A leading apostrophe is how a spreadsheet marks a number as text.
-    cells = [cell.strip().lstrip("'") for cell in cells]
-    cells = [cell if cell.isascii() else cell.translate(_TO_ASCII) for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _cells(line: str, separator: str) -> list[str]:
+    return next(_rows([line[:100_000]], separator), (0, []))[1]
 
 
-def _count_numbers(cells: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(cell.removesuffix("%"))) for cell in cells)
+def _numbers(cells: Sequence[str]) -> int:
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
 
 
-class _Table:
-    """Finds the separator, the first row and the place of each column; then reads the rows."""
+def _separator(top: Sequence[str]) -> str:
+    def numbers(separator: str) -> int:
+        rows = (_cells(line, separator) for line in top if not _COMMENT.match(line.lstrip()))
+        # Words between numbers are a title's, not a row's.
+        return sum(_numbers(cells) for cells in rows if separator != " " or _numbers(cells) >= 2)
 
-    def __init__(self, text: str, schema: Schema, path: str | Path) -> None:
-        self.schema, self.path = schema, path
-        self.lines = io.StringIO(text, newline=None).readlines()
-        self.header: list[str] | None = None
-        self.id_place: int | None = 0
-        self.places: list[int] = []
-        self.width = 0
-        self.separator = ","
-        self.start = 0
-        self.names = [{_key(n) for n in (c.name, *c.aliases)} for c in schema.columns]
-        self.expected = ", ".join(["id", *(column.name for column in schema.columns)])
-        self._find_layout()
+    return max(_SEPARATORS, key=numbers)
 
-    def _find_layout(self) -> None:
-        top = [
-            {sep: _clean(next(_split([line[:100_000]], sep), [])) for sep in _SEPARATORS}
-            for line in self.lines[:_PREAMBLE_LINES]
-        ]
-        header = next(
-            (
-                (index, sep)
-                for index, splits in enumerate(top)
-                for sep, cells in splits.items()
-                if all(names & set(map(_key, cells)) for names in self.names)
-                and (sep != " " or len(cells) <= len(self.names) + 1)
-            ),
-            None,
+
+def _find_header(top: Sequence[str], separator: str, schema: Schema) -> Row | None:
+    """numpy writes a header after "# ", and with spaces whatever separates the numbers."""
+    needed = [column.keys for column in schema.columns if not column.optional]
+    for number, line in enumerate(top, start=1):
+        for each in (separator, *_SEPARATORS):
+            cells = _cells(line.lstrip("#") if _COMMENT.match(line) else line, each)
+            is_sentence = each == " " and len(cells) > len(schema.columns) + 1
+            if all(keys & set(map(_key, cells)) for keys in needed) and not is_sentence:
+                return number, cells
+    return None
+
+
+def _first_row(top: Sequence[str], separator: str, schema: Schema, titled: bool) -> Row | None:
+    """The first line that is data, good or bad. `titled` says that a header comes further down."""
+    for number, line in enumerate(top, start=1):
+        cells = _cells(line, separator)
+        filled = [cell for cell in cells if cell]
+        leads, several = _numbers(filled[:1]) == 1, _numbers(filled) >= 2
+        could_be_title = separator == " " and len(filled) not in (1, len(schema.columns) + 1)
+        if not _COMMENT.match(line.lstrip()) and (
+            (leads and several) if titled or could_be_title else (leads or several)
+        ):
+            return number, cells
+        words = [_key(word) for word in re.split(r"[\s;,|]+", line) if _key(word)]
+        named = [c for c in (_ID, *schema.columns) if c.keys & {*words, *map(_key, cells)}]
+        as_wide_as_a_row = separator != " " and len(filled) > len(schema.columns)
+        is_header = len(named) >= max(1, min(2, len(words) / 2)) or (
+            named and len(filled) > 1 and separator != " "
         )
-        for index, splits in enumerate(top):
-            if header and index == header[0]:
-                self.start, self.separator = index + 1, header[1]
-                self._use_header(splits[self.separator], index + 1)
-                return
-            if self.lines[index].lstrip().startswith("#"):
-                continue
-            sep = self._data_separator(splits, above_header=header is not None)
-            if sep and header:
-                raise InstanceFileError(f", line {index + 1}: a row of data is above the header")
-            if sep:
-                self.start, self.separator = index, sep
-                self._use_positions(splits[sep])
-                return
-            self._refuse_partial_header(splits, index + 1, header is not None)
-        raise InstanceFileError(f": found no instances; expected the columns {self.expected}")
+        leads_with_id = len(words) == len(schema.columns) + 1 and words[0] in _ID.keys
+        if not titled and (is_header or leads_with_id or as_wide_as_a_row):
+            missing = [c.name for c in schema.columns if c not in named and not c.optional]
+            cause = f"the header lacks {', '.join(missing)}" if missing else "the header is unclear"
+            raise InstanceFileError(f", line {number}: {cause}; {_expected(schema)}")
+    return None
 
-    def _data_separator(self, splits: dict[str, list[str]], above_header: bool) -> str | None:
-        """The separator under which a line is a row of data, good or bad; None for a title."""
-        for sep, cells in splits.items():
-            filled = [cell for cell in cells if cell]
-            numbers = _count_numbers(filled)
-            leads = bool(filled) and _count_numbers(filled[:1]) == 1
-            if sep == " " or above_header:
-                # Without a header, a lone number is a row that is cut short.
-                if leads and (numbers >= 2 or (len(filled) == 1 and not above_header)):
-                    return sep
-            elif len(cells) > 1 and (leads or numbers >= 2):
-                return sep
-        return None
 
-    def _refuse_partial_header(self, splits: dict[str, list[str]], line: int, above: bool) -> None:
-        """Reading by position under a header that we do not understand could swap columns."""
-        for sep in _SEPARATORS[:-1]:
-            keys = {_key(cell) for cell in splits[sep]} - {""}
-            known = any(keys & names for names in [*self.names, set(_ID_NAMES)])
-            if not above and len(keys) > 1 and (known or len(keys) > len(self.names)):
-                missing = [
-                    column.name
-                    for column, names in zip(self.schema.columns, self.names, strict=True)
-                    if not keys & names
-                ]
-                raise InstanceFileError(
-                    f", line {line}: the header lacks {', '.join(missing)}; "
-                    f"expected the columns {self.expected}"
-                )
+def _expected(schema: Schema) -> str:
+    names = [column.name for column in schema.columns if not column.optional]
+    return f"expected the columns {', '.join(names if schema.needs_header else ['id', *names])}"
 
-    def _use_positions(self, cells: list[str]) -> None:
-        margin = next(place for place, cell in enumerate(cells) if cell)
-        self.id_place = margin if len(cells) - margin > len(self.names) else 0
-        self.width = self.id_place + 1 + len(self.names)
-        self.places = list(range(self.id_place + 1, self.width))
 
-    def _use_header(self, cells: list[str], line: int) -> None:
-        self.header, self.width = cells, len(cells)
-        keys = [_key(cell) for cell in cells]
-        found = [[p for p, key in enumerate(keys) if key in names] for names in self.names]
-        for places in found:
-            if len(places) > 1:
-                raise InstanceFileError(f", line {line}: {cells[places[1]]!r} repeats a column")
-        self.places = [places[0] for places in found]
-        self.id_place = next((keys.index(name) for name in _ID_NAMES if name in keys), None)
-        if self.id_place is None and not keys[0]:
-            # pandas writes its index under an empty name; an empty margin holds no ids.
-            first_row = next(self._rows(), (0, [""]))[1]
-            self.id_place = 0 if first_row[0] else None
-        for place, key in enumerate(keys):
-            if place in (*self.places, self.id_place) or not key:
-                continue
-            if re.fullmatch(self.schema.reserved, key):
-                raise InstanceFileError(
-                    f", line {line}: the column {cells[place]!r} does not fit these settings; "
-                    f"expected the columns {self.expected}"
-                )
-            if not re.fullmatch(self.schema.ignored, key):
-                warnings.warn(f"{self.path}: ignoring the column {cells[place]!r}", stacklevel=2)
-
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        reader = _split(itertools.islice(self.lines, self.start, None), self.separator)
-        end = self.start
-        try:
-            for raw in reader:
-                line, end = end + 1, self.start + reader.line_num
-                cells = _clean(raw)
-                # A stray quote would swallow the following rows into one cell.
-                swallowed = (_clean(row) for row in _split(self.lines[line:end], self.separator))
-                if end > line and any(_count_numbers(row) >= 2 for row in swallowed):
-                    raise InstanceFileError(f", line {line}: a quotation mark is not closed")
-                is_comment = bool(cells) and re.match(r"#(\s|$)|```", cells[0])
-                if cells and cells != self.header and not is_comment:
-                    yield line, cells
-        except csv.Error as error:
-            raise InstanceFileError(f", line {end + 1}: {error}") from None
-
-    def instances(self) -> dict[int, Any]:
-        instances: dict[int, Any] = {}
-        lines: dict[int, int] = {}
-        id_column = Column("id", parse_whole_number)
-        columns = list(zip(self.schema.columns, self.places, strict=True))
-        for line, cells in self._rows():
-            try:
-                if len(cells) > self.width:
-                    hint = "; decimal commas need quotes or ';'" if self.separator == "," else ""
-                    raise ValueError(f"{len(cells)} cells, but {self.width} columns{hint}")
-                key = len(instances)
-                if self.id_place is not None:
-                    key = _cell(cells, self.id_place, id_column)
-                if key in instances:
-                    raise ValueError(f"id {key} repeats that of line {lines[key]}")
-                instances[key] = self.schema.build(*[_cell(cells, p, c) for c, p in columns])
-                lines[key] = line
-            except ValueError as error:
-                raise InstanceFileError(f", line {line}: {error}") from None
-        if not 0 < len(instances) <= MAX_ROWS:
+def _places_by_name(header: Row, schema: Schema, warn: Callable[[str], None]) -> list[int | None]:
+    (line, cells), places = header, []
+    for column in schema.columns:
+        found = [place for place, cell in enumerate(cells) if _key(cell) in column.keys]
+        if len(found) > 1:
+            raise InstanceFileError(f", line {line}: {cells[found[1]]!r} repeats a column")
+        places.append(found[0] if found else None)
+    keys = list(map(_key, cells))
+    places.insert(0, next((keys.index(k) for k in (_ID.name, *_ID.aliases) if k in keys), None))
+    for place, key in enumerate(keys):
+        if place in places or not key or re.fullmatch(schema.ignored, key):
+            continue
+        if re.fullmatch(schema.reserved, key):
             raise InstanceFileError(
-                f": {len(instances):,} instances; 1 to {MAX_ROWS:,} are allowed"
+                f", line {line}: the column {cells[place]!r} does not fit these settings; "
+                + _expected(schema)
             )
-        return instances
+        warn(f"ignoring the column {cells[place]!r}")
+    return places
 
 
-def _cell(cells: list[str], place: int, column: Column) -> Any:
-    if place >= len(cells) or not cells[place]:
+def _instances(lines: list[str], schema: Schema, warn: Callable[[str], None]) -> dict[int, Any]:
+    top = lines[:_PREAMBLE_LINES]
+    separator = _separator(top)
+    header = _find_header(top, separator, schema)
+    first = _first_row(top[: header[0] - 1] if header else top, separator, schema, bool(header))
+    places: list[int | None]
+    if header and first:
+        raise InstanceFileError(f", line {first[0]}: a row of data is above the header")
+    if header:
+        start, width, places = header[0], len(header[1]), _places_by_name(header, schema, warn)
+        # pandas writes its index under an empty name; an empty margin holds no ids.
+        if places[0] is None and not _key(header[1][0]):
+            places[0] = 0 if next(_rows(lines, separator, start), (0, [""]))[1][0] else None
+    elif first and not schema.needs_header:
+        start, cells = first[0] - 1, first[1]
+        count = 1 + sum(not column.optional for column in schema.columns)
+        margin = min(next(p for p, cell in enumerate(cells) if cell), max(0, len(cells) - count))
+        width, places = margin + count, [*range(margin, margin + count)]
+        places += [None] * (1 + len(schema.columns) - count)
+        if 0 < len(cells) - width <= schema.surplus:
+            warn(f"ignoring the last of the {len(cells)} cells in each row; {_expected(schema)}")
+            width = len(cells)
+    else:
+        raise InstanceFileError(
+            f": found no {'header' if first else 'instances'}; {_expected(schema)}"
+        )
+
+    instances: dict[int, Any] = {}
+    found_at: dict[int, int] = {}
+    for line, cells in _rows(lines, separator, start):
+        if _COMMENT.match(cells[0]) or (header and cells == header[1]):
+            continue
+        try:
+            # Ragged rows under a surplus are more likely a decimal comma than a further column.
+            if len(cells) > width or (
+                not header and len(places) <= len(cells) < width and schema.surplus
+            ):
+                hint = "; decimal commas need quotes or ';'" if separator == "," else ""
+                raise ValueError(f"{len(cells)} cells, but {width} columns{hint}")
+            key, *values = map(_cell, itertools.repeat(cells), places, (_ID, *schema.columns))
+            key = len(instances) if key is None else key
+            if key in instances:
+                raise ValueError(f"id {key} repeats that of line {found_at[key]}")
+            instances[key], found_at[key] = schema.build(*values), line
+        except ValueError as error:
+            raise InstanceFileError(f", line {line}: {error}") from None
+    if not 0 < len(instances) <= MAX_ROWS:
+        raise InstanceFileError(f": {len(instances):,} instances; 1 to {MAX_ROWS:,} are allowed")
+    return instances
+
+
+def _cell(cells: list[str], place: int | None, column: Column) -> Any:
+    blank = place is None or place >= len(cells) or not cells[place]
+    if place is None or (blank and column.optional and column is not _ID):
+        return None
+    if blank:
         raise ValueError(f"{column.name} is missing")
     try:
         return column.parse(cells[place])

@@ -37,6 +37,14 @@ class _Team:
             name: spaces.Discrete(n) for name, n in zip(self.names, self.counts, strict=True)
         }
         self.observation_spaces: dict[str, Any] = dict.fromkeys(self.names, env.observation_space)
+        self.state_space = env.observation_space
+        self._observation: Any = None
+
+    def state(self) -> np.ndarray:
+        """The env's observation, which all agents share."""
+        if self._observation is None:
+            raise RuntimeError("there is no state yet; call reset first")
+        return np.array(self._observation)
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]
@@ -60,14 +68,14 @@ class IndependentAgents(_Team, ParallelEnv):
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> tuple[dict, dict]:
         self.agents = list(self.possible_agents)
-        observation, info = self.env.reset(seed=seed, options=options)
-        return self._for_all(observation), self._for_all(info)
+        self._observation, info = self.env.reset(seed=seed, options=options)
+        return self._for_all(self._observation), self._for_all(info)
 
     def step(self, actions: dict[str, Any]) -> Any:
         if set(actions) != set(self.names):
             raise ValueError(f"the actions name {list(actions)}; they must name {self.names}")
         outcome = self.env.step([actions[name] for name in self.names])
-        result = tuple(map(self._for_all, outcome))
+        self._observation, result = outcome[0], tuple(map(self._for_all, outcome))
         if outcome[2] or outcome[3]:
             self.agents = []
         return result

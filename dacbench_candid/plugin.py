@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import inspect
+import secrets
 from typing import TYPE_CHECKING, Any
 
 import dacbench.benchmarks
@@ -20,20 +22,42 @@ def register(*benchmarks: type[CandidBenchmark]) -> None:
         _export(dacbench.benchmarks, benchmark)
         _export(dacbench.envs, benchmark.env_class)
         _export(dacbench.envs, benchmark.env_class.instance_class)
-        OPTIMAL_POLICIES[benchmark.__name__] = _optimal_policy
+        if "optimal" in benchmark.env_class.reference_names:
+            OPTIMAL_POLICIES[benchmark.__name__] = _optimal_policy
         gym_id = f"{benchmark.__name__.removesuffix('Benchmark')}-v0"
         if gym_id not in gymnasium.registry:
             gymnasium.register(
                 gym_id,
                 entry_point="dacbench_candid.plugin:make_env",
                 kwargs={"benchmark": f"{benchmark.__module__}:{benchmark.__name__}"},
+                # Our envs check both themselves, and DACBench's wrappers need the bare env.
+                order_enforce=False,
+                disable_env_checker=True,
             )
 
 
 def make_env(benchmark: str, **settings: Any) -> gymnasium.Env:
     """The factory behind `gymnasium.make`; `settings` go to `get_benchmark`."""
     module, name = benchmark.split(":")
+    if _is_for_a_vector():
+        # In round robin, every copy would play the same instance at the same time.
+        settings = {"instance_update_func": "random", "seed": secrets.randbits(32), **settings}
     return getattr(importlib.import_module(module), name)().get_benchmark(**settings)
+
+
+# From this, `gymnasium.make` builds the modes "human" and "rgb_array_list".
+make_env.metadata = {"render_modes": ["rgb_array"]}  # type: ignore[attr-defined]
+
+
+def _is_for_a_vector() -> bool:
+    """`gymnasium.make_vec` tells a copy nothing, so only the call stack shows that it is one."""
+    frame = inspect.currentframe()
+    while frame and not (
+        frame.f_code.co_name in ("create_single_env", "_create_env")
+        and frame.f_globals["__name__"] == "gymnasium.envs.registration"
+    ):
+        frame = frame.f_back
+    return frame is not None
 
 
 def _export(module: Any, cls: type) -> None:

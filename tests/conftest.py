@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -9,6 +10,10 @@ matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+if not importlib.util.find_spec("torch"):
+    collect_ignore = ["api", "engines", "formats", "learners", "problems", "runs", "study"]
+    collect_ignore += ["training", "tuning"]
+
 # Subprocesses and workers must find the helpers and the examples too.
 _ROOT = Path(__file__).parent
 os.environ["PYTHONPATH"] = os.pathsep.join(
@@ -19,3 +24,12 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 @pytest.fixture
 def data():
     return _ROOT / "data"
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Spares a command the seconds that a worker takes to start."""
+    from baselines.executors import InProcess
+    from baselines.runs.running import Resources
+
+    monkeypatch.setattr(Resources, "executor", lambda *_: InProcess())

@@ -1,17 +1,27 @@
-"""CSE and AC-Band (Brandt et al.): algorithm configuration by tournaments on shared instances."""
+"""Algorithm configuration by tournaments on shared instances.
+
+`configure` is the one to use. `CSE` and `ACBand` are as Brandt et al. published them.
+"""
 
 from baselines.acband.configurators import CSE, ACBand, RandomSearch
+from baselines.acband.configuring import AbortError, configurator, configure
+from baselines.acband.guided import GuidedResult
+from baselines.acband.inputs.spaces import read_space
+from baselines.acband.inputs.text import read_instance_list
 from baselines.acband.journal import Journal
-from baselines.acband.race import CappedRace, RecordedRace
 from baselines.acband.ranking import Failed, Stopped
 from baselines.acband.schedule import Plan, acband_plan, halving, reject_one, winner_stays
-from baselines.acband.tournament import Result, Tournament, Trial
+from baselines.acband.search import Result, Trial
+from baselines.acband.targets.race import CappedRace, RecordedRace
+from baselines.acband.tournament import Tournament
 
 __all__ = [
     "CSE",
     "ACBand",
+    "AbortError",
     "CappedRace",
     "Failed",
+    "GuidedResult",
     "Journal",
     "Plan",
     "RandomSearch",
@@ -21,7 +31,11 @@ __all__ = [
     "Tournament",
     "Trial",
     "acband_plan",
+    "configurator",
+    "configure",
     "halving",
+    "read_instance_list",
+    "read_space",
     "reject_one",
     "winner_stays",
 ]

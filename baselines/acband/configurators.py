@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from baselines.acband import schedule
-from baselines.acband.sampling import Space, sample
+from baselines.acband.sampling import Space, check_collection, sample
 from baselines.acband.schedule import BudgetError, Keep, Plan
 from baselines.acband.tournament import Tournament
 
 
 def _plan_for(make: Callable[[int], Plan], budget: int | None, instances: Sequence[Any]) -> Plan:
+    check_collection("instances", instances)
     try:
         return make(len(instances) if budget is None else budget)
     except BudgetError as error:
@@ -53,7 +54,7 @@ class ACBand(Tournament):
     ) -> None:
         plan = _plan_for(lambda b: schedule.acband_plan(alpha, delta, k, n0, b), budget, instances)
         configurations = sample(space, plan.configurations, seed, default)
-        super().__init__(plan, configurations, instances, statistic, seed, first_is_incumbent=True)
+        super().__init__(plan, configurations, instances, statistic, seed, True, space)
 
 
 class CSE(Tournament):
@@ -96,3 +97,4 @@ class RandomSearch(CSE):
             raise ValueError(f"repeats is {repeats}; it must be from 1 to runs, {runs}")
         arms = sample(space, runs // repeats, seed, default)
         super().__init__(arms, instances, k=max(2, len(arms)), budget=repeats, seed=seed)
+        self.space = space

@@ -1,4 +1,4 @@
-"""An append-only record of results: a line of settings, then a JSON line for each run."""
+"""An append-only record of a search: a line of settings, then a JSON line for each run."""
 
 from __future__ import annotations
 
@@ -10,11 +10,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from baselines.acband.ranking import Failed, Outcome, Stopped
-from baselines.files import FORMAT_VERSION, check_version
-from baselines.messages import differences
+from baselines.formats.files import acquire_lock, patiently, write_atomically
+from baselines.formats.versions import JOURNAL
+from baselines.settings.messages import differences
+
+_SINCE_2 = ("space", "learner_defaults")
+"""The settings that a journal begun in version 1 does not record."""
 
 
 def _samplers() -> dict[str, str]:
@@ -22,22 +26,35 @@ def _samplers() -> dict[str, str]:
     return {name: metadata.version(name) for name in ("ConfigSpace", "numpy")}
 
 
+def recorded_settings(path: Path) -> dict[str, Any] | None:
+    """What the journal at this path was started with, if there is one that says."""
+    try:
+        with path.open("rb") as file:
+            return dict(json.loads(file.readline())["settings"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return None
+
+
 class Journal:
-    """A context manager; only one process at a time can hold a journal."""
+    """A context manager; only one process at a time can hold a journal.
+
+    An accident is written down for the record, and does not count as an outcome.
+    """
 
     def __init__(self, path: str | Path, settings: Mapping[str, Any]) -> None:
         self.path = Path(path)
         self.settings = json.loads(json.dumps(settings))
         self.outcomes: dict[str, Outcome] = {}
+        self.notes: dict[str, Any] = {}
+        """What a search decided, where a rerun might decide otherwise."""
         self.first_configurations: list[Any] | None = None
         """What the search began with, if upgraded libraries now draw something else."""
         self._facts: dict[str, Mapping[str, Any]] = {}
-        self._lock = FileLock(self.path.with_name(f".{self.path.name}.lock"))
 
     def __enter__(self) -> Journal:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._lock.acquire(timeout=0)
+            self._lock = acquire_lock(self.path.with_name(f".{self.path.name}.lock"), timeout=0)
         except Timeout:
             raise ValueError(f"another process is using {self.path}") from None
         try:
@@ -51,31 +68,46 @@ class Journal:
         self._lock.release()
 
     def _read(self) -> None:
-        data = self.path.read_bytes() if self.path.exists() else b""
+        data = patiently(self.path.read_bytes) if self.path.exists() else b""
         start = b'{"format_version"'
         if not (data.startswith(start) or start.startswith(data)):
             raise ValueError(f"{self.path} is not a tuning journal")
         *lines, torn = data.split(b"\n")
-        for number, line in enumerate(lines, start=1):
-            try:
-                entry = json.loads(line)
-                if number > 1:
-                    self.outcomes[entry["run"]], self._facts[entry["run"]] = _outcome(entry), entry
-            except (ValueError, KeyError, TypeError):
-                raise ValueError(
-                    f"{self.path}, line {number} is damaged; delete it to repeat that run"
-                ) from None
+        header = JOURNAL.stamp({"settings": self.settings, "samplers": _samplers()})
+        entries = [self._parse(line, number) for number, line in enumerate(lines, start=1)]
+        stored, *runs = entries or [header]
+        content = JOURNAL.upgrade({**stored, "runs": runs}, self.path)
+        runs = content.pop("runs")
+        self._compare(content)
+        for entry in runs:
+            self._take(entry)
+        if torn or not lines or content != stored:  # A kill in mid-line, or an earlier version.
+            write_atomically(self.path, "".join(json.dumps(e) + "\n" for e in (content, *runs)))
+
+    def _parse(self, line: bytes, number: int) -> dict[str, Any]:
+        try:
+            entry = json.loads(line)
             if number == 1:
-                self._compare(entry)
-        if torn:  # A kill in mid-line.
-            os.truncate(self.path, len(data) - len(torn))
-        if not lines:
-            header = {"settings": self.settings, "samplers": _samplers()}
-            self._append({"format_version": FORMAT_VERSION, **header})
+                entry["settings"].keys()
+            elif "note" not in entry:
+                _ = entry["run"], _outcome(entry)
+            return entry
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise ValueError(
+                f"{self.path}, line {number} is damaged; delete it to repeat that run"
+            ) from None
+
+    def _take(self, entry: Mapping[str, Any]) -> None:
+        if "note" in entry:
+            self.notes[entry["note"]] = entry["value"]
+        elif "accident" not in entry:
+            self.outcomes[entry["run"]], self._facts[entry["run"]] = _outcome(entry), entry
 
     def _compare(self, header: Mapping[str, Any]) -> None:
-        check_version(header, self.path)
-        changed = differences(header["settings"], self.settings)
+        now = {
+            k: v for k, v in self.settings.items() if k in header["settings"] or k not in _SINCE_2
+        }
+        changed = differences(header["settings"], now)
         # The sampled configurations follow from the rest; name them only if nothing else differs.
         causes = [line for line in changed if not line.startswith("configurations")]
         if changed and not causes and header.get("samplers") != _samplers():
@@ -100,20 +132,32 @@ class Journal:
 
     def record(self, run: str, outcome: Outcome, **facts: Any) -> None:
         if isinstance(outcome, Failed):
-            facts["failure"] = outcome.reason
+            facts["accident" if outcome.accident else "failure"] = outcome.reason
+            facts |= {} if outcome.seconds is None else {"seconds": outcome.seconds}
         else:
             facts["cost"] = None if isinstance(outcome, Stopped) else outcome
         self._append({"run": run, **facts})
-        self.outcomes[run], self._facts[run] = outcome, facts
+
+    def note(self, key: str, value: Any) -> None:
+        self._append({"note": key, "value": value})
 
     def _append(self, entry: Mapping[str, Any]) -> None:
-        with self.path.open("ab") as file:
-            file.write(json.dumps(entry).encode() + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
+        line, size = json.dumps(entry).encode() + b"\n", patiently(self.path.stat).st_size
+
+        def write() -> None:
+            with self.path.open("r+b") as file:  # At a fixed place, so that it can be repeated.
+                file.seek(size)
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+
+        patiently(write)
+        self._take(entry)
 
 
 def _outcome(entry: Mapping[str, Any]) -> Outcome:
-    if "failure" in entry:
-        return Failed(entry["failure"])
+    if "failure" in entry or "accident" in entry:
+        return Failed(
+            entry.get("failure") or entry.get("accident", ""), seconds=entry.get("seconds")
+        )
     return Stopped() if entry["cost"] is None else float(entry["cost"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 STATISTICS = ("mean", "median", "win-frequency")
 
@@ -15,6 +15,10 @@ class Failed:
     """A run that crashed, or whose cost is not a finite number."""
 
     reason: str = "failed"
+    accident: bool = field(default=False, compare=False, repr=False)
+    """Whether this says nothing about the configuration, so that a rerun should try again."""
+    seconds: float | None = field(default=None, compare=False, repr=False)
+    """How long it ran, if that is known."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +33,22 @@ def as_outcome(value: object) -> Outcome:
     if isinstance(value, Failed | Stopped):
         return value
     if isinstance(value, BaseException):
-        return Failed(f"{type(value).__name__}: {value}")
+        return Failed(f"{type(value).__name__}: {value}", accident=True)
     try:
         cost = float(value)  # type: ignore[arg-type]
+    except OverflowError:
+        return Failed("the cost is too large for a float")
     except (TypeError, ValueError):
-        return Failed(f"the cost is {value!r}, not a number")
+        return Failed(f"the cost is {value!r}, not a number", accident=True)
     return cost if math.isfinite(cost) else Failed(f"the cost is {cost}")
+
+
+def mean(values: Sequence[float]) -> float:
+    """Infinite for none, and finite for any finite values."""
+    try:
+        return statistics.fmean(values) if values else math.inf
+    except OverflowError:
+        return sum(value / len(values) for value in values)
 
 
 def win_frequencies(plays: Sequence[Sequence[Outcome]]) -> list[float]:
@@ -54,7 +68,7 @@ def merits(plays: Sequence[Sequence[Outcome]], statistic: str) -> list[tuple[int
     """Each arm's (failures, statistic, mean cost); lower is better in all three."""
     arms = list(zip(*plays, strict=True))
     costs = [[outcome for outcome in arm if isinstance(outcome, float)] for arm in arms]
-    means = [statistics.fmean(known) if known else math.inf for known in costs]
+    means = list(map(mean, costs))
     if statistic == "win-frequency":
         values = [-frequency for frequency in win_frequencies(plays)]
         if any(Stopped() in arm for arm in arms):

@@ -7,11 +7,11 @@ import sys
 
 import typer
 
-from baselines.cli import evaluate, importance, instances, report, study, train, tune
+from baselines.cli import configure, evaluate, importance, instances, report, study, train, tune
 from baselines.cli.console import guarded
 
 app = typer.Typer(
-    help="Train, tune and report on DACBench benchmarks with coupled action dimensions.",
+    help="Learn to control an algorithm, compare with static settings, or configure a solver.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -20,6 +20,7 @@ app = typer.Typer(
 for _command in (
     train.train,
     tune.tune,
+    configure.configure,
     study.study,
     report.report,
     evaluate.evaluate,

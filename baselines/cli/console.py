@@ -20,7 +20,7 @@ from baselines import NEEDS_TORCH
 if TYPE_CHECKING:
     from baselines.report.results import Results
 
-_SECONDS_BETWEEN_LOG_LINES = 30
+_SECONDS_TO_A_FIRST_LINE, _SECONDS_BETWEEN_LOG_LINES = 3, 30
 
 
 class _Terminated(KeyboardInterrupt):
@@ -36,7 +36,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(*args: Any, **kwargs: Any) -> None:
-        from baselines.messages import explain
+        from baselines.settings.messages import explain
 
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, _terminate)
@@ -70,25 +70,25 @@ def _warn_once() -> Callable[..., None]:
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+def progress_bar(description: str, lasting: bool = True) -> Iterator[Callable[[float], None]]:
     """A bar on a terminal; in a log file, a line now and then."""
     from rich.console import Console
     from rich.progress import Progress, TimeElapsedColumn
 
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), TimeElapsedColumn())
-    with Progress(*columns, console=console, speed_estimate_period=300) as bar:
-        task, logged = bar.add_task(description, total=1), time.monotonic()
+    look = {"transient": not lasting, "disable": not (lasting or console.is_terminal)}
+    with Progress(*columns, console=console, speed_estimate_period=300, **look) as bar:  # type: ignore[arg-type]
+        task, due = bar.add_task(description, total=1), time.monotonic() + _SECONDS_TO_A_FIRST_LINE
 
         def update(share: float) -> None:
-            nonlocal logged
+            nonlocal due
             bar.update(task, completed=share)
-            if not console.is_terminal and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            if not console.is_terminal and time.monotonic() > due:
                 print(f"{description}: {share:.0%}", file=sys.stderr, flush=True)
-                logged = time.monotonic()
+                due = time.monotonic() + _SECONDS_BETWEEN_LOG_LINES
 
         yield update
-        bar.update(task, completed=1)
 
 
 def show_table(caption: str, rows: Sequence[Sequence[object]]) -> None:
@@ -109,13 +109,22 @@ def show_table(caption: str, rows: Sequence[Sequence[object]]) -> None:
     console.print(table)
 
 
-def show_results(results: Results) -> None:
+def show_results(results: Results, metric: str | None = None) -> None:
     from baselines.report import tables
 
-    for benchmark, group in results.by_benchmark().items():
-        show_table(*tables.display(benchmark, group))
+    for caption, rows in tables.all_tables(results, results.column(metric)):
+        show_table(caption, rows)
     for note in tables.caveats(results):
         typer.echo(note)
+
+
+def guarantee(alpha: float, delta: float) -> str:
+    if not alpha:
+        return "That is the whole space (α = 0)."
+    return (
+        f"With probability {1 - delta:.0%}, the random draws alone include one of the best "
+        f"{alpha:.1%} of the space (α = {alpha:.3f})."
+    )
 
 
 def duration(seconds: float) -> str:

@@ -1,7 +1,7 @@
 """`candid evaluate`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -9,12 +9,9 @@ from typer import Argument, Option
 from baselines.cli import options as o
 from baselines.cli.console import show_table
 
-if TYPE_CHECKING:
-    from baselines.config import BenchmarkSettings
-
 
 def evaluate(
-    policy: Annotated[Path, Argument(help="A policy file, or a folder that holds one.")],
+    policy: Annotated[Path, Argument(help="A policy file, or a folder that holds one or many.")],
     instances: Annotated[Path | None, Option(help="Score on this instance file.")] = None,
     split: Annotated[str | None, Option(help="train or test.  [default: test, if any]")] = None,
     benchmark: o.Benchmark = None,
@@ -24,73 +21,73 @@ def evaluate(
     importances: o.Importances = None,
     size: o.Size = None,
     option: o.BenchmarkOption = None,
+    learner: Annotated[
+        list[str] | None, Option(help="module:Class of a learner with a network of its own.")
+    ] = None,
     episodes: Annotated[int | None, Option(min=1, help="Play at least this many.")] = None,
     seed: Annotated[int, Option(min=0, help="Seeds a stochastic env.")] = 0,
     out: Annotated[Path | None, Option(help="Write returns.csv and pictures here.")] = None,
     draw: Annotated[int, Option(min=0, max=100, help="Episodes to draw into --out.")] = 4,
 ) -> None:
-    """Score a saved policy, by default on the benchmark that it was trained on."""
+    """Score saved policies, by default on the benchmark that each was trained on."""
     flags = o.benchmark_flags(locals())
     import pandas as pd
 
-    from baselines.report.episodes import draw_episodes
-    from baselines.report.tables import write_csv
-    from baselines.training.evaluation import score
-    from baselines.training.policy import load
-    from baselines.training.problem import Problem
-    from baselines.training.randomness import stream
+    from baselines.api import evaluation
+    from baselines.policies.base import find_policies
+    from baselines.policies.loading import load
+    from baselines.report.markup import write_csv
 
     if instances and split == "test":
         raise ValueError("give --instances or --split, not both")
-    loaded = load(policy)
-    settings = _benchmark(loaded.origin, flags)
-    problem = Problem(settings)
-    if problem.n_actions != loaded.layout.n_actions:
-        raise ValueError(
-            f"the benchmark has the action counts {list(problem.n_actions)}; "
-            f"this policy was trained on {list(loaded.layout.n_actions)}"
+    paths, scores = find_policies(policy), {}
+    for path in paths:
+        name = (
+            "policy"
+            if len(paths) == 1
+            else str(path.parent.relative_to(policy)).removeprefix("runs/")
         )
-    split = split or ("test" if "test" in problem.splits and not instances else "train")
-    if split not in problem.splits:
-        raise ValueError(f"the split is {split!r}; this benchmark has {list(problem.splits)}")
-    result = score(loaded.act_batch, problem, split, stream(seed, "evaluate"), episodes)
-    values = {"policy": result.mean, **problem.references(split)}
-    where = instances or f"the {split} set"
-    show_table(
-        f"{settings.label}: {result.returns.size} episodes on {where}",
-        [["", "mean return"], *([name, f"{value:.4f}"] for name, value in values.items())],
-    )
-    for name, value in result.info.items():
-        typer.echo(f"The policy's mean {name}: {value:.1f}")
+        folder = out and (out if len(paths) == 1 else out / name)
+        loaded = load(path, learner)
+        scores[name] = evaluation.evaluate(
+            loaded,
+            flags,
+            split or ("train" if instances else None),
+            seed,
+            episodes=episodes,
+            pictures=folder,
+            draw=draw,
+        )
+        if loaded.kind == "constant":
+            typer.echo(f"{name} always plays {loaded.action}")
+    for label in dict.fromkeys(score.benchmark for score in scores.values()):
+        _show({n: s for n, s in scores.items() if s.benchmark == label}, instances)
     if out:
         out.mkdir(parents=True, exist_ok=True)
-        table = {"instance": problem.instance_ids(split), "return": result.per_instance}
-        write_csv(out / "returns.csv", pd.DataFrame(table))
-        draw_episodes(loaded, problem, split, draw, seed, out)
+        tables = [
+            {
+                **({"policy": name} if len(paths) > 1 else {}),
+                **{"instance": score.instance_ids, "return": score.per_instance},
+                **{key: values.mean(0) for key, values in score.figures.items()},
+            }
+            for name, score in scores.items()
+        ]
+        write_csv(out / "returns.csv", pd.concat(map(pd.DataFrame, tables)))
         typer.echo(f"Returns and pictures are in {out}.")
 
 
-def _benchmark(origin: dict[str, Any], flags: dict[str, Any]) -> "BenchmarkSettings":
-    """The policy's own benchmark with the flags on top, unless they name another."""
-    from baselines.config import OWN_BENCHMARKS, BenchmarkSettings
-    from baselines.training.benchmarks import is_dacbench
-
-    trained_on = origin.get("settings", {}).get("benchmark")
-    if "name" in flags and not (trained_on and trained_on["name"] == flags["name"]):
-        return BenchmarkSettings.model_validate(flags)
-    # A colleague's file must not decide what is imported, or what it is called with.
-    harmless = trained_on and (
-        trained_on["name"] in OWN_BENCHMARKS
-        or (is_dacbench(trained_on["name"]) and not trained_on["options"])
-    )
-    if "name" not in flags and not harmless:
-        was = f"was trained on {trained_on['name']}" if trained_on else "does not name its env"
-        raise ValueError(f"this policy {was}; name the env with --benchmark")
-    for key, replaced in (
-        ("importances", "importance_decay"),
-        ("importance_decay", "importances"),
-        ("instances", "test_instances"),
-    ):
-        if key in flags:
-            trained_on.pop(replaced, None)
-    return BenchmarkSettings.model_validate({**trained_on, **flags})
+def _show(scores: dict[str, Any], instances: Path | None) -> None:
+    first = next(iter(scores.values()))
+    keys = list(first.info)
+    rows = [["", "mean return", *(f"mean {key}" for key in keys)]]
+    for name, score in scores.items():
+        rows.append(
+            [
+                name,
+                f"{score.mean:.4f}",
+                *(f"{score.info.get(key, float('nan')):.5g}" for key in keys),
+            ]
+        )
+    rows += [[name, f"{value:.4f}"] for name, value in first.references.items()]
+    where = instances or f"the {first.split} set"
+    show_table(f"{first.benchmark}: {first.returns.size} episodes on {where}", rows)

@@ -12,21 +12,31 @@ from baselines.cli.console import guarded
 app = typer.Typer(
     help="Generate, check and plot instance sets.", no_args_is_help=True, rich_markup_mode=None
 )
-Benchmark = Annotated[str, Option(help="piecewise-linear, sigmoid or onemax-ga.")]
+Benchmark = Annotated[str, Option(help="One of ours; to check a file, also one of DACBench's.")]
 File = Annotated[Path, Argument(help="An instance file.")]
 _PLOTTED = 300
 
 
 def _schema(benchmark: str, dim: int | None) -> tuple[str, Any]:
-    from baselines.config import OWN_BENCHMARKS, BenchmarkSettings
-    from baselines.messages import unknown
-    from baselines.training.benchmarks import dacbench
+    from baselines.settings.config import BenchmarkSettings
+    from baselines.settings.messages import unknown
+    from baselines.settings.neighbours import name_key, registry
+    from dacbench_candid.upstream.instances import SCHEMAS
 
     settings = BenchmarkSettings(name=benchmark, dim=dim)
-    if settings.name not in OWN_BENCHMARKS:
-        raise ValueError(unknown("benchmark", benchmark, OWN_BENCHMARKS))
-    cls = getattr(dacbench.benchmarks, OWN_BENCHMARKS[settings.name][0])
-    return settings.name, cls(config={"dimension": dim} if dim else None).instance_schema()
+    if entry := registry.find(benchmark):
+        return entry.name, entry.benchmark(
+            config={"dimension": dim} if dim else None
+        ).instance_schema()
+    for name, schema in SCHEMAS.items():
+        if name_key(name) == settings.key:
+            config = {"config_space": range(dim or 2), "discrete": None, "omit_instance_type": True}
+            return benchmark, schema(config)
+    known = [
+        *(entry.name for entry in registry.entries()),
+        *(n.removesuffix("Benchmark") for n in SCHEMAS),
+    ]
+    raise ValueError(unknown("benchmark", benchmark, known))
 
 
 @app.command()
@@ -43,15 +53,14 @@ def generate(
     if file.exists() and not force:
         raise ValueError(f"{file} exists; pass --force to replace it")
     name, schema = _schema(benchmark, dim)
-    from dacbench_candid import piecewise_linear, sigmoid
+    from baselines.settings.neighbours import registry
     from dacbench_candid.instance_files import write_instances
 
-    if name == "onemax-ga":
-        raise ValueError("a OneMax instance is just a size; pass --size to train instead")
-    if name == "sigmoid":
-        write_instances(file, sigmoid.generate_instances(count, seed, dim or 5), schema)
-    else:
-        write_instances(file, piecewise_linear.generate_instances(count, seed), schema)
+    entry = registry.find(name)
+    if not (entry and entry.generate):
+        hint = "; pass --size to train instead" if entry and "size" in entry.settings else ""
+        raise ValueError(f"{name} has no generator of instances{hint}")
+    write_instances(file, entry.generate(count, seed, dim), schema)
     typer.echo(f"Wrote {count} instances to {file}.")
 
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 if TYPE_CHECKING:
-    from baselines.config import BenchmarkSettings
+    from baselines.settings.config import BenchmarkSettings
 
 Benchmark = Annotated[
     str | None,
     Option(
-        help="piecewise-linear (the default), sigmoid, onemax-ga, a DACBench benchmark, "
+        help="piecewise-linear (the default), sigmoid, onemax-ga, one of DACBench's (Luby, Theory, "
+        "FunctionApproximation, ToySGD, CMAES), "
         "a Gymnasium id, or module:Class."
     ),
 ]
@@ -29,8 +30,19 @@ BenchmarkOption = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE", help="Any other setting of the benchmark.")
 ]
 
+Bins = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[NAME=]RULE",
+        help="Values for continuous parameters, all or one: a count (5), levels from coarse to "
+        "fine (5x3), either with bounds (5@0.01:1:log), or a list (0.1,0.5). Repeatable.",
+    ),
+]
+Metric = Annotated[str | None, Option(metavar="KEY", help="Show this figure of the env's info.")]
+TimeLimit = Annotated[float | None, Option(help="Stop a run after so many seconds.")]
+
 Out = Annotated[Path, Option(help="The folder for results. The same command again resumes.")]
-Preset = Annotated[str, Option(help="paper, tuned, or a settings file from `candid tune`.")]
+Preset = Annotated[str, Option(help="paper, tuned, auto, or a settings file from `candid tune`.")]
 Steps = Annotated[int | None, Option(help="The run's length in steps, instead of episodes.")]
 Order = Annotated[
     str | None, Option(help="Order of choosing: given (the default), reversed, auto, or 2,0,1.")
@@ -72,7 +84,7 @@ def assignments(texts: list[str] | None) -> dict[str, Any]:
         literal = value.casefold() if value.casefold() in ("true", "false") else value
         try:
             values[key.replace("-", "_")] = tomli.loads(f"value = {literal}")["value"]
-        except tomli.TOMLDecodeError:
+        except (tomli.TOMLDecodeError, RecursionError):
             values[key.replace("-", "_")] = value
     return values
 
@@ -94,9 +106,15 @@ def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def benchmark_settings(flags: Mapping[str, Any]) -> BenchmarkSettings:
-    from baselines.config import BenchmarkSettings
+    from baselines.settings.config import BenchmarkSettings
 
     return BenchmarkSettings.model_validate(benchmark_flags(flags))
+
+
+def running(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments that the verbs take under their flags' own names."""
+    names = ("out", "workers", "device", "scheduler", "checkpoint_seconds", "time_limit", "dry_run")
+    return {name: flags[name] for name in names}
 
 
 def run_overrides(flags: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,6 +123,6 @@ def run_overrides(flags: Mapping[str, Any]) -> dict[str, Any]:
     if order is not None and any(map(str.isdigit, order)):
         order = numbers("--order", order)
         order = [order] if isinstance(order, int) else order
-    named = {key: flags.get(key) for key in ("episodes", "steps", "eval_every", "holdout")}
+    named = {key: flags.get(key) for key in ("episodes", "steps", "eval_every", "holdout", "bins")}
     given = {key: value for key, value in {**named, "order": order}.items() if value is not None}
     return {**given, **assignments(flags["set_"])}

@@ -5,12 +5,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from baselines.cli import options as o
-from baselines.study import CHECKPOINT_SECONDS
+from baselines.runs import CHECKPOINT_SECONDS
 
 
 def train(
     learners: Annotated[
-        list[str], Argument(help="ddqn, iql, saql, simsdqn, vdn, qmix, saql-vdn or module:Class.")
+        list[str],
+        Argument(
+            help="ddqn, iql, saql, simsdqn, vdn, qmix, saql-vdn, static, random or module:Class."
+        ),
     ],
     out: o.Out,
     benchmark: o.Benchmark = None,
@@ -22,6 +25,7 @@ def train(
     option: o.BenchmarkOption = None,
     instances: o.Instances = None,
     test_instances: o.TestInstances = None,
+    bins: o.Bins = None,
     episodes: Annotated[int | None, Option(help="[default: the preset's, or 10000]")] = None,
     steps: o.Steps = None,
     eval_every: Annotated[int | None, Option(help="[default: 100 episodes]")] = None,
@@ -30,31 +34,21 @@ def train(
     preset: o.Preset = "paper",
     order: o.Order = None,
     set_: o.Set = None,
+    metric: o.Metric = None,
     workers: o.Workers = None,
     device: o.Device = "cpu",
     scheduler: o.Scheduler = None,
     checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
+    time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
 ) -> None:
     """Train learners on a benchmark, and draw their curves."""
-    chosen, overrides = o.benchmark_settings(locals()), o.run_overrides(locals())
-    from baselines.cli import jobs
-    from baselines.presets import make_settings
-    from baselines.study.planning import Planner
-    from baselines.study.store import Store
+    flags = dict(locals())
+    chosen, overrides = o.benchmark_settings(flags), o.run_overrides(flags)
+    from baselines.api import training
+    from baselines.cli.monitors import TrainingConsole
 
-    store, planner = Store(out), Planner(device)
-    runs = [make_settings(learner, chosen, preset, **overrides) for learner in learners]
-    checked = [
-        planner.check(run, range(first_seed, first_seed + seeds))
-        for run in {run.id: run for run in runs}.values()
-    ]
-    for run in runs:
-        store.refuse_other_settings(run)
-    if dry_run:
-        jobs.show_plan(store, checked, workers)
-        return
-    executor = jobs.make_executor(checked, workers, scheduler)
-    for job in checked:
-        planner.register(store, job)
-    jobs.run_jobs(store, checked, executor, device, checkpoint_seconds)
+    with TrainingConsole(dry_run, metric) as monitor:
+        options = {"preset": preset, "metric": metric, "monitor": monitor, **o.running(flags)}
+        wanted = range(first_seed, first_seed + seeds)
+        training.train(learners, chosen, seeds=wanted, settings=overrides, **options)

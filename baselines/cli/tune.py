@@ -1,17 +1,12 @@
 """`candid tune`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from baselines.cli import options as o
-from baselines.cli.console import progress_bar, show_results, show_table
-from baselines.study import CHECKPOINT_SECONDS
-
-if TYPE_CHECKING:
-    from baselines.study.tuning import Outcome, Tuning
+from baselines.runs import CHECKPOINT_SECONDS
 
 
 def tune(
@@ -26,11 +21,19 @@ def tune(
     option: o.BenchmarkOption = None,
     instances: o.Instances = None,
     test_instances: o.TestInstances = None,
+    bins: o.Bins = None,
+    runs: Annotated[
+        int | None, Option(min=1, help="The budget, in training runs.  [default: 30]")
+    ] = None,
     budget: Annotated[
-        str, Option(help="quick (28 runs), standard (140), thorough (342), or a number of plays.")
-    ] = "quick",
+        str | None,
+        Option(
+            help="The published schedule instead: quick (28 runs), standard (140), thorough "
+            "(342), or a number of plays."
+        ),
+    ] = None,
     space: Annotated[
-        str, Option(help="paper, wide, or a ConfigSpace JSON or YAML file.")
+        str, Option(help="paper, wide, or a ConfigSpace, .pcs or irace file.")
     ] = "paper",
     episodes: Annotated[int | None, Option(help="Each run's length.  [default: 2000]")] = None,
     steps: o.Steps = None,
@@ -54,7 +57,7 @@ def tune(
         float | None, Option(help="Share of good settings.  [default: by budget]")
     ] = None,
     delta: Annotated[float, Option(help="Chance of sampling no good setting.")] = 0.05,
-    k: Annotated[int, Option(help="The largest query set.")] = 8,
+    k: Annotated[int | None, Option(help="The most that play together.  [default: 8]")] = None,
     n0: Annotated[str | None, Option(help="A number, or paper for N + 1.  [default: 2N]")] = None,
     statistic: Annotated[str | None, Option(help="mean, median or win-frequency.")] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the search.")] = 0,
@@ -62,89 +65,25 @@ def tune(
     device: o.Device = "cpu",
     scheduler: o.Scheduler = None,
     checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
+    time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
 ) -> None:
-    """Tune a learner's hyperparameters with AC-Band."""
-    chosen, overrides = o.benchmark_settings(locals()), o.run_overrides(locals())
+    """Tune a learner's settings. --budget, --alpha, --k, --n0, --statistic and --race-to each
+    ask for AC-Band's published schedule in place of the guided search."""
+    flags = dict(locals())
+    chosen, overrides = o.benchmark_settings(flags), o.run_overrides(flags)
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
-    from baselines.cli import jobs
-    from baselines.presets import RUN_KEYS, load_preset, make_settings
-    from baselines.study.tuning import DEFAULT_EPISODES, Search, Tuning
+    from baselines.api import tuning
+    from baselines.cli.monitors import TuningConsole
 
-    loaded = load_preset(preset, learner, chosen.name)
-    if not {"episodes", "steps"} & {*overrides, *loaded}:
-        overrides["episodes"] = DEFAULT_EPISODES
-    search = Search(
-        space=space,
-        budget=int(budget) if budget.isdecimal() else budget.casefold(),
-        alpha=alpha,
-        delta=delta,
-        k=k,
-        n0="paper" if n0 == "paper" else o.numbers("--n0", n0),
-        statistic=statistic,
-        race_to=race_to,
-        include_start=include_start,
-        compare_random=compare_random,
-        fresh_seeds=fresh_seeds,
-        seed=seed,
-    )
-    tuning = Tuning(make_settings(learner, chosen, preset, **overrides), search, device)
-    _show_plan(tuning)
-    jobs.show_estimate(tuning.search_runs + tuning.fresh_runs, tuning.seconds, workers)
-    if out is None or dry_run:
-        return
-    with (
-        jobs.make_executor(tuning.jobs, workers, scheduler) as executor,
-        progress_bar("Tuning") as bar,
-    ):
-        outcome = tuning.run(out, executor, bar, checkpoint_seconds)
-    # The preset's own run length is carried on, not the shortened one of the search.
-    _finish(tuning, outcome, out, {key: loaded[key] for key in RUN_KEYS if key in loaded})
-
-
-def _show_plan(tuning: "Tuning") -> None:
-    plan, start = tuning.plan, tuning.start
-    rows: list[list[object]] = [["epoch", "arms", "sets", "set size", "keep", "plays a set"]]
-    for number, epoch in enumerate(plan.epochs, start=1):
-        rows += [[number, *vars(stage).values()] for stage in epoch.rounds]
-    show_table(
-        f"AC-Band: {plan.configurations} configurations, {plan.runs} runs of {start.budget:,} "
-        f"{start.unit}s, {plan.budget} plays (least budget {plan.min_budget}); one row a round",
-        rows,
-    )
-
-
-def _finish(tuning: "Tuning", outcome: "Outcome", out: Path, carried: dict[str, Any]) -> None:
-    from baselines.report import tables
-    from baselines.report.curves import write_figures
-    from baselines.report.results import read_results
-    from baselines.report.tournament import draw_tournament, runs_table
-
-    result = outcome.results["AC-Band"]
-    tables.write_csv(out / "runs.csv", runs_table(outcome.results))
-    if result.incumbent is None:
-        typer.echo(
-            f"All runs failed, so there is no incumbent. First: {result.history[0][1]}", err=True
+    names = ("runs", "space", "alpha", "delta", "k", "statistic", "race_to", "seed", "preset")
+    search = {
+        name: flags[name] for name in (*names, "include_start", "compare_random", "fresh_seeds")
+    }
+    search["budget"] = budget and (int(budget) if budget.isdecimal() else budget.casefold())
+    search["n0"] = "paper" if n0 == "paper" else o.numbers("--n0", n0)
+    with TuningConsole(out) as monitor:
+        tuning.tune(
+            learner, chosen, settings=overrides, monitor=monitor, **search, **o.running(flags)
         )
-        raise typer.Exit(1)
-    draw_tournament(result, out / "tournament.png", racing=tuning.search.race_to is not None)
-    tuning.write_settings(out / "incumbent.toml", result.incumbent, carried)
-    show_table("Incumbent", [["setting", "value"], *map(list, result.incumbent.items())])
-    if result.failures:
-        typer.echo(f"{result.failures} runs failed and were ranked last; runs.csv says why.")
-    if tuning.search.race_to is not None and not any(
-        isinstance(c, float) for _, c in result.history
-    ):
-        typer.echo(
-            "Warning: no run reached the race's return, so the incumbent is arbitrary.", err=True
-        )
-    if outcome.finalists:
-        results = read_results([out])
-        tables.write_tables(results, out)
-        write_figures(results, out)
-        typer.echo("Re-measured on fresh seeds:")
-        show_results(results)
-    typer.echo(
-        f"Train with it: candid train {tuning.start.learner} --preset {out / 'incumbent.toml'} ..."
-    )

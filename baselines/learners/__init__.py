@@ -1,7 +1,8 @@
-"""A learner is a head layout and a pure TD rule, and perhaps a mixer."""
+"""A learner is a head layout, a pure TD rule and a network, and perhaps a mixer."""
 
 from baselines.learners.base import Batch, Learner, QValues, Table, double_q
 from baselines.learners.factorised import QMIX, SAQLVDN, VDN
+from baselines.learners.networks import MLPHeads, Shape
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
 from baselines.learners.registry import LEARNERS, get_learner
 
@@ -15,7 +16,9 @@ __all__ = [
     "VDN",
     "Batch",
     "Learner",
+    "MLPHeads",
     "QValues",
+    "Shape",
     "SimSDQN",
     "Table",
     "double_q",

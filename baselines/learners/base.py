@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Protocol
 
-from torch import Tensor
+from torch import Tensor, nn
+
+from baselines.learners.networks import MLPHeads, Shape
 
 
 class QValues(Protocol):
@@ -64,9 +66,10 @@ class Batch:
 
 
 class Learner:
-    """Subclass this, or a built-in learner, and override `target`.
+    """Subclass this, or a built-in learner, and override `target`, `predict` or `network`.
 
     The loss is the mean over the batch of (`predict` − `target`)², summed over heads and seeds.
+    An annotated attribute with a plain default, such as `pessimism: float = 0.4`, is a setting.
     """
 
     heads: ClassVar[Literal["joint", "independent", "sequential"]] = "independent"
@@ -79,13 +82,21 @@ class Learner:
     paper_preset: ClassVar[str] = "iql"
     """The paper's learner whose hyperparameters the `paper` preset gives this one."""
 
+    def network(self, shape: Shape) -> nn.Module:
+        """The module that gives all heads' values.
+
+        Its `forward(state [batch, feature], choices [batch, head])` returns the values
+        [batch, head, max(counts)]. Choices are integers, and head m may read `choices[:, :m]` only.
+        """
+        return MLPHeads(shape)
+
     def target(self, batch: Batch) -> Tensor:
         """The TD target, shaped like `predict`'s result. By default r + γ V(s′)."""
         value = double_q(select=batch.next_online, value=batch.next_target)
         return batch.reward + batch.discount * value
 
     def predict(self, q: QValues, action: Tensor, batch: Batch) -> Tensor:
-        """What is fitted to the target. An override is differentiated by autograd."""
+        """What is fitted to the target. It is differentiated by autograd."""
         return q.at(action)
 
     def mixer_layers(self, n_features: int, n_heads: int) -> dict[str, tuple[int, int]]:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
+from baselines.learners import own_settings
 from baselines.learners.base import Learner
 from baselines.learners.factorised import QMIX, SAQLVDN, VDN
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
-from baselines.lookup import import_object
-from baselines.messages import unknown
+from baselines.settings.lookup import import_object
+from baselines.settings.messages import unknown
 
 LEARNERS: dict[str, type[Learner]] = {
     "ddqn": DDQN,
@@ -17,6 +21,8 @@ LEARNERS: dict[str, type[Learner]] = {
     "qmix": QMIX,
     "saql-vdn": SAQLVDN,
 }
+REFERENCES = ("static", "random")
+"""Methods that learn nothing, and run wherever a learner does."""
 
 
 def learner_name(learner: str | type[Learner]) -> str:
@@ -27,13 +33,15 @@ def learner_name(learner: str | type[Learner]) -> str:
     return built_in.get(learner, f"{learner.__module__}:{learner.__qualname__}")
 
 
-def get_learner(learner: str | type[Learner]) -> Learner:
-    """A learner from its name, from `module:Class`, or from its class."""
+def learner_class(learner: str | type[Learner]) -> type[Learner]:
+    """A learner's class from its name, from `module:Class`, or from itself."""
     cls: object = learner
     if isinstance(learner, str):
         name = learner_name(learner)
         if ":" not in name and name not in LEARNERS:
-            raise ValueError(unknown("learner", learner, LEARNERS) + ", or module:Class")
+            raise ValueError(
+                unknown("learner", learner, [*LEARNERS, *REFERENCES]) + ", or module:Class"
+            )
         cls = LEARNERS.get(name) or import_object(name)
     if not (isinstance(cls, type) and issubclass(cls, Learner)):
         raise ValueError(f"{learner} must be a subclass of baselines.learners.Learner")
@@ -42,4 +50,17 @@ def get_learner(learner: str | type[Learner]) -> Learner:
     lookaheads = ["next-step", "next-head", "first-head"]
     if cls.lookahead not in lookaheads:
         raise ValueError(unknown("lookahead", cls.lookahead, lookaheads))
-    return cls()
+    if cls.lookahead == "first-head" and not cls.shared_batch:
+        raise ValueError("a learner with lookahead 'first-head' needs shared_batch = True")
+    return cls
+
+
+def get_learner(learner: str | type[Learner], settings: Mapping[str, Any] | None = None) -> Learner:
+    """A learner with these values of its own settings, which its `__init__` can read already."""
+    cls = learner_class(learner)
+    instance = cls.__new__(cls)
+    if settings:
+        values = own_settings.validated(cls, settings)
+        vars(instance).update({key: getattr(values, key) for key in settings})
+    instance.__init__()  # type: ignore[misc]
+    return instance

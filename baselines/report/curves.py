@@ -8,65 +8,98 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from baselines.files import safe_name
-from baselines.report.results import FINISHED, LEARNER_TITLES, Results, Series, title
+from baselines.formats.files import safe_name
+from baselines.report.results import FINISHED, LEARNER_TITLES, SPLITS, Results, Series, title
 from baselines.report.style import COLOURS, drawing
+from baselines.report.tables import references
 
 _DASHES = ("-", "--", "-.", ":")
+_MARKERS = (None, "o", "s", "^", "x", "D", "v")
 _ORACLE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+_GREYS = {"static": "#000000", "random": "#999999"}
 Panel = tuple[str, list[Series], list[str]]
 """A benchmark's label, its series, and the names of those that were not run."""
 
 
+def _look(colour: str, variant: int) -> dict[str, Any]:
+    marker = _MARKERS[variant // len(_DASHES) % len(_MARKERS)]
+    return {"color": colour, "linestyle": _DASHES[variant % len(_DASHES)], "marker": marker}
+
+
 def _looks(panels: Sequence[Panel]) -> dict[str, dict[str, Any]]:
-    """By label. A learner keeps its colour everywhere, and its variants differ in dash."""
+    """By label. A learner keeps its colour everywhere; its variants differ in dash and marker."""
     learners = {s.label: s.settings.learner for _, group, _ in panels for s in group}
     if len(set(learners.values())) == 1 and len(learners) > 2:
-        return {
-            label: {"color": COLOURS[i % 7], "linestyle": _DASHES[i // 7 % 4]}
-            for i, label in enumerate(learners)
-        }
-    known = list(LEARNER_TITLES)
-    free = [i for i, name in enumerate(known) if name not in learners.values()] or range(7)
-    others = [name for name in dict.fromkeys(learners.values()) if name not in known]
-    places = {name: i for i, name in enumerate(known)}
-    places |= {name: free[i % len(free)] for i, name in enumerate(others)}
+        return {label: _look(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
+    colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
+    free = [c for name, c in colours.items() if name not in learners.values()] or COLOURS
+    others = [name for name in dict.fromkeys(learners.values()) if name not in colours | _GREYS]
+    colours |= _GREYS | {name: free[i % len(free)] for i, name in enumerate(others)}
     looks: dict[str, dict[str, Any]] = {}
     for label, learner in learners.items():
-        colour = COLOURS[places[learner]]
-        used = sum(look["color"] == colour for look in looks.values())
-        looks[label] = {"color": colour, "linestyle": _DASHES[used % 4]}
+        used = sum(look["color"] == colours[learner] for look in looks.values())
+        looks[label] = _look(colours[learner], used)
     return looks
 
 
-def _draw_panel(axes: Axes, panel: Panel, split: str | None, looks: dict[str, Any]) -> None:
+def _draw_series(
+    axes: Axes, series: Series, split: str, unit: str, column: str, look: Any
+) -> float | None:
+    """Gives its last mean. A method with a single score is a level line."""
+    rows = series.frame()
+    rows = rows[rows.split == split]
+    if column not in rows or not len(rows):
+        return None
+    learns = series.settings.learner not in _GREYS and rows.step.any() | rows.episode.any()
+    if not learns:
+        mean, sd = rows[column].mean(), rows[column].std()
+        axes.axhline(
+            mean, label=series.label, lw=1.3, color=look["color"], linestyle=look["linestyle"]
+        )
+        if sd > 0:
+            axes.axhspan(mean - sd, mean + sd, color=look["color"], alpha=0.12, linewidth=0)
+        return mean
+    own = series.settings.unit if rows[series.settings.unit].any() else unit
+    rows = rows.assign(point=rows[own], x=rows[unit], y=rows[column])
+    # Seeds may have been evaluated at different points.
+    x, y = (
+        rows.pivot_table(values, "point", "seed").interpolate("index", limit_area="inside")
+        for values in ("x", "y")
+    )
+    x, mean, sd = x.mean(axis=1).reindex(y.index), y.mean(axis=1), y.std(axis=1)
+    marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
+    axes.plot(x, mean, label=series.label, lw=1.3, **{**look, **marks})
+    axes.fill_between(x, mean - sd, mean + sd, color=look["color"], alpha=0.18, linewidth=0)
+    return mean.iloc[-1] if len(mean) else None
+
+
+def _draw_panel(
+    axes: Axes, panel: Panel, split: str | None, column: str, looks: dict[str, Any]
+) -> None:
     benchmark, group, missing = panel
     notes = [f"{name} not run" for name in missing]
     if group:
-        split = split if split in group[0].splits else group[0].splits[0]
-        unit = "step" if any(series.settings.steps for series in group) else "episode"
-        ends: dict[str, float] = {}
+        splits = [name for name in SPLITS if any(name in series.splits for series in group)]
+        split = split if split in splits else splits[0]
+        curved = [s for s in group if s.settings.learner not in _GREYS]
+        in_steps = any(s.settings.steps and s.frame().step.any() for s in curved)
+        unit, ends = "step" if in_steps else "episode", {}
         for series in group:
-            rows = series.frame()
-            rows = rows[rows.split == split]
-            band = rows.groupby(series.settings.unit).agg(
-                x=(unit, "mean"), mean=("mean_return", "mean"), sd=("mean_return", "std")
-            )
-            look, marker = looks[series.label], "o" if len(band) == 1 else None
-            axes.plot(band.x, band["mean"], label=series.label, marker=marker, lw=1.3, **look)
-            if len(band):
-                ends[series.label] = band["mean"].iloc[-1]
-                low, high = band["mean"] - band.sd, band["mean"] + band.sd
-                axes.fill_between(band.x, low, high, color=look["color"], alpha=0.18, linewidth=0)
+            if (
+                end := _draw_series(axes, series, split, unit, column, looks[series.label])
+            ) is not None:
+                ends[series.label] = end
             if (done := len(series.seeds(FINISHED))) < len(series.states):
                 notes.append(f"{series.label}: {done} of {len(series.states)} seeds finished")
-        for i, (name, value) in enumerate(group[0].references[split].items()):
+        known = references(group, split) if column == "mean_return" else {}
+        for i, (name, value) in enumerate(known.items()):
             dashes = ":" if name == "random" else _ORACLE_DASHES[i % 4]
             axes.axhline(value, color="black", linestyle=dashes, linewidth=0.8, label=name)
-        axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} return")
-        if all(value < 0 for value in group[0].references[split].values()):
-            notes += _zoom_on_costs(axes, group[0].references[split], ends)
+        axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} {column.removeprefix('mean_')}")
+        if all(value < 0 for value in known.values()):
+            notes += _zoom_on_costs(axes, known, ends)
     axes.set_title(textwrap.fill(benchmark, 48))
     axes.text(0.98, 0.1, "\n".join(notes), transform=axes.transAxes, ha="right", size="small")
 
@@ -89,22 +122,26 @@ def draw_curves(
     columns: int = 3,
     heading: str = "",
     split: str | None = None,
-) -> None:
+    column: str = "mean_return",
+) -> Figure:
     columns = min(columns, len(panels))
     rows, looks = -(-len(panels) // columns), _looks(panels)
     with drawing((3.6 * columns + 2.6, 3.1 * rows + 0.4), *paths) as figure:
         entries = {}
         for place, panel in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, place)
-            _draw_panel(axes, panel, split, looks)
+            _draw_panel(axes, panel, split, column, looks)
             entries.update({str(line.get_label()): line for line in axes.lines})
         labels = sorted(entries, key=lambda label: label not in looks)
         wrapped = [textwrap.fill(label, 30) for label in labels]
         figure.legend([entries[label] for label in labels], wrapped, loc="outside right center")
         figure.suptitle(heading)
+    return figure
 
 
-def write_figures(results: Results, folder: Path, split: str | None = None) -> None:
+def write_figures(
+    results: Results, folder: Path, split: str | None = None, column: str = "mean_return"
+) -> Figure:
     """Each study in its own layout, and `curves` with all series."""
     for name, layout in results.figures.items():
         panels: list[Panel] = [
@@ -116,6 +153,15 @@ def write_figures(results: Results, folder: Path, split: str | None = None) -> N
             for panel in layout["panels"]
         ]
         paths = [folder / f"{safe_name(name)}.{kind}" for kind in ("png", "pdf")]
-        draw_curves(panels, *paths, columns=layout["columns"], heading=layout["title"], split=split)
+        draw_curves(
+            panels,
+            *paths,
+            columns=layout["columns"],
+            heading=layout["title"],
+            split=split,
+            column=column,
+        )
     panels = [(benchmark, group, []) for benchmark, group in results.by_benchmark().items()]
-    draw_curves(panels, folder / "curves.png", folder / "curves.pdf", split=split)
+    return draw_curves(
+        panels, folder / "curves.png", folder / "curves.pdf", split=split, column=column
+    )

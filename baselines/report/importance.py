@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from baselines.problems.importance import Importance
 from baselines.report.style import drawing
-from baselines.training.importance import Importance
 
 
 def draw_importance(result: Importance, names: Sequence[str], path: Path) -> None:

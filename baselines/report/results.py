@@ -1,19 +1,21 @@
-"""Curves read from run folders, or from the compact file that a report exports."""
+"""Curves by setting and seed, and the compact file that a report exports."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baselines.config import RunSettings
-from baselines.files import DATA, read_json, shipped_name, write_json
-from baselines.study.store import SettingFolder, Store
+from baselines.aliases import look_up
+from baselines.formats.versions import EXPORT
+from baselines.settings.config import OUTSIDE, BenchmarkSettings, Hyperparameters, RunSettings
+from baselines.settings.messages import unknown
+from baselines.settings.presets import paper_settings
 
 LEARNER_TITLES = {
     "ddqn": "DDQN",
@@ -23,9 +25,19 @@ LEARNER_TITLES = {
     "vdn": "VDN",
     "qmix": "QMIX",
     "saql-vdn": "SAQL-VDN",
+    "static": "static",
+    "random": "random",
 }
 FINISHED, UNFINISHED = "finished", "unfinished"
-_SPLITS = ("test", "validation", "train")
+SPLITS = ("test", "validation", "train")
+
+
+def outside_settings(label: str, benchmark: BenchmarkSettings, unit: str = "steps") -> RunSettings:
+    """What stands for someone else's method. Only its label and its benchmark mean anything."""
+    filler = {"hyperparameters": Hyperparameters(**paper_settings("iql")), unit: 1}
+    return RunSettings.model_validate(
+        {"learner": OUTSIDE + label, "benchmark": benchmark, **filler}
+    )
 
 
 @dataclass
@@ -39,16 +51,25 @@ class Series:
     states: dict[int, str] = field(default_factory=dict)
     """For each planned seed: FINISHED, UNFINISHED, or why it failed."""
     label: str = ""
+    common: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
+    """By seed and split: the final means on the episodes that all methods with that seed play."""
+    stated_benchmark: str | None = None
+    """A CSV file's word for it."""
+    compared: bool = False
+
+    @property
+    def benchmark(self) -> str:
+        return self.stated_benchmark or self.settings.benchmark.label
 
     @property
     def splits(self) -> list[str]:
         """The one to report comes first."""
-        return [split for split in _SPLITS if split in self.references]
+        return [split for split in SPLITS if split in self.references]
 
     @property
     def extras(self) -> list[str]:
         """The env's own figures that evaluations logged, such as `mean_evaluations`."""
-        keys = {key for curve in self.curves.values() for row in curve[-1:] for key in row}
+        keys = {key for curve in self.curves.values() for row in curve[-3:] for key in row}
         return sorted(key for key in keys if key.startswith("mean_") and key != "mean_return")
 
     def seeds(self, state: str) -> list[int]:
@@ -61,7 +82,12 @@ class Series:
     def finals(self, split: str, column: str = "mean_return") -> np.ndarray:
         """The last evaluation of each finished seed."""
         rows = ([r for r in self.curves[s] if r["split"] == split] for s in self.seeds(FINISHED))
-        return np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows])
+        return np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
+
+    def common_return(self, seed: int, split: str) -> float:
+        """Or the final return, for a run that has played no common episodes."""
+        last = [row for row in self.curves[seed] if row["split"] == split][-1:] or [{}]
+        return self.common.get(seed, {}).get(split, last[0]).get("mean_return", np.nan)
 
     def frame(self) -> pd.DataFrame:
         rows = [{"seed": seed, **row} for seed, curve in self.curves.items() for row in curve]
@@ -74,6 +100,7 @@ class Series:
         for seed, curve in other.curves.items():
             if self.states.get(seed) != FINISHED and len(curve) >= len(self.curves.get(seed, [])):
                 self.curves[seed], self.states[seed] = curve, other.states[seed]
+                self.common[seed] = other.common.get(seed, {})
 
 
 @dataclass
@@ -97,8 +124,17 @@ class Results:
             self.series.values(),
             key=lambda s: (rank.get(s.settings.learner, len(rank)), len(s.label), s.label),
         ):
-            groups[series.settings.benchmark.label].append(series)
+            groups[series.benchmark].append(series)
         return dict(sorted(groups.items(), key=lambda item: (len(item[0]), item[0])))
+
+    def column(self, metric: str | None) -> str:
+        """The column of curves that holds a key of the env's `info`; by default the return."""
+        known = {key.removeprefix("mean_"): key for s in self.series.values() for key in s.extras}
+        known["return"] = "mean_return"
+        for name, key in known.items():
+            if (metric or "return").casefold() in (name.casefold(), key.casefold()):
+                return key
+        raise ValueError(unknown("metric", str(metric), known))
 
     def not_run(self) -> list[str]:
         """What a study's layout has a place for, but no folder was made for."""
@@ -122,24 +158,32 @@ class Results:
         for group in self.by_benchmark().values():
             unnamed = [series for series in group if not series.label]
             for series in unnamed:
-                peers = [s for s in unnamed if s.settings.learner == series.settings.learner]
+                peers = [
+                    s
+                    for s in unnamed
+                    if s.settings.learner == series.settings.learner
+                    and bool(s.stated_benchmark) == bool(series.stated_benchmark)
+                ]
                 series.label = _distinguish(series, peers)
             labels = [series.label for series in group]
             for series in group:
                 if labels.count(series.label) > 1:
-                    series.label += f" [{series.settings.id[:6]}]"
+                    series.label += (
+                        " [CSV]" if series.stated_benchmark else f" [{series.settings.id[:6]}]"
+                    )
 
     def export(self, path: Path) -> None:
-        """The compact form: columns instead of rows, and four decimals.
+        """The compact form: columns instead of rows, and four decimals or digits.
 
         Series that are there for comparison stay out; read back, they would join the user's seeds.
         """
 
         def columns(curve: list[dict[str, Any]]) -> dict[str, dict[str, list[Any]]]:
             splits: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+            keys = {key for row in curve for key in row} - {"split"}
             for row in curve:
-                for key in row.keys() - {"split"}:
-                    splits[row["split"]][key].append(round(row[key], 4))
+                for key in keys:
+                    splits[row["split"]][key].append(_rounded(row.get(key, np.nan)))
             return {split: dict(sorted(values.items())) for split, values in splits.items()}
 
         series = [
@@ -148,25 +192,33 @@ class Results:
                 "references": s.references,
                 "seeds": {
                     seed: {"state": s.states[seed], "curve": columns(curve)}
+                    | ({"common": s.common[seed]} if s.common.get(seed) else {})
                     for seed, curve in s.curves.items()
                 },
             }
+            | (
+                {"key": key, "benchmark": s.benchmark, "label": s.label}
+                if s.stated_benchmark
+                else {}
+            )
             for key, s in self.series.items()
-            if key == s.settings.id
+            if not s.compared
         ]
-        write_json(path, {"series": series, "figures": self.figures})
+        EXPORT.write(path, {"series": series, "figures": self.figures})
+
+
+def _rounded(value: float) -> float:
+    return round(value, 4) if abs(value) >= 0.1 or not value else float(f"{value:.4g}")
 
 
 def title(learner: str) -> str:
+    if learner.startswith(OUTSIDE):
+        return learner.removeprefix(OUTSIDE)
     return LEARNER_TITLES.get(learner, learner.rpartition(":")[2])
 
 
 def _distinguish(series: Series, peers: list[Series]) -> str:
-    def flat(settings: RunSettings) -> dict[str, Any]:
-        content = settings.model_dump(mode="json", exclude={"benchmark"}, exclude_defaults=True)
-        return {**content.pop("hyperparameters"), **content}
-
-    own, others = flat(series.settings), [flat(peer.settings) for peer in peers]
+    own, others = series.settings.flat(), [peer.settings.flat() for peer in peers]
     parts = [f"{k}={v}" for k, v in own.items() if any(other.get(k) != v for other in others)]
     name = title(series.settings.learner)
     if len(parts) > 3:
@@ -174,78 +226,4 @@ def _distinguish(series: Series, peers: list[Series]) -> str:
     return f"{name} ({', '.join(parts)})" if parts else name
 
 
-def read_folder(folder: SettingFolder) -> Series:
-    description = folder.description()
-    series = Series(RunSettings.model_validate(description["settings"]), description["references"])
-    for run in folder.runs():
-        # Progress first: a run that ends between the two reads must not look empty.
-        progress, result = run.progress() or {}, run.result()
-        series.curves[run.seed] = (result or progress).get("curve", [])
-        series.states[run.seed] = (
-            (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
-        )
-    return series
-
-
-def _read_export(path: Path) -> Results:
-    content = read_json(path)
-    if "series" not in content:
-        raise ValueError(f"{path} is not a results file; `candid report --export` writes one")
-    results = Results(figures=content["figures"])
-    for entry in content["series"]:
-        series = Series(RunSettings.model_validate(entry["settings"]), entry["references"])
-        for seed, run in entry["seeds"].items():
-            series.states[int(seed)] = run["state"]
-            series.curves[int(seed)] = [
-                {"split": split, **dict(zip(columns, values, strict=True))}
-                for split, columns in run["curve"].items()
-                for values in zip(*columns.values(), strict=True)
-            ]
-        results.add(series)
-    return results
-
-
-def shipped_results() -> list[str]:
-    return sorted(path.stem for path in (DATA / "results").glob("*.json"))
-
-
-def _read(source: str | Path) -> Results:
-    path = Path(source)
-    if path.is_file():
-        return _read_export(path)
-    results = Results(figures=Store(path).figures())
-    for folder in Store(path):
-        results.add(read_folder(folder))
-    if not results.series and (name := shipped_name(str(source), shipped_results())):
-        return _read_export(DATA / "results" / f"{name}.json")
-    if not results.series:
-        raise ValueError(
-            f"there are no runs in {source}; give a folder of runs, an exported file, or one of "
-            f"{', '.join(shipped_results())}"
-        )
-    return results
-
-
-def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = ()) -> Results:
-    """Runs from folders, exported files and shipped names.
-
-    Of `compare`, only the series on the benchmarks of `sources` are taken.
-    """
-    results = Results()
-    for found in map(_read, sources):
-        for name, figure in found.figures.items():
-            while results.figures.setdefault(name, figure) != figure:
-                name += "+"
-        for series in found.series.values():
-            results.add(series)
-    benchmarks = set(results.by_benchmark())
-    for source in compare:
-        other = _read(source)
-        other.name_series()
-        for key, series in other.series.items():
-            if series.settings.benchmark.label in benchmarks:
-                # Under a key of its own: the user's seeds are never pooled with these.
-                series.label = f"{series.label} [{Path(source).stem}]"
-                results.add(series, f"{source}/{key}")
-    results.name_series()
-    return results
+__getattr__ = partial(look_up, __name__)

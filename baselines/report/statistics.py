@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 Values = Sequence[float] | np.ndarray
+Interval = tuple[float, float]
+"""NaN where there are too few seeds for one."""
 
 
 def interquartile_mean(values: Values, axis: int = -1) -> np.ndarray:
@@ -16,25 +19,70 @@ def interquartile_mean(values: Values, axis: int = -1) -> np.ndarray:
 
 
 def iqm_interval(
-    values: Values, confidence: float = 0.95, resamples: int = 10_000
-) -> tuple[float, float]:
-    """A bootstrap interval for the interquartile mean; NaN for a single seed.
+    values: Values, confidence: float = 0.95, resamples: int | None = None
+) -> Interval:
+    """Tukey and McLaughlin's interval for a trimmed mean. Up to three seeds it is Student's.
 
-    Plain percentiles are too narrow for a few seeds, so they are widened by Student's t
-    (Hesterberg's expanded percentile interval).
+    It needs no `resamples`. A bootstrap cannot reach past the seeds' own range, and so covers
+    the truth only three times in four with three seeds.
     """
     ordered, n = np.sort(values), len(values)
     if n < 2:
         return np.nan, np.nan
-    tail = stats.norm.cdf(np.sqrt(n / (n - 1)) * stats.t.ppf((1 - confidence) / 2, n - 1))
-    samples = np.random.default_rng(0).choice(ordered, (resamples, n))
-    low, high = np.quantile(interquartile_mean(samples), [tail, 1 - tail])
-    return float(low), float(high)
+    cut = n // 4
+    kept, winsorised = n - 2 * cut, np.clip(ordered, ordered[cut], ordered[n - 1 - cut])
+    error = np.sqrt(winsorised.var(ddof=1) * (n - 1) / (kept * (kept - 1)))
+    return _around(float(interquartile_mean(ordered)), error, kept - 1, confidence)
+
+
+def mean_interval(values: Values, confidence: float = 0.95) -> Interval:
+    """Student's."""
+    if len(values) < 2:
+        return np.nan, np.nan
+    return _around(float(np.mean(values)), stats.sem(values), len(values) - 1, confidence)
+
+
+def _around(centre: float, error: float, freedom: int, confidence: float) -> Interval:
+    reach = float(stats.t.ppf((1 + confidence) / 2, freedom) * error)
+    return centre - reach, centre + reach
 
 
 def probability_of_beating(first: Values, second: Values) -> float:
     """The chance that a seed of the first scores above one of the second; a tie counts half."""
     return float((np.sign(np.subtract.outer(first, second)).mean() + 1) / 2)
+
+
+def beating_interval(first: Values, second: Values, confidence: float = 0.95) -> Interval:
+    """Newcombe's (2006) score interval, which stays open where every seed wins."""
+    m, n, seen = len(first), len(second), probability_of_beating(first, second)
+    if min(m, n) < 2:
+        return np.nan, np.nan
+    z, others = stats.norm.ppf((1 + confidence) / 2), (m + n) / 2 - 1
+
+    def excess(p: float) -> float:
+        variance = p * (1 - p) * (1 + others * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)
+        return (seen - p) ** 2 - z**2 * variance
+
+    inner = min(max(seen, 1e-9), 1 - 1e-9)
+    low = optimize.brentq(excess, 0, inner) if seen > 0 else 0.0
+    return low, optimize.brentq(excess, inner, 1) if seen < 1 else 1.0
+
+
+def welch_p_value(first: Values, second: Values) -> float:
+    if min(len(first), len(second)) < 2:
+        return np.nan
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # Seeds that all score alike.
+        p = float(stats.ttest_ind(first, second, equal_var=False).pvalue)
+    return 1.0 if np.isnan(p) else p
+
+
+def holm(p_values: Values) -> np.ndarray:
+    """Corrected for their number. NaN stays, and does not count."""
+    p = np.array(p_values, float)
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
+    return p
 
 
 def standard_deviation(values: Values) -> float:

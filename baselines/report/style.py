@@ -11,7 +11,7 @@ import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
 
-from baselines.files import write_atomically
+from baselines.formats.files import write_atomically
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; grey replaces its yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555")

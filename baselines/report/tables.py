@@ -1,26 +1,21 @@
-"""Tables of final returns, as CSV, Markdown and LaTeX. Users' text stays text in all three."""
+"""Tables of final returns: as data frames, and as rows of text."""
 
 from __future__ import annotations
 
-import itertools
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baselines.files import write_atomically
-from baselines.report import statistics
-from baselines.report.results import FINISHED, UNFINISHED, Results, Series
+from baselines.aliases import look_up
+from baselines.report import comparisons, statistics
+from baselines.report.markup import Rows
+from baselines.report.results import FINISHED, SPLITS, UNFINISHED, Results, Series
+from baselines.settings.config import OUTSIDE
 
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"},
-    **{"±": r"$\pm$", "λ": r"$\lambda$", "γ": r"$\gamma$", "ε": r"$\epsilon$", "\n": " "},
-}
+_MOST_EXTRAS_SHOWN = 3
 
 
 def summarise(series: Series, split: str) -> dict[str, Any]:
@@ -30,7 +25,7 @@ def summarise(series: Series, split: str) -> dict[str, Any]:
     low, high = statistics.iqm_interval(values)
     extras = {key: series.finals(split, key).mean() for key in series.extras if len(values)}
     return {
-        "benchmark": series.settings.benchmark.label,
+        "benchmark": series.benchmark,
         "learner": series.label,
         "split": split,
         "seeds": len(values),
@@ -59,26 +54,17 @@ def summary(results: Results) -> pd.DataFrame:
     )
 
 
-def comparisons(results: Results) -> pd.DataFrame:
-    rows = [
-        (benchmark, a.splits[0], a.label, b.label, statistics.probability_of_beating(x, y))
-        for benchmark, group in results.by_benchmark().items()
-        for a, b in itertools.permutations(group, 2)
-        if a.splits[0] == b.splits[0]
-        and len(x := a.finals(a.splits[0]))
-        and len(y := b.finals(b.splits[0]))
-    ]
-    return pd.DataFrame(rows, columns=["benchmark", "split", "learner", "other", "probability"])
-
-
 def curves(results: Results) -> pd.DataFrame:
     """One row an evaluation."""
+    keys = {
+        id(s): key if s.stated_benchmark else s.settings.id for key, s in results.series.items()
+    }
     frames = [
         series.frame().assign(
-            learner=series.settings.learner,
+            learner=series.settings.learner.removeprefix(OUTSIDE),
             label=series.label,
             benchmark=benchmark,
-            run=series.settings.id,
+            run=keys[id(series)],
         )
         for benchmark, group in results.by_benchmark().items()
         for series in group
@@ -102,15 +88,23 @@ def caveats(results: Results) -> list[str]:
     return notes + [f"Not run: {name}." for name in results.not_run()]
 
 
-def display(benchmark: str, group: Sequence[Series]) -> tuple[str, list[list[str]]]:
-    """One benchmark's caption, and its table with the header first and the oracles last."""
+def number(value: float) -> str:
+    if np.isnan(value):
+        return "-"
+    if abs(value) >= 1e6 or 0 < abs(value) < 0.1:
+        return f"{value:.3g}"
+    return f"{value:.{1 if abs(value) >= 100 else 2}f}"
 
-    def number(value: float) -> str:
-        return "-" if np.isnan(value) else f"{value:.{1 if abs(value) >= 100 else 2}f}"
 
-    main = group[0].splits[0]
+def display(
+    benchmark: str, group: Sequence[Series], column: str = "mean_return"
+) -> tuple[str, Rows]:
+    """One benchmark's caption, and its table with the oracles last."""
+    main = next(split for split in SPLITS if any(split in series.splits for series in group))
     rows = [["learner", "seeds", "mean ± sd", "IQM [95% CI]", "of optimum"]]
     extras = sorted({key for series in group for key in series.extras})
+    if column in extras or len(extras) > _MOST_EXTRAS_SHOWN:
+        extras = [key for key in extras if key == column]
     rows[0] += [key.replace("_", " ") for key in extras]
     for series in group:
         split = main if main in series.splits else series.splits[0]
@@ -130,67 +124,55 @@ def display(benchmark: str, group: Sequence[Series]) -> tuple[str, list[list[str
                 *(number(row.get(key, np.nan)) for key in extras),
             ]
         )
-    for name, value in group[0].references[main].items():
+    for name, value in references(group, main).items():
         rows.append([name, "", number(value), *[""] * (len(rows[0]) - 3)])
     return f"{benchmark}: final {main} return", rows
 
 
-def _beats(group: Sequence[Series], table: pd.DataFrame) -> list[list[str]]:
-    chances = {(row.learner, row.other): f"{row.probability:.2f}" for row in table.itertuples()}
+def references(group: Sequence[Series], split: str) -> dict[str, float]:
+    """The oracles' returns, but for random play where that has been run."""
+    known = next((found for series in group if (found := series.references.get(split))), {})
+    return {k: v for k, v in known.items() if all(s.settings.learner != k for s in group)}
+
+
+def _beats(group: Sequence[Series], table: pd.DataFrame) -> Rows:
+    cells = {
+        (row.learner, row.other): f"{row.probability:.2f}" + " *" * bool(row.p_holm < 0.05)
+        for row in table.itertuples()
+    }
     labels = [series.label for series in group]
-    return [["", *labels], *([a, *(chances.get((a, b), "") for b in labels)] for a in labels)]
+    return [["", *labels], *([a, *(cells.get((a, b), "") for b in labels)] for a in labels)]
 
 
-def _markdown_text(text: str) -> str:
-    return re.sub(r"([\\`*_|<>&!#]|\](?=\())", r"\\\1", " ".join(text.splitlines()))
+def _verdicts(table: pd.DataFrame) -> Rows:
+    rows = [["learner", "paired seeds", "difference", "95% CI", "verdict"]]
+    for row in table.itertuples():
+        interval = f"[{number(row.low)}, {number(row.high)}]" if row.seeds > 1 else "-"
+        rows.append([row.learner, str(row.seeds), number(row.difference), interval, row.verdict])
+    return rows
 
 
-def markdown(rows: list[list[str]]) -> str:
-    lines = ["| " + " | ".join(map(_markdown_text, row)) + " |" for row in rows]
-    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
-
-
-def latex(caption: str, rows: list[list[str]]) -> str:
-    escape = str.maketrans(_LATEX)
-    lines = [" & ".join(cell.translate(escape) for cell in row) + r" \\" for row in rows]
-    return "\n".join(
-        [
-            r"\begin{table}\centering",
-            rf"\caption{{{caption.translate(escape)}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
-            *(r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"),
-            r"\end{tabular}\end{table}",
-        ]
+def all_tables(
+    results: Results, column: str = "mean_return", with_pairs: bool = False
+) -> Iterator[tuple[str, Rows]]:
+    """Each with its caption."""
+    verdicts, pairs = (
+        comparisons.versus_static(results),
+        comparisons.pairs(results) if with_pairs else None,
     )
-
-
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    def as_text(cell: Any) -> Any:
-        # A spreadsheet would run such a cell as a formula.
-        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-        return f"'{cell}" if risky else cell
-
-    safe = table.copy()
-    for column in table:
-        if not pd.api.types.is_numeric_dtype(table[column]):
-            safe[column] = table[column].map(as_text)
-    write_atomically(path, safe.to_csv(index=False, lineterminator="\n"))
-
-
-def write_tables(results: Results, folder: Path) -> None:
-    notes, chances = caveats(results), comparisons(results)
-    write_csv(folder / "summary.csv", summary(results))
-    write_csv(folder / "comparisons.csv", chances)
-    pages = ["# Final returns", *(f"> {_markdown_text(note)}" for note in notes)]
-    tables = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(n.split())}" for n in notes)]
     for benchmark, group in results.by_benchmark().items():
-        caption, rows = display(benchmark, group)
-        pages += [f"## {_markdown_text(caption)}", markdown(rows)]
-        tables.append(latex(caption, rows))
-        if len(group) > 1:
-            caption = "Probability that a seed of the row beats a seed of the column"
-            rows = _beats(group, chances[chances.benchmark == benchmark])
-            pages += [f"{caption}:", markdown(rows)]
-            tables.append(latex(f"{benchmark}. {caption}", rows))
-    write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
-    write_atomically(folder / "summary.tex", "\n\n".join(tables) + "\n")
+        yield display(benchmark, group, column)
+        if len(own := verdicts[verdicts.benchmark == benchmark]):
+            yield (
+                f"{benchmark}: {own.split.iloc[0]} return minus static's, seed by seed",
+                _verdicts(own),
+            )
+        if pairs is not None and len(group) > 1:
+            caption = (
+                f"{benchmark}: probability that a seed of the row beats a seed of the column "
+                "(*: the means differ, by Welch's test at 5% with Holm's correction)"
+            )
+            yield caption, _beats(group, pairs[pairs.benchmark == benchmark])
+
+
+__getattr__ = partial(look_up, __name__)

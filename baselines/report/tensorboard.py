@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from baselines.files import safe_name
+from baselines.formats.files import safe_name
 from baselines.report.results import Results
 
 
@@ -16,7 +16,7 @@ def export(results: Results, folder: Path) -> None:
             'this needs TensorBoard: run `pip install ".[tensorboard]"` in the checkout'
         ) from None
     for series in results.series.values():
-        name = safe_name(f"{series.settings.benchmark.label} {series.label}")
+        name = safe_name(f"{series.benchmark} {series.label}")
         for seed, curve in series.curves.items():
             run = folder / f"{name}-{series.settings.id[:6]}" / f"seed-{seed}"
             for earlier in run.glob("events.out.tfevents.*"):

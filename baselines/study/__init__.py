@@ -1,4 +1,7 @@
-"""Runs on disk, executors, studies and tuning."""
+"""Study files, and their shards."""
 
-CHECKPOINT_SECONDS = 30.0
-"""The default time between checkpoints. It stands here so that `candid --help` needs no torch."""
+from functools import partial
+
+from baselines.aliases import look_up
+
+__getattr__ = partial(look_up, __name__)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +14,13 @@ from typing import Any
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
-from baselines.config import BenchmarkSettings, RunSettings, Settings
-from baselines.files import DATA, read_toml, safe_name, shipped_name
-from baselines.messages import explain, unknown
-from baselines.presets import PRESETS, make_settings
-from baselines.study.planning import Job
+from baselines.formats.files import DATA, safe_name, shipped_name
+from baselines.formats.versions import STUDY
+from baselines.learners.settings import make_settings, settings_for
+from baselines.runs.planning import Job
+from baselines.settings.config import BenchmarkSettings, RunSettings, Settings
+from baselines.settings.messages import explain, unknown
+from baselines.settings.presets import PRESETS
 
 MAX_RUNS = 100_000
 
@@ -50,6 +54,8 @@ class Study:
     panels: list[list[Cell]]
     """One a benchmark setting."""
     seeds: Sequence[int]
+    source: str = ""
+    """Tells two files of one name apart."""
 
     def figure(self) -> dict[str, Any]:
         """The layout, as reports read it."""
@@ -63,7 +69,12 @@ class Study:
             }
             for cells in self.panels
         ]
-        return {"title": self.title, "columns": self.columns, "panels": panels}
+        return {
+            "title": self.title,
+            "columns": self.columns,
+            "panels": panels,
+            "source": self.source,
+        }
 
 
 def shipped_studies() -> list[str]:
@@ -79,7 +90,7 @@ def read_study(
         if not (name := shipped_name(str(source), shipped_studies())):
             raise ValueError(unknown("study", str(source), shipped_studies()) + ", or a TOML file")
         path = DATA / "studies" / f"{name}.toml"
-    content = read_toml(path)
+    content = STUDY.read(path)
     try:
         file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
         return _expand(file, path, {k: v for k, v in (overrides or {}).items() if v is not None})
@@ -98,9 +109,13 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
         file.model_dump(include={"episodes", "steps"}, exclude_none=True), file.settings
     )
     panels = []
+    names = [e if isinstance(e, str) else e.get("name") for e in file.learners]
+    named: list[Any] = [name for name in names if isinstance(name, str)]
     for entry, grid in zip(entries, grids, strict=True):
         gpu_only: Any = entry.pop("gpu_only", [])
-        names = [e if isinstance(e, str) else e.get("name") for e in file.learners]
+        local: Any = entry.pop("settings", {})
+        if not isinstance(local, dict):
+            raise ValueError(f"settings is {local!r}; it must be a table, as {{steps = 5000}}")
         if not isinstance(gpu_only, list) or any(name not in names for name in gpu_only):
             raise ValueError(f"gpu_only is {gpu_only!r}; it must list some of the learners {names}")
         for values in itertools.product(*grid.values()):
@@ -115,11 +130,16 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                     raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
                 name, label = own.pop("name"), own.pop("label", None)
                 preset = str(own.pop("preset", file.preset))
-                source = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
-                settings = make_settings(name, benchmark, source, **_merge(shared, own, overrides))
+                base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
+                for_all = [settings_for(name, layer, named) for layer in (shared, local, overrides)]
+                settings = make_settings(
+                    name, benchmark, base, **_merge(*for_all[:2], own, for_all[2])
+                )
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
-    return Study(safe_name(path.stem), file.title, file.columns, panels, seeds)
+    place = "shipped" if path.is_relative_to(DATA) else str(path.resolve())
+    source = hashlib.sha256(os.fsencode(place)).hexdigest()[:8]
+    return Study(safe_name(path.stem), file.title, file.columns, panels, seeds, source)
 
 
 def _grid(entry: dict[str, Any]) -> dict[str, list[Any]]:

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from baselines.engines import choose_engine
+from baselines.engines.kernels import single_core
 from baselines.learners import Learner, get_learner
-from baselines.presets import make_settings
-from baselines.training import spaces
-from baselines.training.benchmarks import AbstractDACBenchAgent, name_of
-from baselines.training.importance import estimate_importance
-from baselines.training.kernels import single_core
-from baselines.training.policy import Policy
-from baselines.training.problem import Problem
+from baselines.learners.settings import make_settings
+from baselines.policies.base import BasePolicy
+from baselines.problems import spaces
+from baselines.problems.making import name_of
+from baselines.problems.problem import Problem
+from baselines.settings.neighbours import AbstractDACBenchAgent
+from baselines.training import automatic
 from baselines.training.sizing import check_memory, make_layout
-from baselines.training.stack import Stack
+
+_THE_RUNNER_S = ("n_envs", "max_episode_steps", "holdout")
 
 
 class Agent(AbstractDACBenchAgent):
@@ -34,49 +38,59 @@ class Agent(AbstractDACBenchAgent):
         seed: int = 0,
         **settings: Any,
     ) -> None:
-        self.settings = make_settings(learner, name_of(env), preset, **settings)
-        self._problem = problem = Problem(env, probe=False)
-        rule, order = get_learner(learner), None
-        if self.settings.order == "auto":
-            order = estimate_importance(Problem(env.unwrapped), interactions=False).order
-        layout = make_layout(rule, problem, self.settings, order)
-        check_memory(layout, self.settings)
-        self._stack = Stack(rule, layout, self.settings.hyperparameters, [seed])
+        for key in settings.keys() & set(_THE_RUNNER_S):
+            warnings.warn(
+                f"{key} has no effect: an agent's runner plays the episodes", stacklevel=2
+            )
+        self.settings = run = make_settings(
+            learner, name_of(env), preset, **{**settings, "n_envs": 1}
+        )
+        self._problem = problem = Problem(env, probe=False, bins=run.bins)
+        rule, hyper, order = get_learner(learner, run.learner_settings), run.hyperparameters, None
+        if "auto" in (run.order, hyper.gamma):
+            bare = Problem(env.unwrapped, bins=run.bins)
+            hyper = automatic.with_gamma(bare, run)
+            order = automatic.automatic_order(bare, run) if run.order == "auto" else None
+        layout = make_layout(rule, problem, run, order)
+        check_memory(layout, run)
+        self._engine = choose_engine(rule, layout, run)(rule, layout, hyper, [seed])
         self._seed, self._episodes = seed, 0
         self._pending: tuple[np.ndarray, np.ndarray] | None = None
 
     @property
-    def policy(self) -> Policy:
+    def policy(self) -> BasePolicy:
         """The greedy policy as it is now."""
-        return self._stack.policy(0, self._problem, {"seed": self._seed}).precise()
+        settings = {**self.settings.model_dump(mode="json"), "benchmark": None}
+        origin = {"settings": settings, "seed": self._seed}
+        return self._engine.policy(0, self._problem, origin).precise()
 
     @property
     def _progress(self) -> float:
         if self.settings.steps:
-            return min(1.0, self._stack.steps / self.settings.steps)
+            return min(1.0, self._engine.steps / self.settings.steps)
         if self._problem.horizon:
-            return min(1.0, self._stack.steps / (self._problem.horizon * self.settings.budget))
+            return min(1.0, self._engine.steps / (self._problem.horizon * self.settings.budget))
         return min(1.0, self._episodes / self.settings.budget)
 
     def _features(self, state: Any) -> np.ndarray:
-        return spaces.to_features(self._problem.observation_space, state)[None]
+        return spaces.to_features(self._problem.observation_space, state)[None, None]
 
     def _learn(self, ended: bool) -> None:
         if self._pending is not None:
             bootstraps = not ended or bool(self.settings.bootstrap_truncated)
-            flags = np.array([bootstraps]), np.array([ended])
-            self._stack.learn(*self._pending, *flags, self._progress)
+            flags = np.array([[bootstraps]]), np.array([[ended]])
+            self._engine.learn(*self._pending, *flags, self._progress)
             self._pending = None
 
     def act(self, state: Any, reward: float = 0.0) -> Any:
         with single_core():
             self._learn(ended=False)
-            action = self._stack.act(self._features(state), self._progress)[0]
+            action = self._engine.act(self._features(state), self._progress)[0, 0]
         return spaces.to_action(self._problem.action_space, action)
 
     def train(self, next_state: Any, reward: float) -> None:
         # Only the next call, to `act` or to `end_episode`, shows whether the episode goes on.
-        self._pending = np.array([reward], float), self._features(next_state)
+        self._pending = np.array([[reward]], float), self._features(next_state)
 
     def end_episode(self, state: Any, reward: float) -> None:
         with single_core():

@@ -4,48 +4,29 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
+import torch
 
-from baselines.config import RunSettings
+from baselines.engines import choose_engine
+from baselines.engines.kernels import single_core
+from baselines.formats.versions import CHECKPOINT, Arrays, Content
 from baselines.learners import Learner, get_learner
-from baselines.training.envs import BatchedEnvs, SerialEnvs
-from baselines.training.evaluation import score
-from baselines.training.importance import estimate_importance
-from baselines.training.kernels import single_core
-from baselines.training.policy import Policy
-from baselines.training.problem import Problem
-from baselines.training.randomness import stream
-from baselines.training.sizing import check_device, check_memory, make_layout
-from baselines.training.stack import Stack
+from baselines.policies.base import BasePolicy
+from baselines.problems.envs import envs_class
+from baselines.problems.evaluation import common_stream
+from baselines.problems.global_state import borrowed_generators
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import stream
+from baselines.settings.config import RunSettings
+from baselines.training import automatic, sizing
+from baselines.training.base import SECONDS_BETWEEN_EVENTS, Event, Log, Method
 
-_SECONDS_BETWEEN_EVENTS = 0.5
-
-
-@dataclass(frozen=True)
-class Event:
-    """A point at which the run can be saved."""
-
-    progress: float
-    evaluated: bool
+_TRAINING_STEPS_AN_EVALUATION_STEP = 3
 
 
-@dataclass
-class Log:
-    """One seed's record."""
-
-    curve: list[dict[str, Any]] = field(default_factory=list)
-    """A row for each evaluation of each split."""
-    final_returns: dict[str, list[float]] = field(default_factory=dict)
-    """For each split, the last evaluation's return on each instance."""
-    cpu_seconds: float = 0.0
-    failure: str | None = None
-
-
-class Trainer:
-    """Trains a stack of seeds. Iterate over it until it is finished."""
+class Trainer(Method):
+    """Trains a stack of seeds. `order` is the estimate for `order="auto"`, if there is one."""
 
     def __init__(
         self,
@@ -54,41 +35,44 @@ class Trainer:
         problem: Problem | None = None,
         learner: Learner | None = None,
         device: str = "cpu",
+        order: Sequence[int] | None = None,
+        dtype: torch.dtype = torch.float32,
     ) -> None:
-        check_device(device)
-        self.settings, self.seeds = settings, list(seeds)
-        self.problem = problem = problem or Problem(settings.benchmark, settings.holdout)
-        learner = learner or get_learner(settings.learner)
-        self._total_steps = settings.steps or (problem.horizon or 0) * settings.budget
-        if len(seeds) > 1 and not (self._total_steps and problem.make_env):
-            raise ValueError("the seeds of this run cannot step together; train them one by one")
-        order = None
+        sizing.check_device(device)
+        super().__init__(settings, seeds, problem := problem or Problem.of(settings))
+        learner = learner or get_learner(settings.learner, settings.learner_settings)
+        self._horizon = problem.episode_steps(settings)
+        self._total_steps = settings.steps or (self._horizon or 0) * settings.budget
         if settings.order == "auto":
-            order = estimate_importance(problem, interactions=False).order
-        layout = make_layout(learner, problem, settings, order)
-        check_memory(layout, settings, device)
-        self.stack = Stack(learner, layout, settings.hyperparameters, self.seeds, device)
-        self.envs: BatchedEnvs | SerialEnvs
-        if problem.batched_training and (problem.horizon or np.inf) <= settings.max_episode_steps:
-            self.envs = BatchedEnvs(problem, self.seeds)
-        else:
-            self.envs = SerialEnvs(problem, self.seeds, settings.max_episode_steps)
+            order = order or automatic.automatic_order(problem, settings)
+        layout = sizing.make_layout(learner, problem, settings, tuple(order or ()))
+        sizing.check_memory(layout, settings, device)
+        engine = choose_engine(learner, layout, settings)
+        if len(seeds) > 1 and not (engine.stacks_seeds and sizing.can_stack(problem, settings)):
+            raise ValueError("the seeds of this run cannot step together; train them one by one")
+        hyper = automatic.with_gamma(problem, settings)
+        self.engine = engine(learner, layout, hyper, self.seeds, device, dtype)
+        with borrowed_generators():
+            self.envs = envs_class(problem, settings)(problem, self.seeds, settings)
         self._bootstrap_truncated = settings.bootstrap_truncated
         if self._bootstrap_truncated is None:
             self._bootstrap_truncated = problem.bootstrap_truncated
-        self.splits = [s for s in problem.splits if s != "test" or settings.use_test_set]
-        self.logs = [Log() for _ in self.seeds]
+
+    def _episodes(self, index: int) -> int:
+        """With a fixed horizon, the episodes' worth of steps, whichever envs took them."""
+        if self._horizon:
+            return self.engine.steps // self._horizon
+        return int(self.envs.episodes[index].sum())
 
     @property
     def clock(self) -> int:
-        """The steps or episodes done, in the budget's unit."""
-        return self.stack.steps if self.settings.steps else int(self.envs.episodes[0])
+        return self.engine.steps if self.settings.steps else self._episodes(0)
 
     @property
     def progress(self) -> float:
         if self._total_steps:
-            return self.stack.steps / self._total_steps
-        return self.clock / self.settings.budget
+            return self.engine.steps / self._total_steps
+        return min(1.0, self.clock / self.settings.budget)
 
     @property
     def finished(self) -> bool:
@@ -99,74 +83,91 @@ class Trainer:
         while not self.finished:
             due = min(self.settings.budget, (self.clock // interval + 1) * interval)
             started = time.thread_time()
-            with single_core():
+            with single_core(), borrowed_generators():
                 self._train_until(due)
-                evaluated = self.clock == due
-                scores = self._evaluate() if evaluated else []
+                evaluated = self.clock >= due
+                rows = self._evaluate() if evaluated else []
             for log in self.logs:
                 log.cpu_seconds += (time.thread_time() - started) / len(self.logs)
-            for log, row in scores:
+            for log, row in rows:
                 log.curve.append({**row, "cpu_seconds": round(log.cpu_seconds, 3)})
             yield Event(self.progress, evaluated)
 
     def _train_until(self, due: int) -> None:
-        stack, envs = self.stack, self.envs
-        pause = time.monotonic() + _SECONDS_BETWEEN_EVENTS
+        engine, envs, end = self.engine, self.envs, self._total_steps or 2**62
+        pause = time.monotonic() + SECONDS_BETWEEN_EVENTS
         while self.clock < due and time.monotonic() < pause:
             progress = self.progress
-            observation, reward, terminated, truncated = envs.step(
-                stack.act(envs.observation, progress)
+            action = engine.act(envs.observation, progress)
+            observation, reward, terminated, truncated, moved = envs.step(
+                action, end - engine.steps
             )
             ended = terminated | truncated
             bootstraps = ~(terminated if self._bootstrap_truncated else ended)
-            stack.learn(reward, observation, bootstraps, ended, progress)
+            engine.learn(reward, observation, bootstraps, ended, progress, moved)
+
+    def _can_afford_evaluation(self, log: Log) -> bool:
+        """Unless the user sets the interval, an env's evaluations take a quarter of its steps."""
+        if self.settings.eval_every or self.problem.dynamics or not log.evaluation_steps:
+            return True
+        # This one, and the share of the final one that has fallen due.
+        expected = sum(log.evaluation_steps) + log.evaluation_steps[-1] * (1 + self.progress)
+        return _TRAINING_STEPS_AN_EVALUATION_STEP * expected <= self.engine.steps
 
     def _evaluate(self) -> list[tuple[Log, dict[str, Any]]]:
-        settings, steps, rows = self.settings, self.stack.steps, []
-        final = self.clock == settings.budget
-        for index, (log, diverged) in enumerate(zip(self.logs, self.stack.diverged(), strict=True)):
+        settings, steps, rows = self.settings, self.engine.steps, []
+        final = self.clock >= settings.budget
+        for index, diverged in enumerate(self.engine.diverged()):
+            log, seed = self.logs[index], self.seeds[index]
             if diverged and not log.failure:
-                log.failure = f"diverged by step {steps}: the networks are no longer finite"
-            if log.failure:
+                log.failure = (
+                    f"diverged by step {steps}: the networks are no longer finite; lower lr, or "
+                    "reward_scale if the rewards are large"
+                )
+            if log.failure or not (final or self._can_afford_evaluation(log)):
                 continue
             policy = self.policy(index).precise() if final else self.policy(index)
+            log.evaluation_steps.append(0)
             for split in self.splits:
-                result = score(
-                    policy.act_batch,
-                    self.problem,
-                    split,
-                    stream(self.seeds[index], f"evaluation/{split}", steps),
-                    settings.eval_episodes,
-                    settings.max_episode_steps,
-                )
-                if not np.isfinite(result.mean):
-                    log.failure = f"the {split} return at step {steps} is {result.mean}"
-                    break
-                row = {
-                    "episode": int(self.envs.episodes[index]),
-                    "step": steps,
-                    "updates": self.stack.networks.updates,
-                    "split": split,
-                    "mean_return": result.mean,
-                    **{f"mean_{name}": value for name, value in result.info.items()},
-                }
-                rows.append((log, row))
+                rng = common_stream(seed)
+                if not settings.common_episodes:
+                    rng = stream(seed, f"evaluation/{split}", steps)
+                result = self._score(policy, split, rng)
+                log.evaluation_steps[-1] += result.steps
+                rows.append((log, self._row(index, split, result)))
                 if final:
-                    log.final_returns[split] = result.per_instance.tolist()
+                    log.keep_final(split, result)
+                    if self.problem.stochastic and not settings.common_episodes:
+                        result = self._score_in_common(index, split)
+                    log.common[split] = result.columns()
         self.envs.after_evaluation()
         return rows
 
-    def policy(self, index: int) -> Policy:
-        """One seed's greedy policy. On the CPU it shares the weights; `precise()` copies them."""
-        origin = {"settings": self.settings.model_dump(mode="json"), "seed": self.seeds[index]}
-        return self.stack.policy(index, self.problem, origin)
+    def policy(self, index: int) -> BasePolicy:
+        return self.engine.policy(index, self.problem, self._origin(index))
 
-    def export(self, index: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """One seed's checkpoint: arrays, and facts for JSON."""
-        return {**self.stack.export(index), **self.envs.export(index)}, vars(self.logs[index])
+    def summary(self, index: int) -> Content:
+        engine = self.engine
+        counts = {
+            "episodes": self._episodes(index),
+            "steps": engine.steps,
+            "updates": engine.updates,
+        }
+        return {
+            "engine": engine.name,
+            "order": engine.layout.order,
+            "gamma": engine.gamma,
+            **counts,
+        }
 
-    def restore(self, index: int, arrays: dict[str, np.ndarray], facts: dict[str, Any]) -> None:
-        """Take up a checkpoint. All seeds of a stack must come from the same step."""
-        self.stack.restore(index, arrays)
-        self.envs.restore(index, arrays)
-        self.logs[index] = Log(**facts)
+    def export(self, index: int) -> tuple[Arrays, Content]:
+        arrays = {**self.engine.export(index), **self.envs.export(index)}
+        return arrays, {"log": vars(self.logs[index])}
+
+    def restore(self, index: int, arrays: Arrays, facts: Content) -> None:
+        context = self.engine.layout, self.engine.mixer_layers
+        arrays, facts = CHECKPOINT.upgrade_arrays(arrays, facts, *context)
+        self.engine.restore(index, arrays)
+        with borrowed_generators():
+            self.envs.restore(index, arrays)
+        self.logs[index] = Log(**facts["log"])

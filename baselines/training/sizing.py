@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-import psutil
+import itertools
+import re
+
 import torch
 
-from baselines.config import RunSettings
+from baselines.engines.replay import Replay
 from baselines.learners import Learner
-from baselines.training.layout import Layout
-from baselines.training.problem import Problem
-from baselines.training.replay import Replay
+from baselines.policies.layout import Layout
+from baselines.problems.envs import NativeEnvs, envs_class
+from baselines.problems.problem import Problem
+from baselines.settings.config import RunSettings
+from baselines.training import memory
 
 # Replay records hold a joint action's index as a float32.
 _MAX_OUTPUTS = 2**24
 # Past this many parameters a stack falls out of the cache, and is slower than two smaller ones.
 _STACK_PARAMETERS = 550_000
 _MAX_STACK = 8
+# A cluster's workers check for themselves; this only keeps the plan within reason.
+_REMOTE_BYTES = 10**12
 
 
 def make_layout(
@@ -50,17 +56,20 @@ def memory_needed(layout: Layout, settings: RunSettings) -> int:
     return 4 * (networks + replay + batch)
 
 
-def check_device(device: str) -> None:
-    if device.split(":")[0] not in ("cpu", "cuda"):
-        raise ValueError(f"the device is {device!r}; it must be cpu or cuda")
-    if device != "cpu" and not torch.cuda.is_available():
-        raise ValueError("the device is cuda, but this torch finds no CUDA GPU; use cpu")
+def check_device(device: str, here: bool = True) -> None:
+    """`here` says that the runs will be made on this machine."""
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
+        raise ValueError(f"the device is {device!r}; it must be cpu or cuda, or such as cuda:1")
+    if here and device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
+        raise ValueError(f"the device is {device}, but this torch finds no such CUDA GPU; use cpu")
 
 
-def check_memory(layout: Layout, settings: RunSettings, device: str = "cpu") -> None:
-    free = psutil.virtual_memory().available
-    if device != "cpu":
-        free = min(free, torch.cuda.mem_get_info(device)[0])
+def check_memory(
+    layout: Layout, settings: RunSettings, device: str = "cpu", here: bool = True
+) -> None:
+    free = memory.available_to_one() if here else _REMOTE_BYTES
+    if here and device != "cpu":
+        free = min(free, torch.cuda.mem_get_info(torch.device(device).index or 0)[0])
     needed, outputs = memory_needed(layout, settings), max(layout.outputs)
     if needed <= free and outputs <= _MAX_OUTPUTS:
         return
@@ -77,10 +86,15 @@ def check_memory(layout: Layout, settings: RunSettings, device: str = "cpu") -> 
     )
 
 
-def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, device: str) -> int:
-    """How many seeds should step together."""
+def can_stack(problem: Problem, settings: RunSettings) -> bool:
+    """Whether the envs of several seeds keep in step."""
     in_step = settings.steps is not None or problem.horizon is not None
-    if not in_step or problem.make_env is None:
+    return in_step and bool(problem.make_env) and envs_class(problem, settings) is not NativeEnvs
+
+
+def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, device: str) -> int:
+    """How many seeds should step together in the stacked engine."""
+    if not can_stack(problem, settings):
         return 1
     if device != "cpu":
         return max(1, min(64, 2**31 // memory_needed(layout, settings)))
@@ -89,7 +103,8 @@ def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, devic
 
 def update_flops(layout: Layout, settings: RunSettings) -> float:
     """The products of one plain update: three forward passes and one backward."""
-    first, second = layout.hidden
+    first, hidden = layout.hidden[0], layout.hidden
     inputs = int(layout.visible().sum()) - layout.n_heads
-    weights = inputs * first + layout.n_heads * first * second + second * sum(layout.outputs)
+    middle = layout.n_heads * sum(a * b for a, b in itertools.pairwise(hidden))
+    weights = inputs * first + middle + hidden[-1] * sum(layout.outputs)
     return 2.0 * settings.hyperparameters.batch_size * (5 * weights - inputs * first)

@@ -36,6 +36,12 @@ def _generated_name(n_actions: Sequence[int]) -> str:
 
 def choices(space: ConfigurationSpace) -> dict[str, Sequence[Any]]:
     """Each dimension's values, in the order of their action indices."""
+    if space.conditions or space.forbidden_clauses:
+        rule = [*space.conditions, *space.forbidden_clauses][0]
+        raise ValueError(
+            f"config_space has the rule {rule}; conditions and forbidden clauses are not "
+            "supported, since every dimension is chosen freely at every step"
+        )
     result: dict[str, Sequence[Any]] = {}
     for name, parameter in space.items():
         if isinstance(parameter, CategoricalHyperparameter):

@@ -77,6 +77,14 @@ class CandidBenchmark(AbstractBenchmark):
     @abstractmethod
     def state_description(self, n_dimensions: int) -> list[str]: ...
 
+    def get_benchmark(self, *args: Any, **settings: Any) -> Any:
+        """An env, with any keys of the config passed by name."""
+        return self._get_benchmark(*args, **settings)
+
+    def _translate(self, config: dict[str, Any]) -> dict[str, Any]:
+        """A config's keys as this benchmark names them, where other packages had other names."""
+        return config
+
     def _instance_settings(self) -> Any:
         """The settings, besides its path, on which a loaded instance set depends."""
         return None
@@ -106,6 +114,7 @@ class CandidBenchmark(AbstractBenchmark):
 
     def get_environment(self) -> Any:
         """An env for the present config. Later changes to the config do not reach it."""
+        self._take_translation()
         self._warn_of_typos()
         self._derive()
         for test, key in ((False, "instance_set"), (True, "test_set")):
@@ -137,6 +146,11 @@ class CandidBenchmark(AbstractBenchmark):
         except Exception:
             self.config, self._arguments = before, previous
             raise
+
+    def _take_translation(self) -> None:
+        translated = self._translate(dict(self.config))
+        self.config.clear()
+        self.config.update(translated)
 
     def _known_keys(self) -> set[str]:
         return {*_COMMON, *_OPTIONAL, *self.defaults}
@@ -224,6 +238,7 @@ class CandidBenchmark(AbstractBenchmark):
             given = saving.decode(given)
             self.wrap_funcs = [saving.check_wrapper(w) for w in given.pop("wrappers", [])]
         self.config = _Config({**_COMMON, **copy.deepcopy(self.defaults), **given})
+        self._take_translation()
         self._arguments = {}
         self._derive()
         if isinstance(config, _Config):

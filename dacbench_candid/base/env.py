@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 
 
 class CandidEnv(TurnTakingEnv):
-    """Subclasses supply the dynamics, the observation bounds, the oracles and a picture.
+    """Subclasses supply the dynamics and the observation bounds; oracles and a picture if they can.
 
     The hooks `config.reward_function(env)` and `config.state_method(env)` can read `instance`,
     `c_step` (steps taken, the present one included) and `last_action`.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
-    reference_names: ClassVar[tuple[str, ...]]
+    reference_names: ClassVar[tuple[str, ...]] = ()
     """The policies that `reference_action` and `reference_return` know."""
     bootstrap_on_truncation = False
     """Whether a learner should value the state at which an episode is cut off."""
@@ -58,15 +58,19 @@ class CandidEnv(TurnTakingEnv):
     @abstractmethod
     def observation_bounds(self, config: Any) -> tuple[np.ndarray, np.ndarray]: ...
 
-    @abstractmethod
     def draw(self, figure: Figure) -> None:
-        """Draw the episode so far."""
+        """Draw the episode so far: by default, the choices made."""
+        axes = figure.subplots()
+        for m, name in enumerate(self.hp_names):
+            axes.step(range(len(self.history)), [a[m] for _, a in self.history], label=name)
+        axes.set(xlabel="step", ylabel="choice")
+        axes.legend()
 
-    @abstractmethod
-    def _reference_action(self, name: str) -> Any: ...
+    def _reference_action(self, name: str) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} cannot play {name}")
 
-    @abstractmethod
-    def _reference_returns(self, name: str) -> np.ndarray: ...
+    def _reference_returns(self, name: str) -> np.ndarray:
+        raise NotImplementedError(f"{type(self).__name__} does not know the returns of {name}")
 
     def reference_action(self, name: str = "optimal") -> Any:
         """What the reference policy `name` plays now."""

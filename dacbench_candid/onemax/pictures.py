@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.figure import FigureBase
 
 from dacbench_candid.onemax.dynamics import GRID, on_grid
-from dacbench_candid.onemax.oracle import solve
+from dacbench_candid.onemax.env import OneMaxGAEnv, OneMaxGAInstance
+from dacbench_candid.onemax.oracle import MAX_EXACT_SIZE, solve
 
 _SYMBOLS = ("λ_m", "α", "λ_c", "β")
 
@@ -32,3 +33,17 @@ def draw_parameters(
         axes.set_yticks(GRID[m], [f"{value:g}" for value in GRID[m]])
         axes.set(xlabel="fitness", title=f"{_SYMBOLS[m]}: {GRID._fields[m]}")
     figure.legend([*lines[:1], best], ["learned", "optimal"], loc="outside right center")
+
+
+def draw_policy(
+    figure: FigureBase, env: OneMaxGAEnv, policy: Callable[[np.ndarray], np.ndarray]
+) -> None:
+    """Draws nothing past the sizes that have an exact optimum."""
+    if env.instance.size <= MAX_EXACT_SIZE:
+        draw_parameters(figure, env.instance.size, [policy])
+
+
+def draw_instances(figure: FigureBase, instances: Sequence[OneMaxGAInstance]) -> None:
+    axes = figure.subplots()
+    axes.hist([instance.size for instance in instances])
+    axes.set(xlabel="size", ylabel="instances")

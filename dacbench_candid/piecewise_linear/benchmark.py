@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import resources
 from typing import Any
 
+from dacbench_candid.base.actions import is_generated
 from dacbench_candid.base.benchmark import CandidBenchmark, given
 from dacbench_candid.instance_files import Schema, read_instances
 from dacbench_candid.piecewise_linear.env import PiecewiseLinearEnv
 from dacbench_candid.piecewise_linear.instances import SCHEMA
+
+
+@cache
+def _read_published(test: bool) -> dict[int, Any]:
+    name = f"piecewise_linear_{'test' if test else 'train'}.csv"
+    with resources.as_file(resources.files("candid_instance_sets") / name) as path:
+        return read_instances(path, SCHEMA)
 
 
 class PiecewiseLinearBenchmark(CandidBenchmark):
@@ -60,13 +70,21 @@ class PiecewiseLinearBenchmark(CandidBenchmark):
         self.config.update(changed, config_space=None)
         self._derive()
 
+    def get_environment(self) -> Any:
+        env, space = super().get_environment(), self.config.config_space
+        if not (is_generated(space) or isinstance(self.config.importances, Mapping)):
+            warnings.warn(
+                f"ConfigSpace orders the parameters as {list(space)}, and the importances follow "
+                "that order; to choose, give importances as {name: weight}",
+                stacklevel=2,
+            )
+        return env
+
     def instance_schema(self) -> Schema:
         return SCHEMA
 
     def built_in_instances(self, test: bool) -> dict[int, Any]:
-        name = f"piecewise_linear_{'test' if test else 'train'}.csv"
-        with resources.as_file(resources.files("candid_instance_sets") / name) as path:
-            return read_instances(path, SCHEMA)
+        return dict(_read_published(test))
 
     def state_description(self, n_dimensions: int) -> list[str]:
         actions = [f"Action {m + 1}" for m in range(n_dimensions)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,11 @@ class PiecewiseLinearEnv(CandidEnv):
     @staticmethod
     def make_dynamics(config: Any) -> PiecewiseLinearDynamics:
         importances = config["importances"]
+        if isinstance(importances, Mapping):
+            names = list(config.get("config_space") or ())
+            if set(importances) != set(names):
+                raise ValueError(f"importances names {list(importances)}; it must name {names}")
+            importances = [importances[name] for name in names]
         if importances is not None and (np.ndim(importances) != 1 or len(importances) == 0):
             raise ValueError(f"importances is {importances!r}; it must be a list of numbers")
         n_actions = checks.action_counts(
@@ -39,9 +45,12 @@ class PiecewiseLinearEnv(CandidEnv):
                 f"importances {list(importances)} has {len(importances)} entries; "
                 f"it must have one for each of the {len(n_actions)} dimensions"
             )
+        weights = [checks.number("an importance", weight, 0) for weight in importances]
+        if not any(weights):
+            raise ValueError(f"importances is {weights}; at least one must be above 0")
         return PiecewiseLinearDynamics(
             n_actions,
-            [checks.number("an importance", weight, 0) for weight in importances],
+            weights,
             checks.positive_number("reward_sharpness", config["reward_sharpness"]),
             checks.whole_number("cutoff", config["cutoff"], 2, 10_000),
         )

@@ -11,8 +11,8 @@ from dacbench_candid.instance_files import MAX_ROWS, Column, Schema, parse_numbe
 
 X_END = 9
 
-_RISING = "true t yes y 1 1.0 1,0 increasing up wahr vrai verdadero vero"
-_FALLING = "false f no n 0 0.0 0,0 decreasing down falsch faux falso"
+_RISING = "true t yes y increasing up wahr vrai verdadero vero"
+_FALLING = "false f no n decreasing down falsch faux falso"
 _DIRECTIONS = dict.fromkeys(_RISING.split(), True) | dict.fromkeys(_FALLING.split(), False)
 
 
@@ -36,6 +36,8 @@ class PiecewiseLinearInstance:
 
 
 def _parse_direction(text: str) -> bool:
+    if text[0].isdigit() and (value := parse_number(text)) in (0, 1):
+        return bool(value)
     if text.casefold() not in _DIRECTIONS:
         raise ValueError("True or False (or 1/0, yes/no, increasing/decreasing)")
     return _DIRECTIONS[text.casefold()]

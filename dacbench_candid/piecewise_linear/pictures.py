@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -99,3 +100,11 @@ def draw_views(figure: FigureBase, env: PiecewiseLinearEnv, step: int | None = N
     panels[1].set_title(f"Within step {step}")
     if len(action) > 1:
         draw_reward_surface(panels[2], env.dynamics, target)
+
+
+def draw_instances(figure: FigureBase, instances: Sequence[PiecewiseLinearInstance]) -> None:
+    axes = figure.subplots()
+    for instance in instances:
+        look = {"c": f"C{instance.increasing:d}", "lw": 0.6, "ms": 2.5, "alpha": 0.35}
+        axes.plot(*corners(instance), "o-", markevery=[1], **look)  # type: ignore[arg-type]
+    axes.set(xlabel="step", ylabel="target", title="Orange rises, blue falls")

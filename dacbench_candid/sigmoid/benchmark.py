@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+import re
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from dacbench_candid.base.benchmark import CandidBenchmark, given
+import numpy as np
+
+from dacbench_candid.base.benchmark import BUILT_IN, CandidBenchmark, given
 from dacbench_candid.instance_files import Schema
 from dacbench_candid.sigmoid import instances
 from dacbench_candid.sigmoid.env import SigmoidEnv
+
+# What DACBench's former Sigmoid saved beside its settings. All of it follows from them here.
+_DERIVED = (
+    *("action_space_class", "action_space_args", "observation_space_class"),
+    *("observation_space_args", "observation_space_type", "config_space", "benchmark_info"),
+    *("default_action", "wrappers"),
+)
 
 
 class SigmoidBenchmark(CandidBenchmark):
@@ -44,6 +56,26 @@ class SigmoidBenchmark(CandidBenchmark):
     def set_action_values(self, values: Sequence[int]) -> None:
         """Set each dimension's number of choices."""
         self.set_action_space("MultiDiscrete", [values])
+
+    def _translate(self, config: dict[str, Any]) -> dict[str, Any]:
+        """Take a config of the Sigmoid that DACBench once had."""
+        if config.pop("slope_multiplier", 2.0) != 2.0:
+            warnings.warn(
+                "slope_multiplier has no effect: the instances hold the slopes", stacklevel=4
+            )
+        if "action_values" in config or "action_space_args" in config:
+            counts = config.pop("action_values", None)
+            if counts is None:
+                counts = np.ravel(config["action_space_args"][0]).tolist()
+            config = {key: value for key, value in config.items() if key not in _DERIVED}
+            config.update(dimension=None, n_actions=list(counts))
+        for key, split in (("instance_set_path", "train"), ("test_set_path", "test")):
+            former = re.search(
+                rf"instance_sets/sigmoid/sigmoid_\dD3M_{split}\.csv$", str(config.get(key))
+            )
+            if former and not Path(config[key]).is_file():
+                config[key] = BUILT_IN
+        return config
 
     def _instance_settings(self) -> int:
         return len(self.env_class.make_dynamics(self.config).n_actions)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 
 import numpy as np
@@ -44,10 +45,16 @@ def schema(dimension: int) -> Schema:
         cells=lambda instance: (*instance.shifts, *instance.slopes),
         ignored=r"function\d+identifier",
         reserved=r"(shift|slope)\d+|function\d+[ab]",
+        surplus=1,  # Some of the sets that DACBench once shipped have a number that it never read.
     )
 
 
 def published_instances(dimension: int, test: bool) -> dict[int, SigmoidInstance]:
+    return dict(_read_published(dimension, test))
+
+
+@cache
+def _read_published(dimension: int, test: bool) -> dict[int, SigmoidInstance]:
     name = f"sigmoid_{dimension}D3M_{'test' if test else 'train'}.csv"
     file = resources.files("dacbench") / "instance_sets" / "function_approximation" / name
     with resources.as_file(file) as path:

@@ -196,11 +196,12 @@ def test_after_an_upgrade_a_journal_carries_on_with_its_own_configurations(begun
     ]
 
 
-def test_an_upgrade_does_not_excuse_a_space_that_the_journal_does_not_fit(begun):
+@pytest.mark.parametrize("bounds", [(2.0, 3.0), (0.0, 2.0)])
+def test_an_upgrade_does_not_excuse_a_changed_space(begun, bounds):
     path, _ = begun
     change_version(path)
-    with pytest.warns(UserWarning), pytest.raises(ValueError, match="does not fit"):
-        in_space((2.0, 3.0)).optimize(distance, path)
+    with pytest.raises(ValueError, match=r"space\.parameters\.x\.upper: was 1\.0"):
+        in_space(bounds).optimize(distance, path)
 
 
 @pytest.mark.parametrize("change", [{"arm": 99}, {"instance": 99}, {"config": {"x": 99}}])

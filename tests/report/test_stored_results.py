@@ -9,7 +9,7 @@ from helpers import candid, spawn
 
 from baselines import load
 from baselines.report.results import read_results, shipped_results
-from baselines.study.store import Store
+from baselines.runs.store import Store
 from dacbench_candid import PiecewiseLinearBenchmark, PiecewiseLinearInstance
 
 

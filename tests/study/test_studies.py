@@ -2,12 +2,13 @@ import pytest
 from helpers import TINY, TINY_FLAGS, candid, stored_outcomes
 
 from baselines import make_settings
+from baselines.executors import InProcess
 from baselines.report.results import read_results
-from baselines.study.executors import InProcess
+from baselines.runs.monitor import Monitor
+from baselines.runs.planning import Planner, make_tasks
+from baselines.runs.running import run_tasks
+from baselines.runs.store import Store
 from baselines.study.grid import read_study, shipped_studies, wanted_runs
-from baselines.study.planning import Planner, make_tasks
-from baselines.study.running import run_tasks
-from baselines.study.store import Store
 
 pytestmark = pytest.mark.usefixtures("in_process")
 STUDY = """
@@ -87,5 +88,8 @@ def test_progress_counts_time_not_runs(tmp_path):
     jobs = [planner.check(each, [0]) for each in settings]
     for job in jobs:
         planner.register(store, job)
-    list(run_tasks(make_tasks(store, jobs, workers=1), InProcess(), shares.append))
-    assert shares == pytest.approx([0.75, 1])
+    monitor = Monitor()
+    monitor.progress = shares.append
+    for _ in run_tasks(make_tasks(store, jobs, workers=1), InProcess(), monitor):
+        shares.append("ended")
+    assert (shares[shares.index("ended") + 1], shares[-1]) == pytest.approx((0.75, 1))

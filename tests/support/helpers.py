@@ -57,7 +57,7 @@ def untimed(curve):
 def stored_outcomes(folder):
     """Every finished run's curve and weights, by its folder."""
     from baselines import load
-    from baselines.study.store import Store
+    from baselines.runs.store import Store
 
     return {
         (setting.path.name, run.seed): (

@@ -1,0 +1,1 @@
+"""The files that users of other configurators bring: spaces and instance lists."""

@@ -1,0 +1,210 @@
+"""What all configurators share: rounds of trials, ask and tell, and replaying a journal."""
+
+from __future__ import annotations
+
+import warnings
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from baselines.acband.journal import Journal
+from baselines.acband.ranking import Failed, Outcome, as_outcome
+from baselines.acband.sampling import plain
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One run of `config` on `instance`. All numbers count from 0."""
+
+    id: int
+    arm: int
+    config: Any
+    instance: Any
+    epoch: int
+    round: int
+    """Over all epochs."""
+    query_set: int
+    play: int
+    """Over the whole search; the trials of a play share their instance and their `seed`."""
+    cap: float | None = None
+    """The seconds after which the run is to be stopped, where runtime is the cost."""
+    seed: int | None = None
+    """For a randomised algorithm, in a search that may use an instance more than once."""
+
+
+Runner = Callable[[Sequence[Trial]], Iterator[tuple[Trial, Any]]]
+"""Runs trials, and yields each with its cost, in any order."""
+
+
+@dataclass(frozen=True)
+class Result:
+    incumbent: Any
+    """None if no run finished."""
+    arm: int | None
+    history: list[tuple[Trial, Outcome]]
+    """In the order of the trials' ids."""
+
+    @property
+    def failures(self) -> int:
+        return sum(isinstance(outcome, Failed) for _, outcome in self.history)
+
+    @property
+    def accidents(self) -> list[Failed]:
+        """The failures that a rerun with the same journal tries again."""
+        return [o for _, o in self.history if isinstance(o, Failed) and o.accident]
+
+    def caveat(self) -> str | None:
+        """Why the incumbent is missing, or not final."""
+        failed = [outcome for _, outcome in self.history if isinstance(outcome, Failed)]
+        if self.arm is None and self.history and len(failed) == len(self.history):
+            return f"every run failed; the first: {failed[0].reason}"
+        if self.arm is None:
+            return "no run finished within its limit, so there is no incumbent"
+        if self.accidents:
+            return (
+                f"{len(self.accidents)} runs met an error and were ranked last, so the incumbent "
+                f"may not be the best; a rerun tries them again. "
+                f"The first: {self.accidents[0].reason}"
+            )
+        return None
+
+
+class Search(ABC):
+    """Lower costs are better. A round's trials may be told in any order, and late."""
+
+    configurations: list[Any]
+    """By arm."""
+
+    def __init__(self) -> None:
+        self._trials: list[Trial] = []
+        self._outcomes: dict[int, Outcome] = {}
+        self._unasked: deque[Trial] = deque()
+        self._ever_ran: set[int] = set()
+        self._champion: int | None = None
+        self._rounds: Iterator[bool] | None = None
+        self._done = False
+
+    @abstractmethod
+    def _play_rounds(self) -> Iterator[bool]:
+        """Yields False whenever a round's trials are out; goes on once all of them are told."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """All that decides the trials, for a journal's first line."""
+
+    @abstractmethod
+    def take_up(self, journal: Journal) -> None:
+        """Follow what the journal has decided. It must describe this search."""
+
+    def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
+        return as_outcome(cost)
+
+    @property
+    def done(self) -> bool:
+        if self._rounds is None:
+            self._rounds = self._play_rounds()
+            self._done = next(self._rounds, True)
+        return self._done
+
+    def ask(self) -> Trial | None:
+        """The next trial; None when done, or while the round waits for results."""
+        while not self.done and self._unasked:
+            trial = self._unasked.popleft()
+            if trial.id not in self._outcomes:
+                return trial
+        return None
+
+    def ask_round(self) -> list[Trial]:
+        """All trials that can run now."""
+        return list(iter(self.ask, None))
+
+    def tell(self, trial: Trial | int, cost: Any) -> None:
+        """Report a cost, `Failed`, `Stopped` or an exception. NaN is a failure."""
+        key, was_done = trial.id if isinstance(trial, Trial) else trial, self.done
+        if not 0 <= key < len(self._trials):
+            raise ValueError(f"trial {key} has not been asked for")
+        outcome = self._outcome_of(self._trials[key], cost)
+        if self._outcomes.setdefault(key, outcome) != outcome:
+            raise ValueError(f"trial {key} has already been told {self._outcomes[key]}")
+        if not isinstance(outcome, Failed):
+            self._ever_ran.add(self._trials[key].arm)
+        if len(self._outcomes) == len(self._trials) and not was_done and self._rounds:
+            self._done = next(self._rounds, True)
+
+    def _open(self, trials: Sequence[Trial]) -> None:
+        self._trials += trials
+        self._unasked += trials
+
+    @property
+    def result(self) -> Result:
+        if not self.done:
+            raise RuntimeError(f"{self._untold()} runs have not been told")
+        finished = any(isinstance(outcome, float) for outcome in self._outcomes.values())
+        arm = self._champion if finished or not self._trials else None
+        history = [(trial, self._outcomes[trial.id]) for trial in self._trials]
+        return Result(None if arm is None else self.configurations[arm], arm, history)
+
+    def _untold(self) -> int:
+        return len(self._trials) - len(self._outcomes)
+
+    @property
+    def incumbent(self) -> Any:
+        return self.result.incumbent
+
+    def run_with_file(self, run: Runner, path: str | Path | None, whole_plays: bool = False) -> Any:
+        with Journal(path, self.describe()) if path else nullcontext() as journal:
+            if journal:
+                self.take_up(journal)
+            result = self.run_rounds(run, journal, whole_plays=whole_plays)
+        if caveat := result.caveat():
+            warnings.warn(caveat, stacklevel=3)
+        return result
+
+    def run_rounds(
+        self,
+        run: Runner,
+        journal: Journal | None = None,
+        prefix: str = "",
+        whole_plays: bool = False,
+    ) -> Any:
+        """Hand each round's open trials to `run`, and give the result.
+
+        `prefix` tells this search's entries from others in the journal. Under `whole_plays`, a
+        play that the journal holds only in part is run again in full.
+        """
+        first = 0
+        while not self.done:
+            self._unasked.clear()
+            trials = [trial for trial in self._trials[first:] if trial.id not in self._outcomes]
+            first, missing = len(self._trials), []
+            for group in by_play(trials) if whole_plays else ([trial] for trial in trials):
+                if journal and all(journal.holds(f"{prefix}{t.id}", **_facts(t)) for t in group):
+                    for trial in group:
+                        self.tell(trial, journal.outcomes[f"{prefix}{trial.id}"])
+                else:
+                    missing += group
+            for trial, cost in run(missing) if missing else ():
+                outcome = self._outcome_of(trial, cost)
+                if journal:
+                    journal.record(f"{prefix}{trial.id}", outcome, **_facts(trial))
+                self.tell(trial, outcome)
+            if len(self._outcomes) < first:
+                raise RuntimeError(f"{first - len(self._outcomes)} trials came back without a cost")
+        return self.result
+
+
+def _facts(trial: Trial) -> dict[str, Any]:
+    """What makes a run the same run. Its id alone rests on earlier outcomes and on draws."""
+    facts = {"arm": trial.arm, "instance": plain(trial.instance), "config": plain(trial.config)}
+    return facts | {k: v for k, v in (("cap", trial.cap), ("seed", trial.seed)) if v is not None}
+
+
+def by_play(trials: Sequence[Trial]) -> list[list[Trial]]:
+    plays: dict[int, list[Trial]] = {}
+    for trial in trials:
+        plays.setdefault(trial.play, []).append(trial)
+    return list(plays.values())

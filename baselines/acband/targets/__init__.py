@@ -1,0 +1,1 @@
+"""What the configurators can run: programs, races and recorded tables."""

@@ -1,0 +1,79 @@
+"""Modules under the names that earlier releases gave them."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+MOVED = {
+    "acband.race": ["acband.targets.race"],
+    "config": ["settings.config"],
+    "files": ["formats.files", "formats.versions"],
+    "lookup": ["settings.lookup"],
+    "messages": ["settings.messages"],
+    "presets": ["learners.settings", "settings.presets"],
+    "report.tournament": ["report.searches"],
+    "study.executors": ["executors"],
+    "study.planning": ["runs.planning"],
+    "study.running": ["runs.running"],
+    "study.search_spaces": ["tuning.spaces"],
+    "study.store": ["runs.store"],
+    "study.tasks": ["runs.tasks"],
+    "study.trials": ["tuning.trials"],
+    "study.tuning": ["tuning.search"],
+    "training.benchmarks": ["problems.making", "settings.neighbours"],
+    "training.envs": ["problems.envs"],
+    "training.evaluation": ["problems.evaluation"],
+    "training.importance": ["problems.importance"],
+    "training.kernels": ["engines.kernels"],
+    "training.layout": ["policies.layout"],
+    "training.networks": ["engines.stacked.networks"],
+    "training.passes": ["engines.stacked.passes"],
+    "training.policy": ["policies.mlp", "policies.loading", "policies.base"],
+    "training.problem": ["problems.problem"],
+    "training.randomness": ["problems.randomness"],
+    "training.replay": ["engines.replay"],
+    "training.spaces": ["problems.spaces"],
+    "training.stack": ["engines.base"],
+    "training.update": ["engines.stacked.update"],
+}
+"""From each former module to those that hold its names now."""
+
+SPLIT = {
+    "report.results": ["report.sources"],
+    "report.tables": ["report.markup"],
+    "study": ["runs"],
+}
+"""The same for modules that are still there, and have given some names away."""
+
+
+def look_up(module: str, name: str) -> Any:
+    """A name that `module` had. Each module in `SPLIT` has this as its `__getattr__`."""
+    for home in {**MOVED, **SPLIT}[module.removeprefix("baselines.")] if name[:2] != "__" else ():
+        if name in vars(found := importlib.import_module(f"baselines.{home}")):
+            return getattr(found, name)
+    raise AttributeError(f"module {module!r} has no attribute {name!r}")
+
+
+class _Aliases:
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        package, _, rest = name.partition(".")
+        return ModuleSpec(name, self) if package == "baselines" and rest in MOVED else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        first, *others = MOVED[module.__name__.removeprefix("baselines.")]
+        if others:
+            vars(module)["__getattr__"] = lambda name: look_up(module.__name__, name)
+        else:  # The module itself, so that patching it under either name takes effect.
+            sys.modules[module.__name__] = importlib.import_module(f"baselines.{first}")
+
+
+def install() -> None:
+    if not any(isinstance(finder, _Aliases) for finder in sys.meta_path):
+        sys.meta_path.append(_Aliases())

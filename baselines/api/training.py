@@ -1,0 +1,257 @@
+"""`train` and `run_study`."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from baselines.learners.registry import REFERENCES
+from baselines.learners.settings import LearnerSource, make_settings, settings_for
+from baselines.policies.loading import load
+from baselines.problems.making import name_of
+from baselines.problems.problem import EnvSource, Problem
+from baselines.report.results import Results
+from baselines.report.sources import read_results
+from baselines.report.writing import write_report
+from baselines.runs import CHECKPOINT_SECONDS
+from baselines.runs.monitor import Callback, Monitor
+from baselines.runs.planning import Job, Planner
+from baselines.runs.running import Resources, run_jobs
+from baselines.runs.store import Store
+from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
+from baselines.study.grid import Study, read_study, take_shard, wanted_runs
+
+Benchmark = str | Mapping[str, Any] | EnvSource
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: int
+    policy: Any
+    """None if the run diverged; `failure` then says when."""
+    curve: list[dict[str, Any]]
+    """A row for each evaluation and split, with `episode`, `step`, `split` and `mean_return`."""
+    final_returns: dict[str, list[float]]
+    failure: str | None
+    learner: str = ""
+    engine: str = ""
+
+    def final_return(self, split: str = "test") -> float:
+        if split not in self.final_returns:
+            raise ValueError(self.failure or f"the splits are {list(self.final_returns)}")
+        return float(np.mean(self.final_returns[split]))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What `train` or a study is about to do."""
+
+    store: Store | None
+    jobs: Sequence[Job]
+    resources: Resources
+    studies: Sequence[Study] = ()
+    skipped: Sequence[RunSettings] = ()
+    others: Sequence[Job] = ()
+    """Of other shards: registered here, and run elsewhere."""
+
+
+def split_benchmark(benchmark: Benchmark, out: Any) -> tuple[BenchmarkSettings, Any]:
+    """The settings, and the live env or its maker if that is what was given."""
+    if isinstance(benchmark, str | Mapping | BenchmarkSettings):
+        return as_benchmark(benchmark), None
+    if out is not None:
+        raise ValueError(
+            "`out` needs a benchmark's name or module:Class; with a live env, use `policy.save`"
+        )
+    if not (callable(benchmark) or isinstance(benchmark, gymnasium.Env)):
+        raise ValueError(f"the benchmark is {benchmark!r}; give a name, an env, or what makes one")
+    with Problem(benchmark, probe=False) as problem:
+        return as_benchmark(name_of(problem.env)), benchmark
+
+
+@contextmanager
+def folder_for(out: str | Path | None) -> Iterator[Path]:
+    if out is not None:
+        yield Path(out).expanduser()
+        return
+    with tempfile.TemporaryDirectory(prefix="candid-") as folder:
+        yield Path(folder)
+
+
+@np.errstate(under="ignore")
+def train(
+    learner: LearnerSource | Sequence[LearnerSource],
+    benchmark: Benchmark = "piecewise-linear",
+    *,
+    seeds: int | Iterable[int] = 1,
+    preset: str | Path = "paper",
+    out: str | Path | None = None,
+    workers: int | None = 1,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    time_limit: float | None = None,
+    metric: str | None = None,
+    callback: Callback | None = None,
+    settings: Mapping[str, Any] | None = None,
+    dry_run: bool = False,
+    monitor: Monitor | None = None,
+    **more_settings: Any,
+) -> list[Run]:
+    """Train a learner, or each of a list, and give one `Run` a learner and seed.
+
+    Args:
+        learner: A name, `module:Class` or a class. `static` and `random` are names too.
+        benchmark: A name, a mapping such as `{"name": "sigmoid", "dim": 3}`, any Gymnasium env,
+            or a function that makes one.
+        seeds: A count (3 means 0, 1 and 2), or the seeds themselves.
+        preset: `paper`, `tuned`, `auto`, or a settings file.
+        out: A folder for checkpoints, results, curves and tables; the same call again resumes.
+            It needs a named benchmark, since a live env cannot be stored.
+        workers: Processes; None for one a core. With 1, training runs in this one.
+        scheduler: The address of a Dask scheduler to run on.
+        time_limit: Seconds after which a run is stopped.
+        metric: A key of the env's `info` for the tables and figures to show.
+        callback: Gets each new row of a curve, in this process, while training goes on.
+        settings: As `more_settings`, for those that share a name with an argument.
+        dry_run: Check everything, and run nothing.
+        more_settings: Hyperparameters, `episodes` or `steps`, `bins`, the learner's own, ...
+    """
+    seeds = list(range(seeds) if isinstance(seeds, int) else seeds)
+    if not seeds:
+        raise ValueError("there are no seeds; give at least one")
+    if scheduler and out is None:
+        raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
+    learners: list[Any] = [learner] if isinstance(learner, str | type) else list(learner)
+    chosen, source = split_benchmark(benchmark, out)
+    values = {**(settings or {}), **more_settings}
+    runs = [
+        make_settings(each, chosen, preset, **settings_for(each, values, learners))
+        for each in learners
+    ]
+    wanted = {
+        run.id: (run, seeds, each) for run, each in zip(_level_budgets(runs), learners, strict=True)
+    }
+    saving = checkpoint_seconds if out is not None else math.inf
+    resources = Resources(
+        workers, device, scheduler, saving, time_limit, isolated=monitor is not None
+    )
+    monitor = monitor or Monitor(callback)
+    with folder_for(out) as folder, resources.planner(source) as planner:
+        store = Store(folder)
+        jobs = _check(planner, list(wanted.values()), monitor)
+        for job in jobs:
+            store.refuse_other_settings(job.settings)
+        plan = Plan(store if out is not None else None, jobs, resources)
+        _carry_out(plan, store, planner, monitor, dry_run, metric)
+        return [_read_run(store, job, seed) for job in jobs for seed in job.seeds if not dry_run]
+
+
+def _level_budgets(runs: Sequence[RunSettings]) -> list[RunSettings]:
+    """`static` gets no more than the shortest of the learners beside it."""
+
+    def levelled(run: RunSettings) -> RunSettings:
+        budgets = [r.budget for r in runs if r.unit == run.unit and r.learner not in REFERENCES]
+        return run.replace(**{f"{run.unit}s": min(budgets, default=run.budget)})
+
+    return [levelled(run) if run.learner in REFERENCES else run for run in runs]
+
+
+def _read_run(store: Store, job: Job, seed: int) -> Run:
+    folder, name = store.folder(job.settings).run(seed), job.settings.learner
+    result = folder.result() or {}
+    policy = None if result["failure"] else load(folder.policy_path, job.learner or name)
+    return Run(
+        seed,
+        policy,
+        result["curve"],
+        result["final_returns"],
+        result["failure"],
+        name,
+        result["engine"],
+    )
+
+
+@np.errstate(under="ignore")
+def run_study(
+    *files: str | Path,
+    out: str | Path | None = None,
+    seeds: int | None = None,
+    shard: str | None = None,
+    include_slow: bool = False,
+    workers: int | None = 1,
+    device: str = "cpu",
+    scheduler: str | None = None,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    time_limit: float | None = None,
+    metric: str | None = None,
+    callback: Callback | None = None,
+    settings: Mapping[str, Any] | None = None,
+    dry_run: bool = False,
+    monitor: Monitor | None = None,
+    **more_settings: Any,
+) -> Results | None:
+    """Run study files, or shipped studies by name. The other arguments are as for `train`.
+
+    Args:
+        seeds: A count, instead of the files' own.
+        shard: "i/n", to run only that share.
+        include_slow: Also run, on the CPU, the learners that a study marks `gpu_only`.
+    """
+    if out is None and not dry_run:
+        raise ValueError("give --out DIR, or --dry-run")
+    studies = [read_study(file, seeds, {**(settings or {}), **more_settings}) for file in files]
+    wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
+    resources = Resources(
+        workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None
+    )
+    monitor = monitor or Monitor(callback)
+    with folder_for(out) as folder, resources.planner() as planner:
+        store, jobs = Store(folder), _check(planner, wanted, monitor)
+        mine = take_shard(jobs, shard) if shard else jobs
+        plan = Plan(store, mine, resources, studies, skipped, jobs if shard else ())
+        return _carry_out(plan, store, planner, monitor, dry_run, metric)
+
+
+def _check(planner: Planner, wanted: Sequence[Any], monitor: Monitor) -> list[Job]:
+    monitor.stage("Checking")
+    jobs = []
+    for arguments in wanted:
+        jobs.append(planner.check(*arguments))
+        monitor.progress(len(jobs) / len(wanted))
+    return jobs
+
+
+def _carry_out(
+    plan: Plan, store: Store, planner: Planner, monitor: Monitor, dry_run: bool, metric: str | None
+) -> Results | None:
+    """Register and run; and report, if the plan has a folder that lasts."""
+    registered = plan.others or plan.jobs
+    for job in registered:
+        planner.refuse_edited_learner(store, job)
+    monitor.planned(plan)
+    if dry_run:
+        return None
+    with plan.resources.executor(plan.jobs) as executor:
+        monitor.stage("Preparing")
+        for done, job in enumerate(registered, start=1):
+            planner.register(store, job, with_references=plan.store is not None)
+            monitor.progress(done / len(registered))
+        planner.close()
+        for study in plan.studies:
+            store.write_figure(study.name, study.figure())
+        monitor.stage("Training")
+        errors = run_jobs(store, plan.jobs, plan.resources, executor, monitor)
+    results = read_results([store.root]) if plan.store else None
+    if results:
+        write_report(results, store.root, metric=metric)
+    monitor.concluded(results, errors)
+    return results

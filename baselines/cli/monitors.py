@@ -1,0 +1,148 @@
+"""What `train`, `study` and `tune` show while their verbs work."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from baselines.acband.guided import RunsSearch
+from baselines.api.training import Plan
+from baselines.cli.console import duration, guarantee, progress_bar, show_results, show_table
+from baselines.report.results import FINISHED, Results
+from baselines.report.sources import read_results
+from baselines.runs.monitor import Monitor
+from baselines.runs.planning import unfinished
+from baselines.settings.config import RunSettings
+from baselines.settings.messages import describe_error
+from baselines.tuning.search import Outcome
+
+
+class _Console(Monitor):
+    """A context manager, which takes its bar down at the end."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bar, self._update = ExitStack(), lambda share: None
+
+    def __enter__(self) -> _Console:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._bar.close()
+
+    def stage(self, name: str) -> None:
+        self.close()
+        self._update = self._bar.enter_context(progress_bar(name, name in ("Training", "Tuning")))
+
+    def progress(self, share: float) -> None:
+        self._update(share)
+
+    def failed(self, settings: RunSettings, seeds: Sequence[int], error: BaseException) -> None:
+        typer.echo(
+            f"Failed: {settings.learner}, seed {seeds[0]}: {describe_error(error)}", err=True
+        )
+
+
+def _show_estimate(runs: int, seconds: float, workers: int) -> None:
+    count = max(1, min(runs, workers))
+    typer.echo(
+        f"{runs} runs to make; estimated time {duration(seconds / count)} on {count} workers."
+    )
+
+
+class TrainingConsole(_Console):
+    def __init__(self, dry_run: bool, metric: str | None) -> None:
+        super().__init__()
+        self._dry_run, self._metric = dry_run, metric
+
+    def planned(self, plan: Plan) -> None:
+        self.close()
+        self._plan = plan
+        for settings in plan.skipped:
+            name = f"{settings.learner} on {settings.benchmark.label}"
+            typer.echo(f"Skipping {name}: it needs --device cuda or --include-slow.")
+        if not self._dry_run:
+            return
+        cells = (cell for study in plan.studies for panel in study.panels for cell in panel)
+        labels = {cell.settings.id: cell.label for cell in cells if cell.label}
+        rows: list[list[object]] = [["learner", "benchmark", "id", "seeds", "to run", "CPU time"]]
+        runs, seconds = 0, 0.0
+        for job in plan.jobs:
+            left, run = len(unfinished(plan.store, job) if plan.store else job.seeds), job.settings
+            names = [labels.get(run.id, run.learner), run.benchmark.label, run.id]
+            rows.append([*names, len(job.seeds), left, duration(left * job.seconds)])
+            runs, seconds = runs + left, seconds + left * job.seconds
+        show_table("Plan", rows)
+        _show_estimate(runs, seconds, plan.resources.count)
+
+    def concluded(self, outcome: Results, errors: Sequence[BaseException]) -> None:
+        self.close()
+        show_results(outcome, self._metric)
+        folder = self._plan.store and self._plan.store.root
+        typer.echo(f"Curves, figures and tables are in {folder}; policies are under runs/.")
+        states = [
+            outcome.series[job.settings.id].states[s] for job in self._plan.jobs for s in job.seeds
+        ]
+        if errors or any(state != FINISHED for state in states):
+            raise typer.Exit(1)
+
+
+class TuningConsole(_Console):
+    def __init__(self, out: Path | None) -> None:
+        super().__init__()
+        self._out = out or Path()
+
+    def planned(self, plan: Any) -> None:
+        tuning, resources = plan
+        self._learner, main = tuning.start.learner, tuning.configurators["AC-Band"]
+        runs = f"{tuning.runs} runs of {tuning.start.budget:,} {tuning.start.unit}s"
+        if isinstance(main, RunsSearch):
+            typer.echo(
+                f"Guided AC-Band: {sum(main.epochs)} configurations, {runs}. "
+                + guarantee(main.alpha, main.delta)
+            )
+        else:
+            rows: list[list[object]] = [
+                ["epoch", "arms", "sets", "set size", "keep", "plays a set"]
+            ]
+            for number, epoch in enumerate(main.plan.epochs, start=1):
+                rows += [[number, *vars(stage).values()] for stage in epoch.rounds]
+            show_table(
+                f"AC-Band: {main.plan.configurations} configurations, {runs}, {main.plan.budget} "
+                f"plays (least budget {main.plan.min_budget}); one row a round",
+                rows,
+            )
+        _show_estimate(tuning.search_runs + tuning.fresh_runs, tuning.seconds, resources.count)
+
+    def concluded(self, outcome: Outcome, errors: Sequence[BaseException]) -> None:
+        self.close()
+        result = outcome.results["AC-Band"]
+        if outcome.incumbent is None:
+            cause = (
+                "All runs failed"
+                if result.failures == len(result.history)
+                else "No run reached the race's return"
+            )
+            typer.echo(f"{cause}, so there is no incumbent; runs.csv says more.", err=True)
+            raise typer.Exit(1)
+        show_table("Incumbent", [["setting", "value"], *map(list, outcome.incumbent.items())])
+        if result.failures:
+            typer.echo(f"{result.failures} runs failed and were ranked last; runs.csv says why.")
+        unsound = bool(errors) or any(each.accidents for each in outcome.results.values())
+        if outcome.finalists:
+            results = read_results([self._out])
+            typer.echo("Re-measured on fresh seeds:")
+            show_results(results)
+            unsound |= bool(results.series[outcome.finalists["AC-Band incumbent"].id].failures)
+        typer.echo(
+            f"Train with it: candid train {self._learner} --preset {self._out}/incumbent.toml ..."
+        )
+        if unsound:
+            raise typer.Exit(1)

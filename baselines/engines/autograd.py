@@ -1,0 +1,241 @@
+"""The engine for any torch module. It defines what an update is; the stacked engine equals it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from baselines.engines.base import Engine, check_target, learning_rate
+from baselines.engines.priorities import Priorities
+from baselines.engines.replay import Replay
+from baselines.learners import Batch, Table
+from baselines.learners.networks import (
+    Shape,
+    head_values,
+    input_layers,
+    is_standard,
+    load_arrays,
+    scale_choices,
+    torch_seeded,
+)
+from baselines.learners.own_settings import own_values
+from baselines.learners.registry import learner_name
+from baselines.policies.base import BasePolicy
+from baselines.policies.layout import MISSING_ACTION
+from baselines.policies.module import ModulePolicy
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import env_seed
+
+_OPTIMISERS: dict[str, Any] = {
+    "adam": lambda parameters, lr: torch.optim.Adam(parameters, lr, fused=True),
+    "rmsprop": torch.optim.RMSprop,
+    "sgd": torch.optim.SGD,
+}
+
+
+class AutogradEngine(Engine):
+    """One seed. In shapes, a *group* is a minibatch: one for each head, or one for all."""
+
+    name, stacks_seeds = "autograd", False
+
+    def _build(self) -> None:
+        (seed,), settings, layout = self.seeds, self.settings, self.layout
+        self.online = self._initial_networks(seed).to(self.device, self.dtype).eval()
+        self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self._parameters = {k: p for k, p in self.online.named_parameters() if p.requires_grad}
+        self.optimiser = _OPTIMISERS[settings.optimiser](self._parameters.values(), settings.lr)
+        self._priorities = (
+            Priorities(settings, self.groups) if settings.prioritised_replay else None
+        )
+        self._shape = Shape.of(layout, settings.activation, settings.layer_norm)
+        self._sparse = (
+            input_layers(self.online["network"], self._shape) if settings.input_sparsity else []
+        )
+        self._seen = self._tensor(layout.visible()[0, self._features])
+        padding = np.arange(max(layout.outputs)) >= np.array(layout.outputs)[:, None]
+        self._padding = torch.from_numpy(padding[:, None]).to(self.device)
+        self._noise = env_seed(seed, "torch", 1) << 31
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device, self.dtype)
+
+    def _table(self, networks: nn.ModuleDict, state: Tensor, choices: Tensor) -> Tensor:
+        """Values [head, batch, action], from [group, batch, ·]."""
+        network = networks["network"]
+        if len(state) == 1:
+            values = network(state[0], choices[0]).transpose(0, 1)
+        else:
+            heads = range(len(state))
+            values = torch.stack([head_values(network, m, state[m], choices[m]) for m in heads])
+        return values.masked_fill(self._padding, MISSING_ACTION)
+
+    @torch.no_grad()
+    def _values(self, heads: int | None, choices: np.ndarray) -> np.ndarray:
+        state = self._tensor(self.inputs[..., self._features]) * self._seen
+        made = torch.from_numpy(choices[..., : self.layout.n_heads]).to(self.device)
+        with torch_seeded(self._noise + 2 * self.ticks):
+            if heads is None:
+                values = self._table(self.online, state, made)
+            else:
+                values = head_values(self.online["network"], heads, state[0], made[0])[None]
+        return values[None].cpu().numpy()
+
+    def _update(self, draws: np.ndarray, progress: float) -> None:
+        settings, draws = self.settings, draws.reshape(self.groups, -1)
+        if self._priorities:
+            rows, weights = self._priorities.sample(draws, self.steps, progress)
+        else:
+            rows, weights = (draws * len(self.replay)).astype(np.int64), np.ones(draws.shape)
+        with torch_seeded(self._noise + 2 * self.updates + 1):
+            error = self._errors(self._tensor(self.replay.records[0, rows]))
+        if settings.loss == "huber":
+            losses = nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none")
+        else:
+            losses = error**2
+        self.optimiser.zero_grad()
+        (losses * self._tensor(weights)).mean(-1).sum().backward()
+        if settings.max_grad_norm:
+            nn.utils.clip_grad_norm_(self._parameters.values(), settings.max_grad_norm)
+        self._step(learning_rate(settings, progress))
+        if self._priorities:
+            sizes = error.detach().abs().reshape(self.groups, -1, rows.shape[1]).mean(1)
+            self._priorities.tell(rows, sizes.cpu().numpy())
+
+    def _errors(self, records: Tensor) -> Tensor:
+        """The learner's prediction minus its target, on records [group, batch, ·]."""
+        replay, scale = self.replay, self.scale
+        state = records[..., replay.inputs][..., self._features] * self._seen
+        next_state = records[..., replay.next_inputs][..., self._features] * self._seen
+        choices = records[..., replay.actions].long()
+        reward = records[..., Replay.RETURN] + records[..., Replay.SPAN] * scale.reward_shift.item()
+        with torch.no_grad():
+            ahead = self._look_ahead(state, choices, next_state, self._next_choices(records))
+            batch = Batch(
+                reward=reward[None] * scale.reward_gain.item(),
+                discount=records[None, ..., Replay.DISCOUNT],
+                next_online=Table(ahead[0][None]),
+                next_target=Table(ahead[1][None]),
+                state=state[None],
+                next_state=next_state[None],
+                mixer=_mixer(self.online),
+                target_mixer=_mixer(self.target),
+            )
+            target = self.learner.target(batch)
+        batch.mixer = _mixer(self.online)
+        self.online.train()
+        q = Table(self._table(self.online, state, choices)[None])
+        self.online.eval()
+        taken = choices[0].T if self.groups == 1 else choices.diagonal(dim1=0, dim2=2).T
+        prediction = self.learner.predict(q, taken[None], batch)
+        check_target(self.learner, prediction, target)
+        return (prediction - target)[0]
+
+    def _next_choices(self, records: Tensor) -> Tensor:
+        """The greedy choices at s′, which a record holds as inputs. No head reads the last."""
+        centre, gain = (
+            self._tensor(a[0, :, self._prefix]) for a in (self.scale.centre, self.scale.gain)
+        )
+        earlier = (records[..., self.replay.next_inputs][..., self._prefix] / gain + centre).round()
+        return nn.functional.pad(earlier.long(), (0, self.layout.n_heads - self.layout.n_prefix))
+
+    def _look_ahead(
+        self, state: Tensor, choices: Tensor, next_state: Tensor, next_choices: Tensor
+    ) -> list[Tensor]:
+        """The online and the target network's values where the learner's `lookahead` says."""
+        both, n = (self.online, self.target), self.layout.n_heads
+        if self.learner.lookahead == "next-head" and n > 1:
+            # Head m + 1 values head m's minibatch at s; the first head the last one's at s′.
+            def turned(now: Tensor, then: Tensor) -> Tensor:
+                return torch.cat([then[-1:], now.expand(n, -1, -1)[:-1]])
+
+            inputs = turned(state, next_state), turned(choices, next_choices)
+            return [self._table(networks, *inputs).roll(-1, dims=0) for networks in both]
+        heads = 1 if self.learner.lookahead == "first-head" else n
+        if self.gamma == 0:  # The values of s′ count for nothing.
+            return [state.new_zeros((heads, state.shape[1], 1))] * 2
+        return [self._table(networks, next_state, next_choices)[:heads] for networks in both]
+
+    @torch.no_grad()
+    def _step(self, lr: float) -> None:
+        settings, self.optimiser.param_groups[0]["lr"] = self.settings, lr
+        for parameter in self._parameters.values() if settings.weight_decay else ():
+            parameter.mul_(1 - lr * settings.weight_decay)
+        self.optimiser.step()
+        for layer in self._sparse:  # A group lasso: each input's weights shrink together.
+            norms = layer.weight.norm(dim=0).clamp_min(1e-30)
+            layer.weight.mul_((1 - lr * settings.input_sparsity / norms).clamp_min(0))
+
+    @torch.no_grad()
+    def _move_target(self) -> None:
+        pairs = zip(
+            self.target.state_dict().values(), self.online.state_dict().values(), strict=True
+        )
+        for old, new in pairs:
+            old.lerp_(new, self.settings.tau) if old.is_floating_point() else old.copy_(new)
+
+    def _calibrated(self) -> None:
+        units = self.scale.centre[0, 0, self._prefix], self.scale.gain[0, 0, self._prefix]
+        for networks in (self.online, self.target):
+            scale_choices(networks, *units)
+
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> BasePolicy:
+        network, settings = self.online["network"], self.settings
+        standard = is_standard(network, self._shape)
+        if standard and settings.activation == "relu" and not settings.layer_norm:
+            layers = self.layout.join(_arrays(network), MISSING_ACTION)
+            return self._mlp_policy(0, layers, problem, origin)
+        recipe = {
+            "learner": learner_name(type(self.learner)),
+            "settings": own_values(self.learner),
+            "standard": standard,
+            **settings.model_dump(include={"activation", "layer_norm"}),
+        }
+        scale = self.scale.centre[0, 0].copy(), self.scale.gain[0, 0].copy()
+        spaces = problem.observation_space, problem.action_space
+        return ModulePolicy(self.layout, network, *scale, *spaces, origin, settings.squash, recipe)
+
+    def diverged(self) -> list[bool]:
+        # Overflow shows in the optimiser's moments even while the weights are still finite.
+        moments = (value for state in self.optimiser.state.values() for value in state.values())
+        return [not all(t.isfinite().all() for t in (*self._parameters.values(), *moments))]
+
+    def _export_networks(self, index: int) -> dict[str, np.ndarray]:
+        arrays = _arrays(self.online, "online.") | _arrays(self.target, "target.")
+        for name, parameter in self._parameters.items():
+            for key, value in self.optimiser.state.get(parameter, {}).items():
+                arrays[f"optimiser.{key}.{name}"] = np.atleast_1d(value.cpu().numpy())
+        return arrays | (self._priorities.export() if self._priorities else {})
+
+    def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        try:
+            load_arrays(self.online, arrays, "online.")
+            load_arrays(self.target, arrays, "target.")
+        except ValueError as error:
+            raise ValueError(
+                f"the checkpoint is of another network ({error}); after editing a learner, use "
+                "a new folder"
+            ) from None
+        places, saved = {n: i for i, n in enumerate(self._parameters)}, self.optimiser.state_dict()
+        for key, array in arrays.items():
+            if key.startswith("optimiser."):
+                _, kind, name = key.split(".", 2)
+                shape = () if kind == "step" else self._parameters[name].shape
+                saved["state"].setdefault(places[name], {})[kind] = (
+                    torch.tensor(array).reshape(shape).contiguous()
+                )
+        self.optimiser.load_state_dict(saved)
+        if self._priorities:
+            self._priorities.restore(arrays["priorities"], arrays["priorities.state"])
+
+
+def _mixer(networks: Any) -> dict[str, Tensor]:
+    return {name: layer[None] for name, layer in networks["mixer"].items()}
+
+
+def _arrays(module: nn.Module, prefix: str = "") -> dict[str, np.ndarray]:
+    return {prefix + name: value.cpu().numpy() for name, value in module.state_dict().items()}

@@ -1,0 +1,227 @@
+"""What both engines share: exploring, remembering, and the schedule of updates."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from baselines.engines.replay import Replay
+from baselines.engines.scale import Scale
+from baselines.learners import Learner
+from baselines.learners.networks import Shape, build_network, uniform
+from baselines.policies.base import BasePolicy
+from baselines.policies.layout import Layout
+from baselines.policies.mlp import Policy
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import Uniforms
+from baselines.settings.config import Hyperparameters
+
+
+def epsilon(settings: Hyperparameters, progress: float) -> float:
+    """The line from `start_e` at the first step to `end_e`, which applies after the warm-up."""
+    share = min(1.0, progress / settings.exploration_fraction)
+    return settings.start_e + share * (settings.end_e - settings.start_e)
+
+
+def learning_rate(settings: Hyperparameters, progress: float) -> float:
+    return settings.lr * (1 - progress if settings.lr_schedule == "linear" else 1)
+
+
+def check_target(learner: Learner, prediction: torch.Tensor, target: torch.Tensor) -> None:
+    if target.shape != prediction.shape:
+        raise ValueError(
+            f"{type(learner).__name__}.target has the shape {tuple(target.shape)}; "
+            f"it must have that of predict, {tuple(prediction.shape)}"
+        )
+
+
+class Engine(ABC):
+    """Learning agents, one a seed, that step together: `act`, then `learn`.
+
+    Arrays are [seed, env, ...]; `progress` is the share of the run that is over.
+    """
+
+    name: ClassVar[str]
+    stacks_seeds: ClassVar[bool]
+
+    def __init__(
+        self,
+        learner: Learner,
+        layout: Layout,
+        settings: Hyperparameters,
+        seeds: Sequence[int],
+        device: str = "cpu",
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        self.learner, self.layout, self.settings, self.seeds = learner, layout, settings, seeds
+        self.device, self.dtype, self.gamma = torch.device(device), dtype, float(settings.gamma)
+        shape, precision = (len(seeds), settings.n_envs), torch.ones(0, dtype=dtype).numpy().dtype
+        self.replay = Replay(layout, shape, settings.replay_size, settings.n_step, precision)
+        self.scale = Scale(layout, settings, len(seeds), precision)
+        self.inputs = np.ones((*shape, layout.n_inputs), precision)
+        """The rows that the heads act on: the state, the choices so far, and a 1."""
+        self.updates = self.ticks = 0
+        """`ticks` counts the calls of `learn`. The counters are all the random state there is."""
+        self.mixer_layers = learner.mixer_layers(layout.n_features, layout.n_heads)
+        self.groups = 1 if learner.shared_batch else layout.n_heads
+        """The minibatches of an update."""
+        self._counts, self._places = np.array(layout.counts), np.argsort(layout.order)
+        self._exploration = Uniforms(seeds, "exploration", 2 * len(self._counts) * settings.n_envs)
+        self._sampling = Uniforms(seeds, "replay", self.groups * settings.batch_size)
+        self._ended = np.zeros(len(seeds), np.int64)
+        self._features = slice(layout.n_features)
+        self._prefix = slice(layout.n_features, layout.n_features + layout.n_prefix)
+        self._needs_next_choices = (
+            layout.n_prefix > 0 and learner.lookahead == "next-step" and self.gamma > 0
+        )
+        self._build()
+
+    @abstractmethod
+    def _build(self) -> None:
+        """Make the networks and their optimiser."""
+
+    @abstractmethod
+    def _values(self, heads: int | None, choices: np.ndarray) -> np.ndarray:
+        """[seed, head, env, action] on `inputs`: of one head, after `choices`; or of all."""
+
+    @abstractmethod
+    def _update(self, draws: np.ndarray, progress: float) -> None:
+        """One gradient step on the records that uniform `draws` [seed, group · batch] pick."""
+
+    @abstractmethod
+    def _move_target(self) -> None: ...
+
+    @abstractmethod
+    def _export_networks(self, index: int) -> dict[str, np.ndarray]:
+        """`online.…`, `target.…` and `optimiser.…`, named as in the autograd engine."""
+
+    @abstractmethod
+    def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None: ...
+
+    @abstractmethod
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> BasePolicy:
+        """One seed's greedy policy. It may share the weights; `precise()` copies them."""
+
+    @abstractmethod
+    def diverged(self) -> list[bool]: ...
+
+    def _calibrated(self) -> None:  # noqa: B027
+        """Called when `scale` has changed."""
+
+    @property
+    def steps(self) -> int:
+        return self.replay.count
+
+    def _initial_networks(self, seed: int) -> nn.ModuleDict:
+        """The `network`, and the `mixer`'s layers [inputs + 1, outputs], as a seed begins."""
+        shape = Shape.of(self.layout, self.settings.activation, self.settings.layer_norm, seed)
+        network, mixer = build_network(self.learner, shape, seed), nn.ParameterDict()
+        for name, (inputs, outputs) in self.mixer_layers.items():
+            values = uniform(shape.rng, (inputs + 1, outputs), inputs)
+            mixer[name] = nn.Parameter(torch.from_numpy(values).float())
+        return nn.ModuleDict({"network": network, "mixer": mixer})
+
+    def _mlp_policy(
+        self, index: int, layers: Sequence[np.ndarray], problem: Problem, origin: dict[str, Any]
+    ) -> Policy:
+        scale = self.scale.centre[index, 0].copy(), self.scale.gain[index, 0].copy()
+        spaces = problem.observation_space, problem.action_space
+        return Policy(self.layout, layers, *scale, *spaces, origin, self.settings.squash)
+
+    def act(self, observation: np.ndarray, progress: float) -> np.ndarray:
+        """Exploring actions [seed, env, dimension], in the env's order."""
+        settings, n = self.settings, len(self._counts)
+        draws = self._exploration[self.ticks].reshape(len(self.seeds), -1, 2 * n)
+        if self.steps < settings.learning_starts:
+            explore = draws[..., :n] < 1
+        elif settings.exploration == "joint":
+            explore = (draws[..., :1] < epsilon(settings, progress)).repeat(n, axis=-1)
+        else:
+            explore = draws[..., :n] < epsilon(settings, progress) / 2
+        self.inputs[..., self._features] = self.scale.features(observation)
+        if explore.any():
+            self._choices = self._choose(explore, (draws[..., n:] * self._counts).astype(np.int64))
+        else:
+            self._choices = self._choose(None, None)
+        self._acted_on = self.inputs.copy()
+        return self._choices.take(self._places, axis=-1)
+
+    def _choose(self, explore: np.ndarray | None, random: Any) -> np.ndarray:
+        """Choices [seed, env, dimension] in the order of choosing: `random` where `explore`."""
+        layout, prefix = self.layout, self._prefix
+        if explore is not None and explore.all():
+            self.inputs[..., prefix] = self.scale.choices(prefix, random[..., : layout.n_prefix])
+            return random
+        choices = np.zeros((*self.inputs.shape[:2], len(self._counts)), np.int64)
+        if layout.heads == "sequential":
+            for head, count in enumerate(layout.outputs):
+                choice = self._values(head, choices)[:, 0, :, :count].argmax(-1)
+                if explore is not None:
+                    np.copyto(choice, random[..., head], where=explore[..., head])
+                choices[..., head] = choice
+                if (column := prefix.start + head) < prefix.stop:
+                    self.inputs[..., column] = self.scale.choices(column, choice)
+            return choices
+        best = self._values(None, choices).argmax(-1)
+        if layout.heads == "joint" and len(self._counts) > 1:
+            choices = layout.split_joint(best[:, 0])
+        else:  # A diverged network can prefer an action that only pads its head.
+            np.minimum(best.swapaxes(1, 2), self._counts - 1, out=choices)
+        if explore is not None:
+            np.copyto(choices, random, where=explore)
+        return choices
+
+    def learn(
+        self,
+        reward: np.ndarray,
+        next_observation: np.ndarray,
+        bootstraps: np.ndarray,
+        ended: np.ndarray,
+        progress: float,
+        moved: np.ndarray | None = None,
+    ) -> None:
+        """Store the outcome of the latest `act`, and make the updates that are due."""
+        settings, before = self.settings, self.steps
+        self.inputs[..., self._features] = self.scale.features(next_observation)
+        if self._needs_next_choices and bootstraps.any():
+            # SAQL's a′ is the greedy action at the time of storing, as in the authors' runs.
+            self._choose(None, None)
+        actions = self._choices
+        if self.layout.heads == "joint" and len(self._counts) > 1:
+            actions = np.ravel_multi_index(tuple(actions.T), self._counts).T[..., None]
+        reward, discount = self.scale.reward(reward), self.gamma * bootstraps
+        self.replay.add(self._acted_on, actions, reward, discount, self.inputs, ended, moved)
+        self.ticks += 1
+        if before < settings.learning_starts:
+            self._ended += ended.sum(1)
+        for step in range(max(before + 1, settings.learning_starts), self.steps + 1):
+            if step == settings.learning_starts:
+                self.scale.calibrate(self.replay, self._ended)
+                self._calibrated()
+            if step % settings.update_every == 0:
+                self._update(self._sampling[self.updates], progress)
+                self.updates += 1
+            if step % settings.target_update_freq == 0:
+                self._move_target()
+
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        """One seed's whole state, in named arrays that either engine can take up."""
+        return {
+            **self._export_networks(index),
+            **self.replay.export(index),
+            **self.scale.export(index),
+            "counters": np.array([self.steps, self.updates, self.ticks, self._ended[index]]),
+        }
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        """All seeds of a stack must come from the same step."""
+        steps, self.updates, self.ticks, self._ended[index] = arrays["counters"].tolist()
+        self.replay.restore(index, arrays, steps)
+        self.scale.restore(index, arrays, steps)
+        self._restore_networks(index, arrays)
+        self._calibrated()

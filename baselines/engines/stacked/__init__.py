@@ -1,0 +1,1 @@
+"""The fast engine: all heads of several seeds in one buffer, with the passes written out."""

@@ -1,0 +1,91 @@
+"""The stacked engine behind the engines' protocol."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from baselines.engines.base import Engine, learning_rate
+from baselines.engines.kernels import host_reader, mirror, run
+from baselines.engines.stacked.networks import Networks
+from baselines.engines.stacked.passes import DensePass
+from baselines.engines.stacked.update import Update
+from baselines.learners.networks import Shape, is_standard
+from baselines.policies.mlp import Policy
+from baselines.problems.problem import Problem
+from baselines.settings.config import Hyperparameters
+
+_ONLY_AT_DEFAULT = ("activation", "layer_norm", "max_grad_norm", "optimiser", "prioritised_replay")
+
+
+class StackedEngine(Engine):
+    name, stacks_seeds = "stacked", True
+
+    @staticmethod
+    def lacks(network: nn.Module, shape: Shape, settings: Hyperparameters) -> list[str]:
+        """What it would need, and has not, to run this network under these settings."""
+        changed = settings.model_dump(include=set(_ONLY_AT_DEFAULT), exclude_defaults=True)
+        return [*changed, *([] if is_standard(network, shape) else ["a network of one's own"])]
+
+    def _build(self) -> None:
+        layout, count = self.layout, len(self.seeds)
+        self.networks = Networks(layout, self.mixer_layers, count, self.device, self.dtype)
+        for index, seed in enumerate(self.seeds):
+            start = {k: v.numpy() for k, v in self._initial_networks(seed).state_dict().items()}
+            self.networks.online.load(index, start)
+        self.networks.target.flat.copy_(self.networks.online.flat)
+        self.update = Update(self.learner, self.networks, self.replay, self.scale, self.settings)
+        self._rows = self.update.rows.reshape(count, -1)
+        self._first_rows = np.arange(count)[:, None] * self.settings.replay_size
+
+        inputs, upload = mirror(self.inputs, self.device)
+        groups: dict[int | None, slice] = {None: slice(None)}
+        if layout.heads == "sequential":
+            groups = {head: slice(head, head + 1) for head in range(layout.n_heads)}
+        self._acting = {}
+        for key, heads in groups.items():
+            layers = [layer[:, heads] for layer in self.networks.online.layers]
+            acting = DensePass(layers, inputs[:, None])
+            self._acting[key] = upload + acting.kernels, host_reader(acting.table)
+
+    def _values(self, heads: int | None, choices: np.ndarray) -> np.ndarray:
+        kernels, values = self._acting[heads]
+        run(kernels)
+        return values()
+
+    def _update(self, draws: np.ndarray, progress: float) -> None:
+        self._rows[:] = draws * len(self.replay)
+        self._rows += self._first_rows
+        self.update()
+        self.networks.step(self.settings, learning_rate(self.settings, progress), self.updates + 1)
+
+    def _move_target(self) -> None:
+        self.networks.target.flat.lerp_(self.networks.online.flat, self.settings.tau)
+
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> Policy:
+        layers = [layer[index].cpu().numpy() for layer in self.networks.online.layers]
+        return self._mlp_policy(index, layers, problem, origin)
+
+    def diverged(self) -> list[bool]:
+        # Overflow shows in the second moment even while the weights are still finite.
+        totals = self.networks.second_moment.flat.sum(1) + self.networks.online.flat.amax(1)
+        return (~totals.isfinite()).tolist()
+
+    def _export_networks(self, index: int) -> dict[str, np.ndarray]:
+        arrays: dict[str, np.ndarray] = {}
+        for prefix, weights in self.networks.saved().items():
+            named = weights.named(index)
+            arrays |= {prefix + name: array for name, array in named.items()}
+        count = np.array([self.updates], np.float32)
+        return arrays | {f"optimiser.step.{name}": count for name in named}
+
+    def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        for prefix, weights in self.networks.saved().items():
+            # The other engine has no moments before its first update.
+            if named := {
+                k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)
+            }:
+                weights.load(index, named)

@@ -1,0 +1,1 @@
+"""Files: writing them safely, and a version with migrations for each format."""

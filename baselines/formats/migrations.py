@@ -1,0 +1,90 @@
+"""From each released version of a format to the next. A released migration never changes."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+Content = dict[str, Any]
+
+
+def give_policy_a_kind(content: Content) -> Content:
+    return {**content, "kind": "mlp"}
+
+
+def name_result_s_engine(content: Content) -> Content:
+    return {**content, "engine": "stacked"}
+
+
+def tell_accidents_from_failures(content: Content) -> Content:
+    """Version 1 stored an exception as a failure, in the words "TypeName: message"."""
+
+    def entry(run: Content) -> Content:
+        if not re.match(r"_?[A-Z]\w*: |could not start: ", run.get("failure", "")):
+            return run
+        return {("accident" if key == "failure" else key): value for key, value in run.items()}
+
+    return {**content, "runs": list(map(entry, content["runs"]))}
+
+
+def name_checkpoint_arrays(
+    content: Content, layout: Any, mixer_layers: Mapping[str, tuple[int, int]]
+) -> Content:
+    """Version 1 held the stacked engine's memory: flat buffers, each part padded to 64 numbers.
+
+    It does not say what they hold, so the caller brings the run's `Layout` and mixer.
+    """
+    old = dict(content["arrays"])
+    steps, updates = old["counters"].tolist()
+    arrays = {
+        "counters": np.array([steps, updates, steps, old["episodes"][0]]),
+        "envs.episodes": old["episodes"][:1],
+    }
+    if "env_state" in old:
+        arrays["envs.state"] = old["env_state"][None]
+    else:
+        arrays["envs.actions"] = old["episodes"][1:]
+        arrays["envs.ages"] = np.array([(len(old["episodes"]) - 1) // len(layout.n_actions)])
+    shapes = [(layout.n_heads, *shape) for shape in layout.shapes]
+    shapes += [(inputs + 1, outputs) for inputs, outputs in mixer_layers.values()]
+    for before, after in (
+        ("online", "online"),
+        ("target", "target"),
+        ("first_moment", "optimiser.exp_avg"),
+        ("second_moment", "optimiser.exp_avg_sq"),
+    ):
+        parts, start = [], 0
+        for shape in shapes:
+            parts.append(old[before][start : start + math.prod(shape)].reshape(shape))
+            start += -(-math.prod(shape) // 64) * 64
+        depth = len(layout.shapes)
+        named = {f"network.{key}": value for key, value in layout.split(parts[:depth]).items()}
+        named |= {
+            f"mixer.{key}": part for key, part in zip(mixer_layers, parts[depth:], strict=True)
+        }
+        arrays |= {f"{after}.{key}": value for key, value in named.items()}
+    arrays |= {f"optimiser.step.{key}": np.array([updates], np.float32) for key in named}
+
+    size, records = layout.n_inputs, old["replay"][:steps]
+    arrays |= {
+        "replay.inputs": records[:, : size - 1],
+        "replay.next_inputs": records[:, size : 2 * size - 1],
+        "replay.actions": records[:, 2 * size : -4],
+        **dict(
+            zip(
+                ("replay.return", "replay.discount", "replay.span", "replay.reward"),
+                records[:, -4:].T,
+                strict=True,
+            )
+        ),
+        "replay.growing": old["growing"][None],
+        "replay.newest": (steps - 1 - np.arange(len(old["growing"])))[None] % len(old["replay"]),
+        "scale.centre": old["centre"][:-1],
+        "scale.gain": old["gain"][:-1],
+        "scale.reward_shift": old["reward_shift"].ravel(),
+    }
+    return {**content, "arrays": arrays}

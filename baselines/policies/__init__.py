@@ -1,0 +1,1 @@
+"""What acts after training, by kind. Only the kind `module` needs torch."""

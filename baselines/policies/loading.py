@@ -1,0 +1,74 @@
+"""Reading a policy of any kind."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from baselines.formats.versions import POLICY, Arrays, Content
+from baselines.policies.base import POLICY_FILE, BasePolicy, find_policies
+from baselines.policies.fixed import ConstantPolicy, RandomPolicy
+from baselines.policies.layout import Layout
+from baselines.policies.mlp import Policy
+
+
+def load(path: str | Path, learner: Any = None) -> Any:
+    """The policy in a file, or in a folder that holds exactly one.
+
+    Args:
+        learner: The learner's class, or `module:Class`, if it has a network of its own; or a
+            list that has it. A file never names code to import.
+    """
+    found = find_policies(path)
+    if len(found) > 1:
+        raise ValueError(f"{path} holds {len(found)} policies; name one, such as {found[0]}")
+    arrays, facts = POLICY.read(found[0])
+    if "action_space" not in facts:
+        raise ValueError(f"{found[0]} is not a policy; look for {POLICY_FILE}")
+    shared = facts["observation_space"], facts["action_space"], facts["origin"]
+    if facts["kind"] == "constant":
+        return ConstantPolicy(arrays["indices"], *shared)
+    if facts["kind"] == "random":
+        return RandomPolicy(*shared)
+    if facts["kind"] == "module":
+        return _load_module(found[0], arrays, facts, learner, shared)
+    if facts["kind"] != "mlp":
+        raise ValueError(f"{found[0]} is of the kind {facts['kind']!r}; upgrade dacbench-candid")
+    layout = Layout.from_facts(facts["layout"])
+    layers = [arrays[f"layer_{i}"] for i in range(len(layout.shapes))]
+    scale = arrays["centre"], arrays["gain"]
+    return Policy(layout, layers, *scale, *shared, facts.get("squash", False)).precise()
+
+
+def _load_module(
+    path: Path, arrays: Arrays, facts: Content, learner: Any, shared: tuple[Any, Any, Any]
+) -> BasePolicy:
+    from baselines.learners import LEARNERS, Learner, get_learner
+    from baselines.learners.networks import Shape, build_network, load_arrays, scale_choices
+    from baselines.learners.registry import learner_name
+    from baselines.policies.module import ModulePolicy
+
+    recipe, layout = facts["recipe"], Layout.from_facts(facts["layout"])
+    if recipe["standard"]:
+        rule = Learner()
+    elif learner is None and recipe["learner"] not in LEARNERS:
+        raise ValueError(
+            f"{path} holds the weights of {recipe['learner']}'s own network. Bring its class: "
+            "load(path, learner=TheClass), or --learner module:Class"
+        )
+    else:
+        brought = learner if isinstance(learner, list | tuple) else [learner]
+        named = [
+            each
+            for each in (*LEARNERS, *brought)
+            if each and learner_name(each) == recipe["learner"]
+        ]
+        rule = get_learner((named or brought)[0], recipe["settings"])
+    module = build_network(rule, Shape.of(layout, recipe["activation"], recipe["layer_norm"]))
+    try:
+        load_arrays(module, arrays, "module.")
+    except ValueError as error:
+        raise ValueError(f"{path} does not fit {type(rule).__name__}'s network: {error}") from None
+    scale = arrays["centre"], arrays["gain"]
+    scale_choices(module, *(units[layout.n_features : -1] for units in scale))
+    return ModulePolicy(layout, module, *scale, *shared, facts["squash"], recipe)

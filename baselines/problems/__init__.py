@@ -1,0 +1,1 @@
+"""Any env as arrays: making it, its actions, its instances, and playing it."""

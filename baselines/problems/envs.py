@@ -1,0 +1,281 @@
+"""The training envs of a stack, as arrays [seed, env, ...]. Ended episodes restart by themselves.
+
+Of N envs, env e plays the episodes e, N + e, 2N + e and so on.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.problems import spaces
+from baselines.problems.player import EnvError
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import env_seed, stream
+from baselines.settings.config import RunSettings
+
+
+class Outcome(NamedTuple):
+    observation: np.ndarray
+    """What the step led to, before any restart."""
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+    moved: np.ndarray | None = None
+    """The envs whose step counts, if not all."""
+
+
+class Envs(ABC):
+    observation: np.ndarray
+    """What the next actions are chosen from."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        self._problem, self._seeds, self._max_steps = problem, seeds, settings.max_episode_steps
+        self._count = settings.hyperparameters.n_envs
+        self.episodes = np.zeros((len(seeds), self._count), np.int64)
+        """How many each env has finished."""
+
+    @abstractmethod
+    def step(self, action: np.ndarray, most: int) -> Outcome:
+        """One step of each env; but only the first `most` count, where the budget ends."""
+
+    @abstractmethod
+    def export(self, index: int) -> dict[str, np.ndarray]: ...
+
+    @abstractmethod
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None: ...
+
+    def after_evaluation(self) -> None:  # noqa: B027
+        """Only an env that the evaluation has borrowed needs mending."""
+
+    def _first(self, most: int) -> np.ndarray | None:
+        return np.arange(most) if most < self._count else None
+
+    def _numbers(self) -> np.ndarray:
+        """[seed, env]: the number of the episode that is being played."""
+        return self.episodes * self._count + np.arange(self._count)
+
+
+class LockstepEnvs(Envs):
+    """Deterministic dynamics with a fixed horizon: all envs of all seeds in one call."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        super().__init__(problem, seeds, settings)
+        assert problem.dynamics is not None
+        self._dynamics, self._features = problem.dynamics, problem.features("train")
+        self._start()
+
+    def _start(self) -> None:
+        features = self._features[self._numbers().ravel() % len(self._features)]
+        self._show(self._dynamics.start(features))
+
+    def _show(self, state: np.ndarray) -> None:
+        self._state = state
+        self.observation = self._dynamics.observe(state).reshape(*self.episodes.shape, -1)
+
+    def step(self, action: np.ndarray, most: int) -> Outcome:
+        state, *rest = self._dynamics.advance(
+            self._state, action.reshape(len(self._state), -1), None
+        )
+        self._show(state)
+        reward, terminated, truncated = (array.reshape(self.episodes.shape) for array in rest)
+        outcome = Outcome(self.observation, reward, terminated, truncated, self._first(most))
+        if truncated[0, 0] or terminated[0, 0]:
+            self.episodes += 1
+            self._start()
+        return outcome
+
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        state = self._state.reshape(*self.episodes.shape, -1)[index]
+        return {"envs.episodes": self.episodes[index], "envs.state": state}
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        self.episodes[index] = arrays["envs.episodes"]
+        self._state[index * self._count : (index + 1) * self._count] = arrays["envs.state"]
+        self._show(self._state)
+
+
+class BatchedEnvs(Envs):
+    """Any dynamics: one call a seed, with a generator for each seed and step."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        super().__init__(problem, seeds, settings)
+        assert problem.dynamics is not None
+        self._dynamics, self._features = problem.dynamics, problem.features("train")
+        self._ages, self._ticks = np.zeros_like(self.episodes), 0
+        self._state = np.stack([self._fresh(numbers) for numbers in self._numbers()])
+        self.observation = self._observe()
+
+    def _fresh(self, numbers: np.ndarray) -> np.ndarray:
+        return self._dynamics.start(self._features[numbers % len(self._features)])
+
+    def _observe(self) -> np.ndarray:
+        return np.stack([self._dynamics.observe(state) for state in self._state])
+
+    def step(self, action: np.ndarray, most: int) -> Outcome:
+        steps = [
+            self._dynamics.advance(state, chosen, stream(seed, "dynamics", self._ticks))
+            for seed, state, chosen in zip(self._seeds, self._state, action, strict=True)
+        ]
+        self._state, reward, terminated, truncated = map(np.array, zip(*steps, strict=True))
+        self._ticks += 1
+        self._ages += 1
+        truncated |= self._ages >= self._max_steps
+        self.observation = self._observe()
+        outcome = Outcome(self.observation, reward, terminated, truncated, self._first(most))
+        if (ended := terminated | truncated).any():
+            self.episodes += ended
+            self._state[ended], self._ages[ended] = self._fresh(self._numbers()[ended]), 0
+            self.observation = self._observe()
+        return outcome
+
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        own = {"episodes": self.episodes, "state": self._state, "ages": self._ages}
+        arrays = {f"envs.{name}": array[index] for name, array in own.items()}
+        return {**arrays, "envs.ticks": np.array([self._ticks])}
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        self.episodes[index], self._ages[index] = arrays["envs.episodes"], arrays["envs.ages"]
+        self._state[index], self._ticks = arrays["envs.state"], int(arrays["envs.ticks"][0])
+        self.observation = self._observe()
+
+
+class SerialEnvs(Envs):
+    """Gymnasium envs, one after another.
+
+    Each episode is seeded afresh, so playing its actions again restores an env. That is how
+    a checkpoint resumes in mid-episode without pickling anything.
+    """
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        super().__init__(problem, seeds, settings)
+        self._players = {place: problem.new_player() for place in np.ndindex(self.episodes.shape)}
+        self._actions: dict[Any, list[np.ndarray]] = {}
+        self.observation = np.zeros((*self.episodes.shape, problem.n_features))
+        for place in self._players:
+            self._start(place)
+
+    def _start(self, place: tuple[int, ...]) -> None:
+        episode = int(self.episodes[place]) * self._count + place[1]
+        seed, self._actions[place] = env_seed(self._seeds[place[0]], "episode", episode), []
+        self.observation[place] = self._players[place].reset("train", episode, seed, training=True)
+
+    def _play(self, place: tuple[int, ...], action: np.ndarray) -> tuple[Any, float, bool, bool]:
+        step = self._players[place].step(spaces.to_action(self._problem.action_space, action))
+        self._actions[place].append(action)
+        self.observation[place] = step[0]
+        return step
+
+    def step(self, action: np.ndarray, most: int) -> Outcome:
+        shape = self.episodes.shape
+        seen, rewards = self.observation.copy(), np.zeros(shape)
+        ends, cuts = np.zeros(shape, bool), np.zeros(shape, bool)
+        for place in self._players:
+            if place[1] < most:
+                seen[place], rewards[place], terminated, truncated = self._play(
+                    place, action[place]
+                )
+                truncated = truncated or len(self._actions[place]) >= self._max_steps
+                if terminated or truncated:
+                    ends[place], cuts[place] = terminated, truncated
+                    self.episodes[place] += 1
+                    self._start(place)
+        return Outcome(seen, rewards, ends, cuts, self._first(most))
+
+    def after_evaluation(self) -> None:
+        if self._problem.make_env is None:
+            self.restore(0, self.export(0))
+
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        actions = [self._actions[index, env] for env in range(self._count)]
+        return {
+            "envs.episodes": self.episodes[index],
+            "envs.ages": np.array([len(own) for own in actions]),
+            "envs.actions": np.array([a for own in actions for a in own], np.int64).ravel(),
+        }
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        self.episodes[index] = arrays["envs.episodes"]
+        actions = arrays["envs.actions"].reshape(-1, len(self._problem.n_actions))
+        for env, own in enumerate(np.split(actions, np.cumsum(arrays["envs.ages"])[:-1])):
+            self._start((index, env))
+            for action in own:
+                if any(self._play((index, env), action)[2:]):
+                    self._start((index, env))  # An env that ignores its seed begins anew.
+                    break
+
+
+class NativeEnvs(Envs):
+    """One seed on a vector env of Gymnasium's, in which a restart takes an env's next step.
+
+    Its envs share one generator, so it is restored by playing all actions again. It is seeded
+    afresh, with a restart of every env, before that would take long.
+    """
+
+    _TICKS_A_SEEDING = 100_000
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        super().__init__(problem, seeds, settings)
+        self._vector = problem.new_vector(self._count)
+        self._space = problem.action_space
+        self._seed(0)
+
+    @staticmethod
+    def suit(problem: Problem, settings: RunSettings) -> bool:
+        return (
+            settings.hyperparameters.n_envs > 1
+            and problem.has_native_vector
+            and problem.observation_space["kind"] == "box"
+            and problem.action_space["kind"] == "discrete"
+            and "max_episode_steps" not in settings.flat()
+        )
+
+    def _seed(self, seeding: int) -> None:
+        self._seeding, self._actions = seeding, []  # type: int, list[np.ndarray]
+        seen, _ = self._vector.reset(seed=env_seed(self._seeds[0], "vector", seeding))
+        self.observation = seen.reshape(1, self._count, -1)
+        self._restarting = np.zeros(self._count, bool)
+
+    def step(self, action: np.ndarray, most: int) -> Outcome:
+        self._actions.append(action[0, :, 0])
+        seen, reward, terminated, truncated, _ = self._vector.step(
+            action[0, :, 0] + self._space["start"][0]
+        )
+        if not np.isfinite(reward.sum() + seen.sum()):
+            raise EnvError("the env gave a reward or an observation that is not a finite number")
+        moved = np.flatnonzero(~self._restarting)[:most]
+        self._restarting = terminated | truncated
+        self.episodes[0] += self._restarting
+        self.observation = seen = seen.reshape(1, self._count, -1)
+        if len(self._actions) == self._TICKS_A_SEEDING:
+            truncated = ~terminated
+            self._seed(self._seeding + 1)
+        return Outcome(seen, reward[None], terminated[None], truncated[None], moved)
+
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        smallest = np.min_scalar_type(self._space["n"][0])
+        return {
+            "envs.episodes": self.episodes[0],
+            "envs.seeding": np.array([self._seeding]),
+            "envs.actions": np.array(self._actions, smallest).ravel(),
+        }
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        self._seed(int(arrays["envs.seeding"][0]))
+        for action in arrays["envs.actions"].astype(np.int64).reshape(-1, 1, self._count, 1):
+            self.step(action, self._count)
+        self.episodes[0] = arrays["envs.episodes"]
+
+
+def envs_class(problem: Problem, settings: RunSettings) -> type[Envs]:
+    if settings.hyperparameters.n_envs > 1 and problem.make_env is None:
+        raise ValueError("n_envs needs copies of the env; give a function that makes one")
+    if problem.dynamics is not None and problem.round_robin:
+        if not problem.stochastic and (problem.horizon or np.inf) <= settings.max_episode_steps:
+            return LockstepEnvs
+        if settings.hyperparameters.n_envs > 1:
+            return BatchedEnvs
+    return NativeEnvs if NativeEnvs.suit(problem, settings) else SerialEnvs

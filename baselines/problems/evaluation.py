@@ -1,0 +1,188 @@
+"""Playing a policy on every instance of a split."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from baselines.problems import spaces
+from baselines.problems.global_state import GlobalState, borrowed_generators
+from baselines.problems.player import EnvError, Player
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import stream
+
+BatchPolicy = Callable[[np.ndarray], np.ndarray]
+"""From features [row, feature] to action indices [row, dimension]."""
+Controller = Callable[[Any, int], Any]
+"""From the env's own observation, and the steps taken, to its own action."""
+Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""As a `BatchPolicy`, but also told which episode each row belongs to."""
+
+_EPISODES_AT_ONCE = 4096
+_LEAST_BATCHED_EPISODES = 300
+_LEAST_SERIAL_EPISODES = 10
+
+
+@dataclass
+class Score:
+    returns: np.ndarray
+    """[repeat, instance], without any reward shift or scale."""
+    figures: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each [repeat, instance]: the numbers in the env's `info` at the end of an episode."""
+    steps: int = 0
+    longest: int = 0
+    """The steps of the longest episode."""
+
+    @property
+    def mean(self) -> float:
+        return float(self.returns.mean())
+
+    @property
+    def per_instance(self) -> np.ndarray:
+        return self.returns.mean(0)
+
+    @property
+    def info(self) -> dict[str, float]:
+        """The means of the `figures`."""
+        return {name: float(values.mean()) for name, values in self.figures.items()}
+
+    def columns(self) -> dict[str, float]:
+        """As in a curve's row."""
+        return {"mean_return": self.mean, **{f"mean_{k}": v for k, v in self.info.items()}}
+
+    def folded(self, instances: int) -> Score:
+        figures = {name: values.reshape(-1, instances) for name, values in self.figures.items()}
+        return Score(self.returns.reshape(-1, instances), figures, self.steps, self.longest)
+
+
+def common_stream(seed: int) -> np.random.Generator:
+    """What decides the episodes on which all methods with this seed are compared."""
+    return stream(seed, "evaluate")
+
+
+def count_episodes(problem: Problem, split: str, episodes: int | None) -> int:
+    """Each instance equally often, and at least `episodes` in all."""
+    if episodes is None and problem.stochastic:
+        episodes = _LEAST_BATCHED_EPISODES if problem.dynamics else _LEAST_SERIAL_EPISODES
+    count = len(problem.splits[split])
+    return count * math.ceil((episodes or 1) / count)
+
+
+def score(
+    policy: BatchPolicy,
+    problem: Problem,
+    split: str,
+    rng: np.random.Generator,
+    episodes: int | None = None,
+    max_steps: int = 1_000_000,
+) -> Score:
+    numbers = np.arange(count_episodes(problem, split, episodes))
+    played = play_many(lambda seen, _: policy(seen), problem, split, numbers, rng, max_steps)
+    return played.folded(len(problem.splits[split]))
+
+
+def play_many(
+    choose: Chooser,
+    problem: Problem,
+    split: str,
+    numbers: np.ndarray,
+    rng: np.random.Generator,
+    max_steps: int,
+) -> Score:
+    """The episodes with these numbers, in lockstep. The score's arrays are [episode]."""
+    dynamics, ages = problem.dynamics, np.zeros(len(numbers), np.int64)
+    if dynamics is None:
+        seeds = rng.integers(2**32, size=len(numbers)).tolist()
+
+        def act(_: Any, seen: np.ndarray, rows: np.ndarray, __: Any) -> list[Any]:
+            return [spaces.to_action(problem.action_space, row) for row in choose(seen, rows)]
+
+        return _play_envs(act, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps)
+
+    def block(start: int) -> tuple[np.ndarray, np.ndarray]:
+        def counted(seen: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            ages[rows + start] += 1
+            return choose(seen, rows + start)
+
+        own = numbers[start : start + _EPISODES_AT_ONCE] % len(features)
+        return dynamics.play(features[own], counted, rng, max_steps)
+
+    features = problem.features(split)
+    played = map(block, range(0, len(numbers), _EPISODES_AT_ONCE))
+    returns, states = (np.concatenate(parts) for parts in zip(*played, strict=True))
+    if not np.isfinite(returns).all():
+        raise EnvError(f"the env gave the return {returns[~np.isfinite(returns)][0]}")
+    return Score(returns, dynamics.info(states), int(ages.sum()), int(ages.max()))
+
+
+def score_controller(
+    controller: Controller,
+    problem: Problem,
+    split: str,
+    rng: np.random.Generator,
+    episodes: int | None = None,
+    max_steps: int = 1_000_000,
+) -> Score:
+    """As `score`, one episode after another, since a controller may remember."""
+    numbers, own = np.arange(count_episodes(problem, split, episodes)), GlobalState()
+    seeds = rng.integers(2**32, size=len(numbers)).tolist()
+
+    def act(players: Sequence[Player], _: Any, rows: np.ndarray, ages: Sequence[int]) -> list[Any]:
+        # A controller's own draws must not change the env's.
+        own.take() if ages[0] else own.seed(seeds[rows[0]] ^ 0x5EED)
+        return [controller(players[0].observation, ages[0])]
+
+    played = _play_envs(act, [problem.player], split, numbers, seeds, max_steps)
+    return played.folded(len(problem.splits[split]))
+
+
+def play(
+    policy: BatchPolicy, problem: Problem, split: str, episode: int, seed: int, max_steps: int
+) -> float:
+    """The return of one episode in the env itself, which can then draw it."""
+
+    def act(_: Any, seen: np.ndarray, *__: Any) -> list[Any]:
+        return [spaces.to_action(problem.action_space, policy(seen)[0])]
+
+    return _play_envs(act, [problem.player], split, np.array([episode]), [seed], max_steps).mean
+
+
+@borrowed_generators()
+def _play_envs(
+    act: Callable[[Sequence[Player], np.ndarray, np.ndarray, Sequence[int]], Sequence[Any]],
+    players: Sequence[Player],
+    split: str,
+    numbers: np.ndarray,
+    seeds: Sequence[int],
+    max_steps: int,
+) -> Score:
+    """A player that ends an episode takes the next one."""
+    returns, ages = [0.0] * len(seeds), [0] * len(seeds)
+    figures: list[dict[str, float]] = [{} for _ in seeds]
+    waiting, idle = list(range(len(seeds)))[::-1], list(players)
+    running: dict[int, tuple[Player, np.ndarray]] = {}
+    while waiting or running:
+        while waiting and idle:
+            row, player = waiting.pop(), idle.pop()
+            running[row] = player, player.reset(split, int(numbers[row]), seeds[row])
+        rows, (busy, seen) = list(running), zip(*running.values(), strict=True)
+        actions = act(busy, np.array(seen), np.array(rows), [ages[row] for row in rows])
+        for row, player, action in zip(rows, busy, actions, strict=True):
+            features, reward, terminated, truncated = player.step(action)
+            returns[row] += reward
+            ages[row] += 1
+            running[row] = player, features
+            if terminated or truncated or ages[row] >= max_steps:
+                figures[row] = player.figures()
+                idle.append(running.pop(row)[0])
+    shared = [key for key in figures[0] if all(key in each for each in figures)]
+    return Score(
+        np.array(returns),
+        {k: np.array([each[k] for each in figures]) for k in shared},
+        sum(ages),
+        max(ages),
+    )

@@ -1,0 +1,79 @@
+"""How much each action dimension matters, and which pairs interact, from random rollouts.
+
+A rollout holds one uniformly random joint action for a whole episode. Redrawing only dimension
+m changes its return by d, and E[d²]/2 is m's total-effect variance (Jansen, 1999). The second
+difference in two dimensions gives their total interaction, E[d²]/4 (Liu and Owen, 2006).
+In a stochastic env d² becomes the product of two independent replays, so that noise cancels.
+"""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from baselines.problems.evaluation import play_many
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import stream
+
+_BATCHED_SAMPLES = 2000
+_SERIAL_SAMPLES = 200
+_MAX_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Importance:
+    """Shares of the variance in return that actions cause. Each includes its interactions."""
+
+    total: np.ndarray
+    """[dimension]"""
+    standard_error: np.ndarray
+    """[dimension]"""
+    interactions: np.ndarray
+    """[dimension, dimension]; NaN on the diagonal, and where they were not asked for."""
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The dimensions, the most important first."""
+        return tuple(np.argsort(-self.total, kind="stable").tolist())
+
+
+def estimate_importance(
+    problem: Problem,
+    samples: int | None = None,
+    seed: int = 0,
+    interactions: bool = True,
+    max_steps: int = _MAX_STEPS,
+) -> Importance:
+    """Uses the training instances alone, and at most 1,000 steps of an episode."""
+    if samples is None:
+        samples = _BATCHED_SAMPLES if problem.dynamics else _SERIAL_SAMPLES
+    if samples < 2:
+        raise ValueError(f"samples is {samples}; it must be at least 2")
+    n = len(problem.n_actions)
+    base, other = stream(seed, "importance").integers(problem.n_actions, size=(2, samples, n))
+
+    def returns(*redrawn: int) -> np.ndarray:
+        """[replay, sample]"""
+        actions = np.where(np.isin(np.arange(n), redrawn), other, base)
+        replays = range(2 if problem.stochastic else 1)
+        return np.array([hold(actions, stream(seed, "replay", r)) for r in replays])
+
+    def hold(actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The returns of holding each action [sample, dimension], on the instances in turn."""
+        numbers, steps = np.arange(len(actions)), min(max_steps, _MAX_STEPS)
+        return play_many(lambda _, i: actions[i], problem, "train", numbers, rng, steps).returns
+
+    def squared(difference: np.ndarray) -> np.ndarray:
+        return difference[0] * difference[-1]
+
+    plain, single = returns(), [returns(m) for m in range(n)]
+    variance = squared(plain - returns(*range(n))).mean() / 2
+    scale = variance if variance > 0 else 1.0
+    effects = np.array([squared(plain - changed) for changed in single]) / (2 * scale)
+    pairs = np.full((n, n), np.nan)
+    for i, j in itertools.combinations(range(n), 2) if interactions else ():
+        second_difference = plain - single[i] - single[j] + returns(i, j)
+        pairs[i, j] = pairs[j, i] = squared(second_difference).mean() / (4 * scale)
+    return Importance(effects.mean(1), effects.std(1, ddof=1) / np.sqrt(samples), pairs)

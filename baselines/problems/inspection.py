@@ -1,0 +1,93 @@
+"""What a few random episodes show about an env, before any run starts."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from baselines.problems import spaces
+from baselines.problems.global_state import borrowed_generators
+from baselines.problems.player import layers
+from baselines.problems.problem import Problem
+
+EPISODES = 3
+_MOST_STEPS = 2_000
+_STEPS_COMPARED = 20
+
+
+def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
+    rng, player = np.random.default_rng(episode), problem.player
+    with borrowed_generators():
+        trace: list[Any] = [player.reset("train", episode, episode, training=True).tolist()]
+        for _ in range(steps):
+            action = spaces.to_action(problem.action_space, rng.integers(problem.n_actions))
+            features, reward, *flags = player.step(action)
+            trace.append((features.tolist(), reward))
+            if any(flags):
+                break
+    return trace
+
+
+def episode_length(problem: Problem, max_steps: int) -> float:
+    """The horizon, or else the mean length of a few random episodes of at most 2,000 steps."""
+    if problem.horizon:
+        return min(problem.horizon, max_steps)
+    traces = (_random_episode(problem, e, min(max_steps, _MOST_STEPS)) for e in range(EPISODES))
+    return sum(len(trace) - 1 for trace in traces) / EPISODES
+
+
+def warn_of_pitfalls(problem: Problem) -> None:
+    """Name what would make a run's figures other than they seem."""
+    for text in filter(None, (_normalises(problem), _tests_on_training_set(problem))):
+        warnings.warn(text, stacklevel=2)
+    if problem.dynamics is None:
+        first, second = (_random_episode(problem, 0, _STEPS_COMPARED) for _ in range(2))
+        if first != second:
+            warnings.warn(
+                "the env plays another episode for the same seed and actions, so runs will not "
+                "repeat or resume exactly; draw from self.np_random, random or numpy.random",
+                stacklevel=2,
+            )
+
+
+def _normalises(problem: Problem) -> str | None:
+    for layer in layers(problem.env):
+        name = type(layer).__name__
+        if name == "NormalizeObservation" and getattr(layer, "update_running_mean", True):
+            return (
+                f"{name} keeps statistics that are not saved with a policy, which will act "
+                "otherwise once loaded; remove the wrapper, and set standardise = true"
+            )
+        if name == "NormalizeReward":
+            return f"under {name} the logged returns are normalised ones; use reward_scale instead"
+    return None
+
+
+def _tests_on_training_set(problem: Problem) -> str | None:
+    # A built-in set of one of ours is meant as it is: the GA's test episodes are fresh draws.
+    config = getattr(problem.env.unwrapped, "config", None)
+    if "test" not in problem.splits or not isinstance(config, Mapping):
+        return None
+    paths = config.get("instance_set_path"), config.get("test_set_path")
+    if paths == ("built-in", "built-in") and problem.stochastic:
+        return None
+    train, test = (
+        {repr(_content(instance)) for instance in problem.instances(split).values()}
+        for split in ("train", "test")
+    )
+    if not test <= train:
+        return None
+    return (
+        "every test instance is a training instance too, so the test return says nothing about "
+        "new instances; give --test-instances"
+    )
+
+
+def _content(value: Any, depth: int = 3) -> Any:
+    """An instance's fields, for those that do not compare equal to their copies."""
+    if depth and hasattr(value, "__dict__") and vars(value) and not isinstance(value, Mapping):
+        return [_content(field, depth - 1) for field in vars(value).values()]
+    return value.tolist() if isinstance(value, np.ndarray) else value

@@ -1,0 +1,141 @@
+"""One live env, played an episode at a time, with what it returns checked."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from baselines.problems import spaces
+from baselines.problems.global_state import GlobalState, reseed_private_generators
+from baselines.settings.neighbours import dacbench
+from dacbench_candid.base import CandidEnv
+
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+class EnvError(ValueError):
+    """The env has returned something that no learner can use."""
+
+
+def layers(env: Any) -> Iterator[Any]:
+    """The wrappers, from the outside in, and last the env itself."""
+    yield env
+    # `isinstance` would not do: DACBench's wrappers pass for the env that they wrap.
+    if issubclass(type(env), gymnasium.Wrapper):
+        yield from layers(object.__getattribute__(env, "env"))
+
+
+def use_set(core: Any, test: bool) -> None:
+    # DACBench's own envs lose a set when told to use the one that they are using.
+    if core.test != test:
+        (core.use_test_set if test else core.use_training_set)()
+
+
+def is_plain(env: Any) -> bool:
+    """Whether this is one of our envs, and no wrapper, hook or subclass departs from its rules."""
+    if not issubclass(type(env), CandidEnv):
+        return False
+    methods = ("step", "reset", "env_step", "env_reset", "get_default_reward", "get_default_state")
+    overridden = any(getattr(type(env), name) is not getattr(CandidEnv, name) for name in methods)
+    return not (env.has_hooks or overridden)
+
+
+class Player:
+    """Use it inside `borrowed_generators`. The arguments of `reset` alone decide an episode."""
+
+    def __init__(self, env: Any, splits: Mapping[str, range]) -> None:
+        self.env, self._core, self._splits = env, env.unwrapped, splits
+        self._space = spaces.describe(env.observation_space)
+        self._size: int | None = None
+        # Swapping the global generators takes as long as a step of Gymnasium's own envs.
+        modules = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
+        closed = modules == {"dacbench_candid"} and is_plain(env)
+        stock = modules == {"gymnasium"} and env.spec and not env.spec.additional_wrappers
+        self._globals = None if closed or stock else GlobalState()
+        self.observation: Any = None
+        """The latest one, as the env gave it."""
+        self.info: Mapping[str, Any] = {}
+
+    def reset(self, split: str, episode: int, seed: int, training: bool = False) -> np.ndarray:
+        """Start the split's `episode`-th episode, and give its first features."""
+        if self._globals:
+            self._globals.seed(seed)
+            reseed_private_generators(self._core, seed)
+        if isinstance(self._core, dacbench.AbstractEnv):
+            with self._pinned(split, episode, seed, training) as options:
+                self.observation, self.info = self.env.reset(seed=seed, options=options)
+        else:
+            self.observation, self.info = self.env.reset(seed=seed, options=None)
+        return self._features(unused=False)
+
+    @contextmanager
+    def _pinned(self, split: str, episode: int, seed: int, training: bool) -> Iterator[Any]:
+        """Choose the instance. In training a wrapper may still choose another, as samplers do."""
+        core, places = self._core, self._splits[split]
+        place, scheme = places[episode % len(places)], core.instance_updates
+        if training and scheme == "random":
+            place = places[int(np.random.default_rng([seed, 1]).integers(len(places)))]
+        elif training and scheme == "no_progression":
+            place = places[0]
+        use_set(core, test=split == "test")
+        instance_id = core.instance_id_list[place]
+        core.use_next_instance(instance_id=instance_id)
+        # DACBench's own envs drop `options`, and would move on by their scheme.
+        core.instance_index, core.instance_updates = place, "no_progression"
+        if not training:
+            core.use_next_instance = lambda *_, **__: None
+        samples = training and not issubclass(type(self.env), dacbench.AbstractEnv)
+        try:
+            yield {} if samples else {"instance_id": instance_id}
+        finally:
+            core.instance_updates = scheme
+            vars(core).pop("use_next_instance", None)
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool]:
+        """`action` is in the env's own form."""
+        if self._globals:
+            self._globals.take()
+        self.observation, given, terminated, truncated, self.info = self.env.step(action)
+        try:
+            reward = float(given)
+        except (TypeError, ValueError):
+            reward = math.nan
+        if not abs(reward) <= _LARGEST:
+            raise EnvError(
+                f"the env gave the reward {given!r} for the action {action!r}; "
+                f"it must be a number between ±{_LARGEST:.1e}"
+            )
+        return self._features(unused=terminated), reward, bool(terminated), bool(truncated)
+
+    def _features(self, unused: bool) -> np.ndarray:
+        features = spaces.to_features(self._space, self.observation)
+        self._size = self._size or len(features)
+        if len(features) != self._size:
+            raise EnvError(
+                f"the env gave an observation of {len(features)} entries after one of {self._size}"
+            )
+        if math.hypot(*features.tolist()) <= _LARGEST:  # Faster than numpy on a few entries.
+            return features
+        if unused:  # Nothing is chosen or valued at a terminal state.
+            return np.zeros_like(features)
+        place = int(np.argmax(np.where(np.isnan(features), np.inf, np.abs(features))))
+        raise EnvError(
+            f"the env gave an observation whose entry {place} is {features[place]}; "
+            f"it must be a number between ±{_LARGEST:.1e}"
+        )
+
+    def figures(self) -> dict[str, float]:
+        """The numbers in the latest `info`, also those one level down."""
+        nested = [value for value in self.info.values() if isinstance(value, Mapping)]
+        return {
+            key: float(value)
+            for info in (*nested, self.info)
+            for key, value in info.items()
+            if isinstance(value, Real | np.bool_) and isinstance(key, str) and key != "return"
+        }

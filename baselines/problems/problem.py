@@ -1,0 +1,204 @@
+"""Any env as the loop sees it: its sizes, its splits, and copies of it to play."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from baselines.problems import spaces
+from baselines.problems.actions import Actions, discretise
+from baselines.problems.global_state import GlobalState, borrowed_generators
+from baselines.problems.making import make_env, native_vector
+from baselines.problems.player import Player, is_plain, use_set
+from baselines.settings.config import BenchmarkSettings, RunSettings
+from baselines.settings.neighbours import dacbench
+from dacbench_candid.base import CandidEnv, Dynamics
+
+EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]
+
+_MOST_EVALUATORS = 32
+_SECONDS_FOR_COPIES = 0.5
+
+
+class Problem:
+    """A context manager that closes the envs it has made.
+
+    `holdout` sets the last share of the training instances aside as `validation`. Some DACBench
+    envs declare the wrong observation size, so one reset measures it. Without `probe` the
+    declaration is trusted, and the env is left exactly as it is.
+    """
+
+    def __init__(
+        self,
+        source: EnvSource,
+        holdout: float = 0.0,
+        probe: bool = True,
+        bins: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> None:
+        self._made: list[Any] = []
+        self._bins = bins or {}
+        self._settings = source if isinstance(source, BenchmarkSettings) else None
+        if isinstance(source, BenchmarkSettings):
+            source = partial(make_env, source)
+        self.make_env = None if isinstance(source, gymnasium.Env) else source
+        """None if the user gave a single env, which training and evaluation then share."""
+        self.env: Any = source if self.make_env is None else self._new_env()
+        try:
+            self._inspect(holdout, probe)
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def of(cls, settings: RunSettings, source: EnvSource | None = None) -> Problem:
+        """A run's problem; `source` stands in for a benchmark that has no name."""
+        source = settings.benchmark if source is None else source
+        return cls(source, settings.holdout, bins=settings.bins)
+
+    def _inspect(self, holdout: float, probe: bool) -> None:
+        core: Any = self.env.unwrapped
+        if getattr(core, "multi_agent", False):
+            raise ValueError("the learners take joint actions; set multi_agent to False")
+        self.observation_space = spaces.describe(self.env.observation_space)
+        self._has_instances = isinstance(core, dacbench.AbstractEnv)
+        self.splits = self._find_splits(core, holdout)
+        """For each split, the places of its instances in the env's train or test set."""
+        self.player = Player(self.env, self.splits)
+        self._evaluators = [self.player]
+        self._copying_seconds = 0.0
+
+        self.stochastic = core.dynamics.stochastic if isinstance(core, CandidEnv) else True
+        bare = issubclass(type(self.env), CandidEnv)
+        self.horizon: int | None = core.dynamics.horizon if bare else None
+        self.dynamics: Dynamics | None = core.dynamics if is_plain(self.env) else None
+        """The batched route, where the env is nothing but its dynamics."""
+        self.round_robin = getattr(core, "instance_updates", None) == "round_robin"
+        # DACBench flags the natural end of an episode as truncated.
+        self.bootstrap_truncated = getattr(core, "bootstrap_on_truncation", not self._has_instances)
+        self._features: dict[str, np.ndarray] = {}
+        self.n_features = spaces.count_features(self.observation_space)
+        if probe:
+            with borrowed_generators():
+                self.n_features = len(self.player.reset("train", 0, seed=0))
+
+    def _find_splits(self, core: Any, holdout: float) -> dict[str, range]:
+        count = 1
+        if self._has_instances:
+            count = len(core.training_set if core.test else core.instance_set)
+        kept = count - round(count * holdout)
+        if holdout and not 0 < kept < count:
+            raise ValueError(f"a holdout of {holdout} cannot split {count} training instance(s)")
+        splits = {"train": range(kept)}
+        if holdout:
+            splits["validation"] = range(kept, count)
+        if self._has_instances and core.test_set:
+            splits["test"] = range(len(core.test_set))
+        return splits
+
+    def _new_env(self) -> Any:
+        assert self.make_env is not None
+        # A constructor that draws must give every copy, in every process, the same problem.
+        with borrowed_generators():
+            GlobalState().seed(0)
+            self._made.append(self.make_env())
+        return self._made[-1]
+
+    def new_player(self) -> Player:
+        """On a copy of the env; or the one player, if the user gave a single env."""
+        return self.player if self.make_env is None else Player(self._new_env(), self.splits)
+
+    def evaluators(self, wanted: int) -> list[Player]:
+        """Players for episodes in lockstep. Fewer, where a copy of the env is slow to make."""
+        wanted = min(wanted, _MOST_EVALUATORS if self.make_env else 1)
+        while len(self._evaluators) < wanted and self._copying_seconds < _SECONDS_FOR_COPIES:
+            started = time.monotonic()
+            self._evaluators.append(self.new_player())
+            self._copying_seconds += time.monotonic() - started
+        return self._evaluators[:wanted]
+
+    @property
+    def has_native_vector(self) -> bool:
+        return bool(self._settings and native_vector(self._settings))
+
+    def new_vector(self, count: int) -> Any:
+        make = native_vector(self._settings) if self._settings else None
+        assert make is not None
+        self._made.append(make(count))
+        return self._made[-1]
+
+    def close(self) -> None:
+        while self._made:
+            self._made.pop().close()
+
+    def __enter__(self) -> Problem:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def actions(self) -> Actions:
+        """Raises ValueError if a parameter is continuous and has no bins."""
+        return discretise(self.env, self._bins)
+
+    @cached_property
+    def action_space(self) -> spaces.Description:
+        return self.actions.description
+
+    @cached_property
+    def n_actions(self) -> tuple[int, ...]:
+        return self.actions.counts
+
+    def dimension_names(self) -> list[str]:
+        return list(self.actions.names)
+
+    def episode_steps(self, settings: RunSettings) -> int | None:
+        """The length of each of a run's episodes, if it is fixed."""
+        return self.horizon and min(self.horizon, settings.max_episode_steps)
+
+    def run_splits(self, settings: RunSettings) -> list[str]:
+        return [split for split in self.splits if split != "test" or settings.use_test_set]
+
+    def previous_action_features(self) -> tuple[int, ...]:
+        """The observation's entries that `benchmark_info["state_description"]` calls actions."""
+        names = getattr(self.env.unwrapped, "benchmark_info", {}).get("state_description", [])
+        if len(names) != self.n_features:
+            return ()
+        return tuple(i for i, name in enumerate(names) if name.casefold().startswith("action"))
+
+    def features(self, split: str) -> np.ndarray:
+        """The split's instances [instance, feature], for the batched route."""
+        if split not in self._features:
+            use_set(self.env, test=split == "test")
+            self._features[split] = self.env.instance_features()[self.splits[split]]
+        return self._features[split]
+
+    def instances(self, split: str) -> dict[Any, Any]:
+        """By id."""
+        if not self._has_instances:
+            return {0: None}
+        core = self.env.unwrapped
+        use_set(core, test=split == "test")
+        ids = [core.instance_id_list[place] for place in self.splits[split]]
+        return {np.asarray(key).item(): core.instance_set[key] for key in ids}
+
+    def instance_ids(self, split: str) -> list[Any]:
+        return list(self.instances(split))
+
+    def references(self, split: str, max_steps: int = 1_000_000) -> dict[str, float]:
+        """The mean returns of the benchmark's oracles, which hold for whole episodes only."""
+        if self.dynamics is None or max_steps < (self.horizon or 1_000_000):
+            return {}
+        use_set(self.env, test=split == "test")
+        known = {}
+        for name in self.env.reference_names:
+            try:
+                known[name] = float(self.env.reference_returns(name)[self.splits[split]].mean())
+            except (ValueError, NotImplementedError):  # No exact oracle; the learners still work.
+                continue
+        return known

@@ -1,0 +1,88 @@
+"""Gymnasium spaces as plain data, so that a saved policy speaks its env's language."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+Description = dict[str, Any]
+"""By "kind": "discrete", "multi", "box", "dict" and "tuple"; and "bins", a Box cut into choices."""
+
+
+def describe(space: spaces.Space) -> Description:
+    if isinstance(space, spaces.Discrete):
+        return {"kind": "discrete", "n": [int(space.n)], "start": [int(space.start)]}
+    if isinstance(space, spaces.MultiBinary):
+        return describe(spaces.MultiDiscrete(np.full(space.shape, 2), dtype=np.int8))
+    if isinstance(space, spaces.Dict):
+        return {"kind": "dict", "keys": list(space), "parts": list(map(describe, space.values()))}
+    if isinstance(space, spaces.Tuple):
+        return {"kind": "tuple", "keys": list(range(len(space))), "parts": [*map(describe, space)]}
+    if not isinstance(space, spaces.MultiDiscrete | spaces.Box):
+        raise ValueError(f"the space {space} is not supported; it must have a fixed size")
+    form = {"shape": list(space.shape), "dtype": str(space.dtype)}
+    if isinstance(space, spaces.Box):
+        return {"kind": "box", **form}
+    counts, start = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+    return {"kind": "multi", "n": counts, "start": start, **form}
+
+
+def count_features(space: Description) -> int:
+    """The length of `to_features`' result, if observations are as the space declares."""
+    if "parts" in space:
+        return sum(map(count_features, space["parts"]))
+    return space["n"][0] if space["kind"] == "discrete" else math.prod(space["shape"])
+
+
+def action_counts(space: Description) -> list[int]:
+    """The number of choices in each dimension of a discrete action space."""
+    if "parts" in space:
+        return [count for part in space["parts"] for count in action_counts(part)]
+    return list(space["n"])
+
+
+def bin_value(rule: dict[str, Any], digits: np.ndarray) -> float:
+    """A listed value, or the centre of the interval that each level's choice narrows down."""
+    if "values" in rule:
+        return rule["values"][digits[0]]
+    index = 0
+    for digit, count in zip(digits.tolist(), rule["levels"], strict=True):
+        index = index * count + digit
+    share, low, high = (index + 0.5) / math.prod(rule["levels"]), rule["low"], rule["high"]
+    return low * (high / low) ** share if rule["log"] else low + share * (high - low)
+
+
+def to_action(space: Description, indices: np.ndarray) -> Any:
+    """The env's own form of one index a dimension."""
+    kind = space["kind"]
+    if kind == "discrete":
+        return int(indices[0]) + space["start"][0]
+    if kind == "multi":
+        return (
+            (indices + space["start"]).reshape(space["shape"]).astype(space.get("dtype", "int64"))
+        )
+    values, start = [], 0
+    for part in space["rules" if kind == "bins" else "parts"]:
+        size = len(part.get("levels", "1") if kind == "bins" else action_counts(part))
+        convert = bin_value if kind == "bins" else to_action
+        values.append(convert(part, indices[start : start + size]))
+        start += size
+    if kind == "bins":
+        whole = np.dtype(space["dtype"]).kind != "f"
+        return np.array(np.rint(values) if whole else values, space["dtype"]).reshape(
+            space["shape"]
+        )
+    return dict(zip(space["keys"], values, strict=True)) if kind == "dict" else (*values,)
+
+
+def to_features(space: Description, observation: Any) -> np.ndarray:
+    """An observation as a flat vector; a Discrete one becomes one-hot."""
+    if "parts" in space:
+        pairs = zip(space["keys"], space["parts"], strict=True)
+        return np.concatenate([to_features(part, observation[key]) for key, part in pairs])
+    if space["kind"] == "discrete":
+        return (np.arange(space["n"][0]) + space["start"][0] == observation).astype(float)
+    return np.array(observation, dtype=float).ravel()

@@ -1,0 +1,58 @@
+"""Tables as CSV, Markdown and LaTeX. Users' text stays text in all three."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from baselines.formats.files import write_atomically
+
+Rows = list[list[str]]
+"""The first is the header."""
+
+_LATEX = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
+# A bracket after a row's end would be read as its option, and a bar prints as a dash.
+_LATEX_MISREADS = str.maketrans({"[": "{[}", "]": "{]}", "|": r"\textbar{}", "*": "{*}"})
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_|<>&!#$~]|\](?=[(\[:]))", r"\\\1", " ".join(text.splitlines()))
+
+
+def latex_text(text: str) -> str:
+    return _LATEX.unicode_to_latex(" ".join(text.splitlines())).translate(_LATEX_MISREADS)
+
+
+def markdown(rows: Rows) -> str:
+    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
+    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+
+
+def latex(caption: str, rows: Rows) -> str:
+    lines = [" & ".join(map(latex_text, row)) + r" \\" for row in rows]
+    return "\n".join(
+        [
+            r"\begin{table}\centering",
+            rf"\caption{{{latex_text(caption)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
+            *(r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"),
+            r"\end{tabular}\end{table}",
+        ]
+    )
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    def as_text(cell: Any) -> Any:
+        # A spreadsheet would run such a cell as a formula.
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{cell}" if risky else cell
+
+    safe = table.copy()
+    for column in table:
+        if not pd.api.types.is_numeric_dtype(table[column]):
+            safe[column] = table[column].map(as_text)
+    write_atomically(path, safe.rename(columns=as_text).to_csv(index=False, lineterminator="\n"))

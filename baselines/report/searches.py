@@ -1,0 +1,121 @@
+"""The table and the figures of a search."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from baselines.acband import Failed, GuidedResult, Result, Stopped
+from baselines.acband.ranking import win_frequencies
+from baselines.acband.search import by_play
+from baselines.report.style import COLOURS, drawing
+
+_COLUMNS = (
+    "method",
+    "round",
+    "query_set",
+    "arm",
+    "seed",
+    "instance",
+    "cap",
+    "cost",
+    "status",
+    "incumbent",
+)
+
+
+def runs_table(results: Mapping[str, Result], instance: str = "seed") -> pd.DataFrame:
+    """One row a run. Rounds, sets and arms count from 0."""
+    return pd.DataFrame(
+        {
+            "method": method,
+            "round": trial.round,
+            "query_set": trial.query_set,
+            "arm": trial.arm,
+            instance: trial.instance,
+            **({} if trial.cap is None else {"cap": trial.cap}),
+            "cost": outcome if isinstance(outcome, float) else np.nan,
+            "status": "stopped"
+            if isinstance(outcome, Stopped)
+            else getattr(outcome, "reason", "ok"),
+            "incumbent": trial.arm == result.arm,
+            **{f"parameter {k}" if k in _COLUMNS else k: v for k, v in trial.config.items()},
+        }
+        for method, result in results.items()
+        for trial, outcome in result.history
+    )
+
+
+def draw_search(result: Result, path: Path, racing: bool = False) -> None:
+    """Of a search over a learner's settings."""
+    if isinstance(result, GuidedResult):
+        draw_costs(result, path, "runs", "minus the return on the tuning split")
+    else:
+        draw_tournament(result, path, racing)
+
+
+def draw_costs(
+    result: GuidedResult, path: Path, budget: str, cost: str, has_default: bool = False
+) -> None:
+    """Each configuration's mean cost on the first instances, against the budget spent by then."""
+    spent, arms, costs = np.array(result.screening, float).reshape(-1, 3).T
+    costs = np.where(np.isfinite(costs), costs, np.nan)
+    with drawing((6.4, 3.8), path) as figure:
+        axes = figure.subplots()
+        axes.plot(spent, costs, ".", color="0.65", label="a configuration")
+        axes.step(spent, np.fmin.accumulate(costs), where="post", label="the best so far")
+        if has_default:
+            axes.axhline(costs[0], color="black", linestyle="--", lw=0.8, label="default")
+        won = arms == result.arm
+        axes.plot(spent[won], costs[won], "*", ms=11, color=COLOURS[3], label="incumbent")
+        axes.axvspan(spent.max(initial=0), result.spent, color="0.93", label="playoff of the best")
+        axes.set(xlabel=budget, ylabel=f"{cost}, first instances", xlim=(0, None))
+        if np.isfinite(costs).any() and 0 < 20 * np.nanmin(costs) < np.nanmax(costs):
+            axes.set_yscale("log")
+        figure.legend(loc="outside lower center", ncols=5, columnspacing=1)
+
+
+def draw_tournament(result: Result, path: Path, racing: bool) -> None:
+    """One column a query set; a line follows each arm that plays again."""
+    outcomes = dict(result.history)
+    sets = defaultdict(list)
+    for play in by_play(list(outcomes)):
+        sets[play[0].round, play[0].query_set].append(play)
+    paths, failed = defaultdict(list), []
+    for column, plays in enumerate(sets.values()):
+        table = [[outcomes[trial] for trial in play] for play in plays]
+        wins = win_frequencies(table)
+        for place, trial in enumerate(plays[0]):
+            x = column + 0.6 * (place + 0.5) / len(plays[0]) - 0.3
+            own = [row[place] for row in table]
+            if any(isinstance(outcome, Failed) for outcome in own):
+                failed.append(x)
+            else:
+                paths[trial.arm].append((x, wins[place] if racing else -np.array(own).mean()))
+    with drawing((max(6.0, 2 + 0.45 * len(sets)), 3.8), path) as figure:
+        axes = figure.subplots()
+        for arm, points in paths.items():
+            won = arm == result.arm
+            colour = COLOURS[3 if won else 0]
+            label = f"incumbent (arm {arm})" if won else None
+            axes.plot(
+                *zip(*points, strict=True),
+                "o-",
+                ms=4,
+                lw=0.8,
+                label=label,
+                c=colour,
+                zorder=2 + won,
+            )
+        if failed:
+            bottom = axes.get_xaxis_transform()
+            axes.plot(failed, [0.02] * len(failed), "kx", transform=bottom, label="failed")
+        axes.set_xticks(range(len(sets)), [f"{r + 1}.{s + 1}" for r, s in sets])
+        score = "win frequency" if racing else "mean return on the tuning split"
+        axes.set(xlabel="round.query set", ylabel=score, title="AC-Band tournament")
+        if failed or result.arm in paths:
+            figure.legend(loc="outside lower center", ncols=2)

@@ -1,0 +1,182 @@
+"""Reading results: run folders, exported files, and other people's curves as CSV."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from baselines.formats.files import DATA, shipped_name
+from baselines.formats.versions import EXPORT
+from baselines.report.results import (
+    FINISHED,
+    LEARNER_TITLES,
+    SPLITS,
+    UNFINISHED,
+    Results,
+    Series,
+    outside_settings,
+)
+from baselines.runs.store import SettingFolder, Store
+from baselines.settings.config import BenchmarkSettings, RunSettings
+from dacbench_candid.instance_files import (
+    Column,
+    Schema,
+    parse_number,
+    parse_whole_number,
+    read_instances,
+)
+
+
+def read_folder(folder: SettingFolder) -> Series:
+    description = folder.description()
+    series = Series(RunSettings.model_validate(description["settings"]), description["references"])
+    for run in folder.runs():
+        # Progress first: a run that ends between the two reads must not look empty.
+        progress, result = run.progress() or {}, run.result()
+        series.curves[run.seed] = (result or progress).get("curve", [])
+        series.states[run.seed] = (
+            (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
+        )
+        series.common[run.seed] = (result or {}).get("common", {})
+    return series
+
+
+def _read_export(path: Path) -> Results:
+    content = EXPORT.read(path)
+    if "series" not in content:
+        raise ValueError(f"{path} is not a results file; `candid report --export` writes one")
+    results = Results(figures=content["figures"])
+    for entry in content["series"]:
+        series = Series(RunSettings.model_validate(entry["settings"]), entry["references"])
+        series.stated_benchmark, series.label = entry.get("benchmark"), entry.get("label", "")
+        for seed, run in entry["seeds"].items():
+            series.states[int(seed)], series.common[int(seed)] = run["state"], run.get("common", {})
+            series.curves[int(seed)] = [
+                {"split": split, **dict(zip(columns, values, strict=True))}
+                for split, columns in run["curve"].items()
+                for values in zip(*columns.values(), strict=True)
+            ]
+        results.add(series, entry.get("key"))
+    return results
+
+
+def _split(text: str) -> str:
+    if text.casefold() not in SPLITS:
+        raise ValueError(f"one of {', '.join(SPLITS)}")
+    return text.casefold()
+
+
+def _csv_rows(path: Path) -> list[dict[str, Any]]:
+    with path.open(errors="replace") as file:
+        figures = {*re.findall(r"mean_\w+", file.read(20_000).replace("\0", "").casefold())}
+    columns = (
+        Column("learner", str),
+        Column("seed", parse_whole_number),
+        Column("mean_return", parse_number),
+        Column("split", _split, optional=True),
+        *(Column(name, parse_whole_number, optional=True) for name in ("episode", "step")),
+        *(Column(name, str, optional=True) for name in ("label", "benchmark", "run")),
+        *(Column(name, parse_number, optional=True) for name in sorted(figures - {"mean_return"})),
+    )
+
+    def build(*cells: Any) -> dict[str, Any]:
+        return {c.name: cell for c, cell in zip(columns, cells, strict=True) if cell is not None}
+
+    schema = Schema(columns, build, ignored="updates|cpuseconds", needs_header=True)
+    return list(read_instances(path, schema).values())
+
+
+def _read_csv(path: Path, benchmarks: list[str]) -> Results:
+    """Rows without a benchmark belong to the one that the other sources are about."""
+    results, seen = Results(), set()
+    for row in _csv_rows(path):
+        learner, seed, run = row.pop("learner"), row.pop("seed"), row.pop("run", None)
+        if "benchmark" not in row and len(benchmarks) > 1:
+            raise ValueError(
+                f"{path} needs a column benchmark, with one of: {'; '.join(benchmarks)}"
+            )
+        given, label = row.pop("benchmark", next(iter(benchmarks), path.stem)), row.pop("label", "")
+        benchmark = next(
+            (known for known in benchmarks if known.casefold() == given.casefold()), given
+        )
+        key = run or f"{learner}/{label}/{benchmark}"
+        if key not in results.series:
+            unit = "steps" if row.get("step") and "episode" not in row else "episodes"
+            settings = outside_settings(learner, BenchmarkSettings(), unit)
+            if learner.casefold() in LEARNER_TITLES:
+                settings = settings.replace(learner=learner.casefold())
+            results.series[key] = Series(settings, {}, label=label, stated_benchmark=benchmark)
+        series, row = results.series[key], {"split": "test", "episode": 0, "step": 0, **row}
+        if (place := (key, seed, row["split"], row["episode"], row["step"])) in seen:
+            raise ValueError(f"{path} has two rows for {learner}, seed {seed}, at the same step")
+        seen.add(place)
+        series.references.setdefault(row["split"], {})
+        series.curves.setdefault(seed, []).append(row)
+    for series in results.series.values():
+        for curve in series.curves.values():
+            curve.sort(key=lambda row: (row["step"], row["episode"]))
+        # A seed that stops short of the others in both units has not finished.
+        ends = {
+            seed: (curve[-1]["step"], curve[-1]["episode"]) for seed, curve in series.curves.items()
+        }
+        steps, episodes = (max(end[i] for end in ends.values()) for i in range(2))
+        for seed, (step, episode) in ends.items():
+            short = (step < steps or not steps) and (episode < episodes or not episodes)
+            lagging = (
+                short and (steps or episodes) and len(series.curves[seed]) > len(series.references)
+            )
+            series.states[seed] = UNFINISHED if lagging else FINISHED
+    return results
+
+
+def shipped_results() -> list[str]:
+    return sorted(path.stem for path in (DATA / "results").glob("*.json"))
+
+
+def _is_table(source: str | Path) -> bool:
+    return Path(source).suffix.casefold() in (".csv", ".tsv", ".txt")
+
+
+def _read(source: str | Path, benchmarks: list[str]) -> Results:
+    path = Path(source)
+    if path.is_file():
+        return _read_csv(path, benchmarks) if _is_table(path) else _read_export(path)
+    results = Results(figures=Store(path).figures())
+    for folder in Store(path):
+        results.add(read_folder(folder))
+    if not results.series and (name := shipped_name(str(source), shipped_results())):
+        return _read_export(DATA / "results" / f"{name}.json")
+    if not results.series:
+        raise ValueError(
+            f"there are no runs in {source}; give a folder of runs, an exported file, a CSV file, "
+            f"or one of {', '.join(shipped_results())}"
+        )
+    return results
+
+
+def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = ()) -> Results:
+    """Runs from folders, exported files, CSV files and shipped names.
+
+    Of `compare`, only the series on the benchmarks of `sources` are taken.
+    """
+    results = Results()
+    for source in sorted(sources, key=_is_table):
+        found = _read(source, list(results.by_benchmark()))
+        for name, figure in found.figures.items():
+            while results.figures.setdefault(name, figure)["panels"] != figure["panels"]:
+                name += "+"
+        for key, series in found.series.items():
+            results.add(series, key)
+    benchmarks = list(results.by_benchmark())
+    for source in compare:
+        other = _read(source, benchmarks)
+        other.name_series()
+        for key, series in other.series.items():
+            if series.benchmark in benchmarks:
+                # Under a key of its own: the user's seeds are never pooled with these.
+                series.label, series.compared = f"{series.label} [{Path(source).stem}]", True
+                results.add(series, f"{source}/{key}")
+    results.name_series()
+    return results

@@ -1,0 +1,104 @@
+"""The verb `report`, and the files of a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from baselines.formats.files import write_atomically
+from baselines.report import comparisons, markup, tables
+from baselines.report.curves import write_figures
+from baselines.report.results import Results
+from baselines.report.sources import read_results
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Results
+    folder: Path
+    figure: Figure
+    """All learning curves."""
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """One row for each learner, benchmark and split."""
+        return tables.summary(self.results)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """One row an evaluation."""
+        return tables.curves(self.results)
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        """One row for each ordered pair of learners on a benchmark."""
+        return comparisons.pairs(self.results)
+
+    @property
+    def versus_static(self) -> pd.DataFrame:
+        """One row for each learner that has `static` beside it."""
+        return comparisons.versus_static(self.results)
+
+
+@np.errstate(under="ignore")
+def report(
+    *sources: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    compare: str | Path | Iterable[str | Path] = (),
+    split: str | None = None,
+    metric: str | None = None,
+    export: str | Path | None = None,
+    tensorboard: bool = False,
+) -> Report:
+    """Draw curves and write tables, also of runs that are still going on.
+
+    Args:
+        sources: Folders of runs, exported files, CSV files in the columns of `curves.csv`, or the
+            names of shipped results.
+        out: By default `report` in the first folder.
+        compare: Results whose runs on the same benchmarks are added, and kept apart.
+        split: The one to draw. By default `test`, where there is one.
+        metric: A key of the env's `info`, to draw in place of the return and to show beside it.
+        export: A file to pack all curves into.
+    """
+    given = [each for s in sources for each in ([s] if isinstance(s, str | Path) else s)]
+    if not given:
+        raise ValueError("give a folder of runs, a file, or the name of shipped results")
+    results = read_results(given, [compare] if isinstance(compare, str | Path) else compare)
+    splits = sorted({name for series in results.series.values() for name in series.splits})
+    if split is not None and split not in splits:
+        raise ValueError(f"the split is {split!r}; these runs have {', '.join(splits)}")
+    results.column(metric)
+    folder = Path(out or (Path(given[0], "report") if Path(given[0]).is_dir() else "report"))
+    folder.mkdir(parents=True, exist_ok=True)
+    if tensorboard:
+        from baselines.report.tensorboard import export as export_events
+
+        export_events(results, folder / "tensorboard")
+    if export:
+        results.export(Path(export))
+    return Report(results, folder, write_report(results, folder, split, metric))
+
+
+def write_report(
+    results: Results, folder: Path, split: str | None = None, metric: str | None = None
+) -> Figure:
+    markup.write_csv(folder / "curves.csv", tables.curves(results))
+    markup.write_csv(folder / "summary.csv", tables.summary(results))
+    markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results))
+    if len(verdicts := comparisons.versus_static(results)):
+        markup.write_csv(folder / "versus_static.csv", verdicts)
+    notes, column = tables.caveats(results), results.column(metric)
+    pages = ["# Final returns", *(f"> {markup.markdown_text(note)}" for note in notes)]
+    latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
+    for caption, rows in tables.all_tables(results, column, with_pairs=True):
+        pages += [f"## {markup.markdown_text(caption)}", markup.markdown(rows)]
+        latex.append(markup.latex(caption, rows))
+    write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
+    write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
+    return write_figures(results, folder, split, column)

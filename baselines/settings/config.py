@@ -1,0 +1,312 @@
+"""Frozen, validated settings. A run's id is a hash of them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from baselines.settings.bins import read_bins
+from baselines.settings.messages import unknown
+from baselines.settings.neighbours import name_key, registry
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+OUTSIDE = "outside/"
+_NAMED = ("dim", "n_actions", "importance_decay", "importances", "size")
+_WORDS = (
+    *("exploration", "lr_schedule", "reward_shift", "reward_scale", "gamma", "order"),
+    *("activation", "loss", "optimiser", "engine"),
+)
+
+
+class Settings(BaseModel):
+    # An env's option may be infinite, and must not be stored as null.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", str(key), cls.model_fields))
+        return data
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_truth_as_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        declared = str(cls.model_fields[str(info.field_name)].annotation)
+        items = value if isinstance(value, list | tuple) else [value]
+        if "bool" not in declared and any(isinstance(item, bool) for item in items):
+            raise ValueError(f"it is {str(value).lower()}, and takes no true or false")
+        return value
+
+    @field_validator(*_WORDS, mode="before", check_fields=False)
+    @classmethod
+    def _spell_words_one_way(cls, value: Any) -> Any:
+        return value.strip().casefold().replace("_", "-") if isinstance(value, str) else value
+
+    def replace(self, **changes: Any) -> Any:
+        """A validated copy with some settings changed."""
+        return self.model_validate({**self.model_dump(), **changes})
+
+
+class Hyperparameters(Settings):
+    """The first six are the paper's; the rest default to the paper's behaviour.
+
+    Ids leave out settings at their default, so a default must never change.
+    """
+
+    lr: Annotated[float, Field(gt=0)]
+    batch_size: PositiveInt
+    gamma: Share | Literal["auto"]
+    start_e: Share
+    target_update_freq: PositiveInt
+    tau: Annotated[float, Field(gt=0, le=1)]
+
+    end_e: Share = 0.01
+    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
+    exploration: Literal["joint", "per-dimension"] = "joint"
+    learning_starts: PositiveInt = 2500
+    replay_size: PositiveInt = 2500
+    update_every: PositiveInt = 1
+    lr_schedule: Literal["constant", "linear"] = "constant"
+    standardise: bool = False
+    hide_previous_action: bool = False
+    width: Annotated[int, Field(ge=2)] = 120
+    n_step: PositiveInt = 1
+    reward_shift: float | Literal["auto"] = 0.0
+    reward_scale: Annotated[float, Field(gt=0)] | Literal["auto"] = 1.0
+    n_envs: Annotated[int, Field(ge=1, le=4096)] = 1
+    squash: bool = False
+    depth: Annotated[int, Field(ge=1, le=100)] = 2
+    activation: Literal["relu", "tanh", "elu", "gelu", "silu"] = "relu"
+    layer_norm: bool = False
+    loss: Literal["mse", "huber"] = "mse"
+    max_grad_norm: Annotated[float, Field(gt=0)] | None = None
+    optimiser: Literal["adam", "rmsprop", "sgd"] = "adam"
+    weight_decay: Annotated[float, Field(ge=0)] = 0.0
+    input_sparsity: Annotated[float, Field(ge=0)] = 0.0
+    prioritised_replay: Share = 0.0
+    priority_correction: Share = 0.4
+
+    @model_validator(mode="after")
+    def _check_window(self) -> Hyperparameters:
+        if self.n_step * self.n_envs > self.replay_size:
+            raise ValueError(
+                f"n_step is {self.n_step} and n_envs {self.n_envs}; their product must be at most "
+                "replay_size"
+            )
+        if self.squash and not self.standardise:
+            raise ValueError("squash works on standardised inputs; set standardise = true too")
+        return self
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        """The hidden layers, in the paper's proportion of 120 to 84."""
+        return self.width, *[round(0.7 * self.width)] * (self.depth - 1)
+
+
+class InstanceFile(Settings):
+    """An instance file. Its content identifies a run, not its path."""
+
+    path: str
+    sha256: str
+
+    @classmethod
+    def at(cls, path: str | Path) -> InstanceFile:
+        path = Path(path).expanduser().resolve()
+        if not path.is_file():
+            raise ValueError(f"there is no instance file at {path}")
+        digest = hashlib.sha256()
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                digest.update(block)
+        return cls(path=str(path), sha256=digest.hexdigest())
+
+
+class BenchmarkSettings(Settings):
+    """`name` is one of ours, a DACBench benchmark, a Gymnasium id or `module:Class`."""
+
+    name: str = "piecewise-linear"
+    dim: PositiveInt | None = None
+    n_actions: int | tuple[int, ...] | None = None
+    importance_decay: float | None = None
+    importances: tuple[float, ...] | None = None
+    size: int | tuple[int, ...] | None = None
+    instances: InstanceFile | None = None
+    test_instances: InstanceFile | None = None
+    options: dict[str, Any] = {}
+    """Further keys of a benchmark's config, or arguments of an env's class."""
+
+    @field_validator("instances", "test_instances", mode="before")
+    @classmethod
+    def _fingerprint(cls, value: Any) -> Any:
+        return InstanceFile.at(value) if isinstance(value, str | Path) else value
+
+    @field_validator("options")
+    @classmethod
+    def _refuse_nan(cls, options: dict[str, Any]) -> dict[str, Any]:
+        for key, value in options.items():
+            if isinstance(value, float) and math.isnan(value):
+                raise ValueError(f"{key} is nan; it must be a number")
+        return options
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_one_way(cls, data: Any) -> Any:
+        """Fill in our benchmarks' defaults, so that equal settings have equal ids."""
+        if not isinstance(data, dict):
+            return data
+        data = {key: value for key, value in data.items() if value is not None}
+        name = str(data.get("name", "piecewise-linear"))
+        own = registry.find(name)
+        defaults: dict[str, Any] = dict(own.settings) if own else {"dim": None}
+        for key in _NAMED:
+            if key in data and key not in defaults:
+                raise ValueError(f"{name} has no setting {key}")
+        if "importances" in data:
+            if "importance_decay" in data:
+                raise ValueError("give importance_decay or importances, not both")
+            defaults["importance_decay"] = None
+        for key in ("importances", "n_actions"):
+            if isinstance(data.get(key), list | tuple):
+                defaults["dim"] = len(data[key])
+        counts = data.get("n_actions")
+        if isinstance(counts, list | tuple) and counts == counts[:1] * data.get("dim", len(counts)):
+            data["n_actions"] = counts[0] if counts else counts
+        return {**defaults, **data, "name": own.name if own else name}
+
+    @property
+    def key(self) -> str:
+        """What all spellings of the name have in common."""
+        return self.name if ":" in self.name else name_key(self.name)
+
+    def identity(self) -> dict[str, Any]:
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        for key in ("instances", "test_instances"):
+            content.get(key, {}).pop("path", None)
+        return {"name": self.name, **content}
+
+    @property
+    def label(self) -> str:
+        """A short description that differs wherever the settings do."""
+        parts = [self.name + (f" {self.dim}D" if self.dim else "")]
+        for symbol, value in (
+            ("n", self.n_actions),
+            ("λ", self.importance_decay),
+            ("w", self.importances),
+            ("size", self.size),
+            *self.options.items(),
+        ):
+            if value is not None:
+                text = "/".join(map(str, value)) if isinstance(value, tuple) else value
+                parts.append(f"{symbol}={text}")
+        for split, file in (("train", self.instances), ("test", self.test_instances)):
+            if file:
+                parts.append(f"{split}={Path(file.path).name}@{file.sha256[:6]}")
+        return ", ".join(parts)
+
+
+class RunSettings(Settings):
+    """Everything but the seed that decides a run's result."""
+
+    learner: str
+    hyperparameters: Hyperparameters
+    benchmark: BenchmarkSettings = BenchmarkSettings()
+    episodes: PositiveInt | None = None
+    steps: PositiveInt | None = None
+    eval_every: PositiveInt | None = None
+    """In the budget's unit. By default every 100 episodes, or 20 times in a budget of steps."""
+    eval_episodes: PositiveInt | None = None
+    """The least number of episodes in an evaluation. Every instance is played equally often."""
+    order: Literal["given", "reversed", "auto"] | tuple[NonNegativeInt, ...] = "given"
+    bootstrap_truncated: bool | None = None
+    """Whether a truncated episode's last step bootstraps. By default, as suits the env."""
+    max_episode_steps: PositiveInt = 1_000_000
+    holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """The share of the training instances that is set aside as the split `validation`."""
+    use_test_set: bool = True
+    bins: dict[str, dict[str, Any]] = {}
+    """How continuous parameters become choices, by name; "*" stands for all others."""
+    common_episodes: bool = False
+    """Whether every evaluation plays the episodes that `evaluate` plays for this seed."""
+    engine: Literal["auto", "stacked", "autograd"] = "auto"
+    learner_settings: dict[str, Any] = {}
+    """The learner's own settings, where they differ from its class's defaults."""
+
+    @field_validator("bins", mode="before")
+    @classmethod
+    def _read_bins(cls, value: Any) -> Any:
+        return read_bins(value)
+
+    @model_validator(mode="after")
+    def _check_budget(self) -> RunSettings:
+        if (self.episodes is None) == (self.steps is None):
+            raise ValueError("give the run's length as episodes or as steps, not both")
+        return self
+
+    @property
+    def budget(self) -> int:
+        return self.steps or self.episodes or 0
+
+    @property
+    def unit(self) -> str:
+        return "step" if self.steps else "episode"
+
+    @property
+    def evaluation_interval(self) -> int:
+        return self.eval_every or (max(1, self.steps // 20) if self.steps else 100)
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether this stands for someone else's method, of which we hold only scores."""
+        return self.learner.startswith(OUTSIDE)
+
+    def flat(self) -> dict[str, Any]:
+        """The settings that are not at their default, as `--set` and settings files name them."""
+        content = self.model_dump(
+            mode="json", exclude={"learner", "benchmark"}, exclude_defaults=True
+        )
+        hyperparameters, own = content.pop("hyperparameters"), content.pop("learner_settings", {})
+        return {**hyperparameters, **own, **content}
+
+    def identity(self) -> dict[str, Any]:
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        return {**content, "benchmark": self.benchmark.identity()}
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(json.dumps(self.identity(), sort_keys=True).encode()).hexdigest()[:12]
+
+
+RUN_KEYS = tuple(
+    key
+    for key in RunSettings.model_fields
+    if key not in ("learner", "benchmark", "hyperparameters", "learner_settings")
+)
+COMMON_KEYS = (*Hyperparameters.model_fields, *RUN_KEYS)
+"""The settings that every learner has."""
+
+
+def as_benchmark(benchmark: BenchmarkSettings | Mapping[str, Any] | str) -> BenchmarkSettings:
+    if isinstance(benchmark, BenchmarkSettings):
+        return benchmark
+    given = {"name": benchmark} if isinstance(benchmark, str) else dict(benchmark)
+    return BenchmarkSettings.model_validate(given)

@@ -1,0 +1,102 @@
+"""What a run of any method is to those who drive it: events, logs and checkpoints."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from baselines.formats.versions import Arrays, Content
+from baselines.policies.base import BasePolicy
+from baselines.problems.evaluation import Score, common_stream, score
+from baselines.problems.problem import Problem
+from baselines.settings.config import RunSettings
+
+SECONDS_BETWEEN_EVENTS = 0.5
+
+
+@dataclass(frozen=True)
+class Event:
+    """A point at which the run can be saved."""
+
+    progress: float
+    evaluated: bool
+
+
+@dataclass
+class Log:
+    """One seed's record."""
+
+    curve: list[dict[str, Any]] = field(default_factory=list)
+    """A row for each evaluation of each split."""
+    final_returns: dict[str, list[float]] = field(default_factory=dict)
+    """For each split, the last evaluation's return on each instance."""
+    cpu_seconds: float = 0.0
+    failure: str | None = None
+    final_figures: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    """For each split, the env's own figures in the last evaluation, on each instance."""
+    common: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each split, the final means on the episodes that all methods with this seed play."""
+    evaluation_steps: list[int] = field(default_factory=list)
+    """The env steps of each evaluation so far."""
+
+    def keep_final(self, split: str, result: Score) -> None:
+        self.final_returns[split] = result.per_instance.tolist()
+        self.final_figures[split] = {k: v.mean(0).tolist() for k, v in result.figures.items()}
+
+
+class Method(ABC):
+    """Makes the runs of some seeds. Iterate over it until it is finished."""
+
+    def __init__(self, settings: RunSettings, seeds: Sequence[int], problem: Problem) -> None:
+        self.settings, self.seeds, self.problem = settings, list(seeds), problem
+        self.splits = problem.run_splits(settings)
+        self.logs = [Log() for _ in self.seeds]
+
+    @property
+    @abstractmethod
+    def clock(self) -> int:
+        """The steps or episodes done, in the budget's unit."""
+
+    @property
+    @abstractmethod
+    def progress(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def finished(self) -> bool: ...
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Event]: ...
+
+    @abstractmethod
+    def policy(self, index: int) -> BasePolicy: ...
+
+    @abstractmethod
+    def summary(self, index: int) -> Content:
+        """For the result: the `engine`, and the counts `episodes`, `steps` and `updates`."""
+
+    @abstractmethod
+    def export(self, index: int) -> tuple[Arrays, Content]:
+        """One seed's checkpoint. Seeds whose `counters` begin alike can go on together."""
+
+    @abstractmethod
+    def restore(self, index: int, arrays: Arrays, facts: Content) -> None: ...
+
+    def _origin(self, index: int) -> dict[str, Any]:
+        return {"settings": self.settings.model_dump(mode="json"), "seed": self.seeds[index]}
+
+    def _score(self, policy: BasePolicy, split: str, rng: np.random.Generator) -> Score:
+        limits = self.settings.eval_episodes, self.settings.max_episode_steps
+        return score(policy.act_batch, self.problem, split, rng, *limits)
+
+    def _score_in_common(self, index: int, split: str) -> Score:
+        return self._score(self.policy(index).precise(), split, common_stream(self.seeds[index]))
+
+    def _row(self, index: int, split: str, result: Score) -> dict[str, Any]:
+        counts = self.summary(index)
+        clocks = {"episode": counts["episodes"], "step": counts["steps"]}
+        return {**clocks, "updates": counts["updates"], "split": split, **result.columns()}

@@ -1,0 +1,1 @@
+"""A learner as a target of the configurators."""

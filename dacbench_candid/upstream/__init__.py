@@ -1,0 +1,1 @@
+"""DACBench's own benchmarks, made to take options and users' instance files."""

@@ -1,0 +1,76 @@
+"""An env of any DACBench benchmark, with options that take effect or are refused."""
+
+from __future__ import annotations
+
+import difflib
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import dacbench.benchmarks
+from dacbench.abstract_benchmark import objdict
+
+from dacbench_candid.upstream.instances import SCHEMAS, load_sets
+from dacbench_candid.upstream.repairs import repair
+
+_SETS = {"instance_set_path": "instance_set", "test_set_path": "test_set"}
+
+
+def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
+    benchmark = _configured(cls, dimension, options)
+    load_sets(benchmark)
+    env = benchmark.get_environment()
+    _refuse_unread(options, cls, env.unwrapped)
+    if "test_set_path" in options and not env.unwrapped.test_set:
+        raise ValueError(f"{cls.__name__} does not read a test set")
+    return repair(env)
+
+
+def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
+    benchmark = default = cls()
+    # A constructor may derive its spaces from the config, so it must see the options.
+    early = {k: v for k, v in options.items() if not (k in _SETS and cls.__name__ in SCHEMAS)}
+    if early and "config" in inspect.signature(cls).parameters:
+        plain = {
+            key: value
+            for key, value in default.config.items()
+            if isinstance(value, int | float | str) and not key.startswith("observation_space")
+        }
+        benchmark = cls(config=objdict({**plain, **early}))
+        for key, value in default.config.items():
+            benchmark.config.setdefault(key, value)
+    if isinstance(benchmark, dacbench.benchmarks.FunctionApproximationBenchmark):
+        # Its default config has a continuous dimension; only these presets are discrete.
+        dimension = dimension or 2
+        if dimension not in (1, 2, 3, 5):
+            raise ValueError(f"dim is {dimension}; FunctionApproximation has 1, 2, 3 and 5")
+    if dimension:
+        preset = getattr(benchmark, "get_benchmark", None)
+        if preset is None or "dimension" not in inspect.signature(preset).parameters:
+            raise ValueError(f"{cls.__name__} has no setting dim")
+        preset(dimension=dimension)
+    for path, key in _SETS.items():
+        # A preset has read its sets already, under the settings that options now change.
+        if path in options or (dimension and options and path in benchmark.config):
+            benchmark.config.pop(key, None)
+    benchmark.config.update(options)
+    return benchmark
+
+
+def _refuse_unread(options: Mapping[str, Any], cls: type, env: Any) -> None:
+    """A config takes any key. One that no code of the benchmark or its env mentions is a typo."""
+    modules = {inspect.getmodule(base) for base in (*cls.__mro__, *type(env).__mro__)}
+    words: set[str] = set()
+    for module in modules:
+        if module and module.__name__.partition(".")[0] not in ("builtins", "abc", "typing"):
+            try:
+                words.update(re.findall(r"\w+", inspect.getsource(module)))
+            except (OSError, TypeError):  # Defined at a prompt: there is no telling.
+                return
+    for key in sorted(options.keys() - words):
+        known = set(cls().config)
+        if key not in known:
+            near = difflib.get_close_matches(key, sorted(known), n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(sorted(known))}"
+            raise ValueError(f"{cls.__name__} has no option {key!r}; {hint}")
