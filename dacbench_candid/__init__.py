@@ -9,6 +9,7 @@ dacbench_candid_hook.install()
 import dacbench  # noqa: E402, F401
 
 from dacbench_candid import registry  # noqa: E402
+from dacbench_candid.algorithm import benchmark  # noqa: E402
 from dacbench_candid.onemax import OneMaxGABenchmark, OneMaxGAEnv, OneMaxGAInstance  # noqa: E402
 from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearBenchmark,
@@ -27,5 +28,6 @@ __all__ = [
     "SigmoidBenchmark",
     "SigmoidEnv",
     "SigmoidInstance",
+    "benchmark",
     "registry",
 ]

@@ -18,7 +18,7 @@ from baselines.learners import SAQL, Batch, QValues
 class HystereticSAQL(SAQL):
     """SAQL's heads, target and presets, with a gentler slope where the target is lower."""
 
-    pessimism = 0.4
+    pessimism: float = 0.4  # Annotated, so it is a setting: --set pessimism=0.2
 
     def predict(self, q: QValues, action: torch.Tensor, batch: Batch) -> torch.Tensor:
         # All tensors are [seed, head, batch]. The loss is (predict − target)².

@@ -21,7 +21,8 @@ from baselines.acband.ranking import Failed, Outcome, mean
 from baselines.acband.sampling import Space, check_collection, describe_space, digest, plain
 from baselines.acband.search import Result, Search, Trial
 
-EPOCHS = 3
+EPOCHS = 6
+"""The first draws at random, and has half of the screening; the others share the rest."""
 MOST_ARMS = 900
 _RANDOM_ONE_IN = 4
 
@@ -138,7 +139,7 @@ class GuidedSearch(Search):
         proposer, rng = self._proposer, self._rng(0, self._epoch, len(self._picks))
         first = [(self._default, False)] if self._has_default and not self._picks else []
         taken = [*self._picks, *(pick for pick, _ in first)]
-        if not (proposer.has_model and len(self._screening) > 1):
+        if not (proposer.has_model and self._epoch and len(self._screening) > 1):
             return first + [(pick, True) for pick in proposer.draw(count - len(first), taken, rng)]
         drawn = proposer.draw(count // _RANDOM_ONE_IN, taken, rng)
         tried = [self._picks[arm] for _, arm, _ in self._screening]
@@ -223,8 +224,9 @@ class RunsSearch(GuidedSearch):
         self.repeats = repeats or max(round(runs**0.5 / 10), -(-for_screening // MOST_ARMS))
         arms = int(min(max(1, for_screening // self.repeats), self._proposer.size))
         guided = self._proposer.has_model and arms < self._proposer.size
-        parts = np.array_split(range(arms), min(arms, EPOCHS) if guided else 1)
-        self.epochs = [len(part) for part in parts]
+        first = -(-arms // 2) if guided else arms
+        later = np.array_split(range(arms - first), EPOCHS - 1)
+        self.epochs = [first, *(len(part) for part in later if len(part))]
         """The new configurations of each."""
 
     @property

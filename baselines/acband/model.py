@@ -1,16 +1,18 @@
-"""A Gaussian process's mean over configurations. Nothing in it is fitted by optimisation.
+"""A Gaussian process over configurations. Nothing in it is fitted by optimisation.
 
 A configuration is a point with one coordinate a parameter: a number's lies in [0, 1], a
-category's is its index, and an inactive parameter's is −1. Differences count as at most 1.
+category's is its index. An inactive number is at ½, and an inactive category at −1. Differences
+count as at most 1.
 """
 
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import stats
 
-INACTIVE = -1.0
-_SHARPNESS = 8.0
+INACTIVE_NUMBER, INACTIVE_CATEGORY = 0.5, -1.0
+_SHARPNESS = 16.0
+_OPTIMISM = 0.5
 _NOISE = 0.15
 
 
@@ -29,11 +31,12 @@ class Model:
         relevance = np.empty(points.shape[1])
         for d, column in enumerate(self._points.T):
             near = np.exp(-_SHARPNESS * _distances(column, column))
-            relevance[d] = np.square(near @ targets / (near.sum(1) + 1)).mean() + 1e-12
+            relevance[d] = np.square(near @ targets / (near.sum(1) + 1)).mean() ** 2 + 1e-24
         self._weights = (relevance / relevance.sum()).astype(np.float32)
         gram = self.kernel(self._points, self._points) + _NOISE * np.eye(len(points))
         # Clipped differences can leave the matrix slightly indefinite, so no Cholesky.
-        self._coefficients = linalg.solve(gram, targets, assume_a="sym")
+        self._inverse = np.linalg.inv(gram)
+        self._coefficients = self._inverse @ targets
 
     def kernel(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         additive, joint = np.zeros((2, len(left), len(right)), np.float32)
@@ -47,3 +50,9 @@ class Model:
     def predict(self, points: np.ndarray) -> np.ndarray:
         """Standardised ranks; lower is better."""
         return self.kernel(points, self._points) @ self._coefficients
+
+    def hope(self, points: np.ndarray) -> np.ndarray:
+        """The prediction less half its standard deviation, so that the unknown gets a chance."""
+        near = self.kernel(points, self._points)
+        variance = np.maximum(0, 1 - (near @ self._inverse * near).sum(1))
+        return near @ self._coefficients - _OPTIMISM * np.sqrt(variance)

@@ -14,7 +14,7 @@ from ConfigSpace import Configuration, ConfigurationSpace, OrdinalHyperparameter
 from ConfigSpace.util import deactivate_inactive_hyperparameters, get_one_exchange_neighbourhood
 from scipy import stats
 
-from baselines.acband.model import INACTIVE, Model
+from baselines.acband.model import INACTIVE_CATEGORY, INACTIVE_NUMBER, Model
 from baselines.acband.sampling import (
     Space,
     check_collection,
@@ -77,9 +77,7 @@ class Proposer(ABC):
         pool = self.candidates(best, taken, rng)
         if not pool:
             return []
-        return [
-            pool[i] for i in np.argsort(model.predict(self.points(pool)), kind="stable")[:count]
-        ]
+        return [pool[i] for i in np.argsort(model.hope(self.points(pool)), kind="stable")[:count]]
 
 
 class ListProposer(Proposer):
@@ -121,13 +119,12 @@ class ListProposer(Proposer):
 
 def _by_rank(values: Sequence[Any]) -> np.ndarray:
     """One parameter's coordinates. Ranks need no word on whether its scale is logarithmic."""
-    active = [
-        not (v is None or (isinstance(v, Real) and math.isnan(v)) or v is np.nan) for v in values
-    ]
+    active = [not (v is None or (isinstance(v, Real) and math.isnan(v))) for v in values]
     given = [value for value, there in zip(values, active, strict=True) if there]
-    column = np.full(len(values), INACTIVE)
+    column = np.full(len(values), INACTIVE_CATEGORY)
     if given and all(isinstance(value, Real | np.bool_) for value in given):
         ranks = stats.rankdata(given, "dense") - 1
+        column[:] = INACTIVE_NUMBER
         column[active] = ranks / max(1, ranks.max())
     elif given:
         column[active] = np.unique([repr(plain(v)) for v in given], return_inverse=True)[1]
@@ -140,6 +137,10 @@ class SpaceProposer(Proposer):
     def __init__(self, space: ConfigurationSpace) -> None:
         self._space = own_copy(space)
         self._outside: dict[str, Any] = {}
+        self._inactive = [
+            INACTIVE_CATEGORY if hasattr(hp, "choices") else INACTIVE_NUMBER
+            for hp in space.values()
+        ]
         ordinal = OrdinalHyperparameter
         self._spans = [
             max(1, hp.size - 1) if isinstance(hp, ordinal) else 1 for hp in space.values()
@@ -189,7 +190,7 @@ class SpaceProposer(Proposer):
 
     def points(self, picks: Sequence[Configuration]) -> np.ndarray:
         vectors = np.array([pick.get_array() for pick in picks]) / self._spans
-        return np.nan_to_num(vectors, nan=INACTIVE)
+        return np.where(np.isnan(vectors), self._inactive, vectors)
 
 
 def _nearest(parameter: Any, value: Any) -> Any:

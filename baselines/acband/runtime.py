@@ -108,11 +108,16 @@ class RuntimeSearch(GuidedSearch):
         yield from self._screen([0], range(played), cap)
         for epoch in range(EPOCHS):
             self._epoch = epoch
-            end = self.seconds / 2 * (self._epoch + 1) / EPOCHS
+            end = self.seconds / 4 * (1 + epoch / (EPOCHS - 1))
             each = max(self.spent / len(self._screening), 1e-9)
             # More than are likely to fit, since good arms take less.
             waiting = self._propose(
-                int(min(MOST_ARMS // EPOCHS, 2 + 3 * max(0, end - self.spent) / each))
+                int(
+                    min(
+                        MOST_ARMS // (2 * (EPOCHS - 1) if epoch else 2),
+                        2 + 3 * max(0, end - self.spent) / each,
+                    )
+                )
             )
             while waiting and self.spent < end and played * cap <= self._left:
                 count = max(1, int((end - self.spent) / (played * cap)))

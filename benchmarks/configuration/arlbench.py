@@ -158,7 +158,7 @@ METHODS = {
     "Random search, 3 runs each": (random_search(3), 30),
     "Hyperband": (hyperband, 30),
     "Optuna's TPE": (tpe, 10),
-    "SMAC3": (smac, 5),
+    "SMAC3": (smac, 3),
 }
 """Each with its number of repeats a task."""
 

@@ -77,12 +77,13 @@ def large(runs: int = 10_000) -> None:
     result = configure(
         lambda config, _: truth(config) + rng.normal(), space, range(1000), runs=runs
     )
+    seconds = time.process_time() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     typical = np.mean([truth(config) for config in space.sample_configuration(200)])
     print(
-        f"{len(space)} parameters, {len(result.history):,} runs: {time.process_time() - started:.0f} "
-        f"CPU s, peak {peak:.0f} MB; cost {truth(result.incumbent):.2f}, a random one's {typical:.2f}"
+        f"{len(space)} parameters, {len(result.history):,} runs: {seconds:.0f} CPU s, {peak:.0f} MB"
     )
+    print(f"The incumbent's cost is {truth(result.incumbent):.2f}, a random one's {typical:.2f}")
 
 
 if __name__ == "__main__":
