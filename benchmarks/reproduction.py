@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from baselines import make_settings
-from baselines.report.results import FINISHED, LEARNER_TITLES, Results, read_results, title
+from baselines.report.markup import markdown
+from baselines.report.results import FINISHED, LEARNER_TITLES, Results, title
+from baselines.report.sources import read_results
 from baselines.report.style import COLOURS, drawing
-from baselines.report.tables import markdown
 
 TOLERANCE = 0.25
 FINAL_EPISODE = 10_000

@@ -19,12 +19,11 @@ from typing import Any
 for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[_name] = "1"
 os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # DACBench lists its absent extras.
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 import loky  # noqa: E402
 import numpy as np  # noqa: E402
 
-from baselines.report.tables import markdown  # noqa: E402
+from baselines.report.markup import markdown  # noqa: E402
 
 
 def product_seconds(rows: int, inner: int, columns: int) -> float:
@@ -49,7 +48,14 @@ def peak_megabytes() -> float:
     )
 
 
-def ours(learner: str, seeds: int, episodes: int, start_at: float = 0, **benchmark: Any) -> dict:
+def ours(
+    learner: str,
+    seeds: int,
+    episodes: int,
+    start_at: float = 0,
+    engine: str = "auto",
+    **benchmark: Any,
+) -> dict:
     """CPU seconds a seed and step past the warm-up, with evaluations and a checkpoint.
 
     A run is paused after its warm-up, then timed for `episodes` more; the timed part also loads
@@ -67,7 +73,7 @@ def ours(learner: str, seeds: int, episodes: int, start_at: float = 0, **benchma
     mean_e = hyper.end_e + (hyper.start_e - hyper.end_e) / 4
     # The warm-up ends at an evaluation, so that the timed part has its due share of them.
     settings = make_settings(
-        learner, benchmark, episodes=10**6, start_e=mean_e, learning_starts=3000
+        learner, benchmark, episodes=10**6, start_e=mean_e, learning_starts=3000, engine=engine
     )
     planner = Planner()
     job = planner.check(settings, range(seeds))
@@ -91,12 +97,12 @@ def ours(learner: str, seeds: int, episodes: int, start_at: float = 0, **benchma
 def plain_loop(steps: int = 1000) -> float:
     """5D SAQL with one nn.Module and one Adam a head: acting, replay and updates, no evaluation."""
     import torch
-    from twin import Twin
+    from plain_saql import PlainSAQL
 
     from dacbench_candid import PiecewiseLinearBenchmark
 
     env, rng = PiecewiseLinearBenchmark().get_benchmark(), np.random.default_rng(0)
-    twin = Twin("saql", 9, [3] * 5, (120, 84), 7.75901e-5, torch.float32)
+    plain = PlainSAQL(9, [3] * 5, 7.75901e-5)
     replay = [torch.zeros(2500, *shape) for shape in ((9,), (5,), (), (), (9,), (5,))]
     replay[1] = replay[1].long()
 
@@ -104,7 +110,7 @@ def plain_loop(steps: int = 1000) -> float:
     def greedy(state: torch.Tensor) -> torch.Tensor:
         action = torch.zeros(1, 5, dtype=torch.long)
         for m in range(5):
-            action[0, m] = twin.q(twin.heads, m, state[None], action).argmax()
+            action[0, m] = plain.q(plain.heads, m, state[None], action).argmax()
         return action[0]
 
     state, started = torch.tensor(env.reset()[0]).float(), 0.0
@@ -120,9 +126,9 @@ def plain_loop(steps: int = 1000) -> float:
             column[step % 2500] = value
         state = torch.tensor(env.reset()[0]).float() if over else following
         if step >= 2500:
-            twin.update([[c[rows] for c in replay] for rows in torch.randint(2500, (5, 67))])
+            plain.update([[c[rows] for c in replay] for rows in torch.randint(2500, (5, 67))])
             if step % 12 == 0:
-                twin.move_target(0.619696)
+                plain.move_target(0.619696)
     return (time.process_time() - started) / steps
 
 

@@ -16,7 +16,7 @@ from baselines.acband.configuring import runner
 from baselines.acband.guided import GuidedResult, GuidedSearch
 from baselines.acband.journal import Journal
 from baselines.acband.ranking import Failed, Outcome, Stopped, mean
-from baselines.acband.sampling import key_of
+from baselines.acband.sampling import choices_of, key_of
 from baselines.acband.search import Runner, Search, Trial
 from baselines.acband.targets.command import Command
 from baselines.settings.messages import unknown
@@ -52,7 +52,7 @@ def default_of(space: ConfigurationSpace, changes: Mapping[str, str]) -> Configu
         if name not in space:
             raise ValueError("the default: " + unknown("parameter", name, space))
         parameter: Any = space[name]
-        choices = getattr(parameter, "choices", getattr(parameter, "sequence", None))
+        choices = choices_of(parameter)
         try:
             values[name] = (
                 {str(c): c for c in choices}[text] if choices else type(parameter.lower)(text)

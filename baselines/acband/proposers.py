@@ -18,11 +18,11 @@ from baselines.acband.model import INACTIVE_CATEGORY, INACTIVE_NUMBER, Model
 from baselines.acband.sampling import (
     Space,
     check_collection,
+    choices_of,
     is_same,
     key_of,
     own_copy,
     plain,
-    restore,
 )
 from baselines.settings.messages import unknown
 
@@ -161,10 +161,22 @@ class SpaceProposer(Proposer):
         return self._outside.get(key_of(pick), pick) if self._outside else pick
 
     def record(self, pick: Configuration) -> Any:
-        return plain(pick)
+        """A choice that is an object goes by its place, since two may be written down alike."""
+        return {
+            name: plain(value)
+            if plain(value) == value
+            else {"choice": choices_of(self._space[name]).index(value)}
+            for name, value in pick.items()
+        }
 
     def recall(self, recorded: Any) -> Configuration:
-        return restore(recorded, self._space.get_default_configuration())
+        values = {
+            name: choices_of(self._space[name])[value["choice"]]
+            if isinstance(value, dict)
+            else value
+            for name, value in recorded.items()
+        }
+        return Configuration(self._space, values)
 
     def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
         self._space.seed(int(rng.integers(2**32)))
@@ -196,11 +208,7 @@ class SpaceProposer(Proposer):
 def _nearest(parameter: Any, value: Any) -> Any:
     if isinstance(value, Real) and hasattr(parameter, "lower"):
         return type(parameter.lower)(min(max(value, parameter.lower), parameter.upper))
-    return (
-        value
-        if value in getattr(parameter, "choices", getattr(parameter, "sequence", ()))
-        else parameter.default_value
-    )
+    return value if value in choices_of(parameter) else parameter.default_value
 
 
 def _unknown(configurations: Sequence[Configuration], known: set[str]) -> list[Configuration]:

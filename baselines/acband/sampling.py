@@ -64,6 +64,11 @@ def describe_space(space: Space) -> Any:
     return {"parameters": parameters, **rules, "rules": digest(sorted(words))}
 
 
+def choices_of(parameter: Any) -> list[Any]:
+    """Of a categorical or an ordinal parameter; none, of any other."""
+    return list(getattr(parameter, "choices", getattr(parameter, "sequence", ())))
+
+
 def key_of(configuration: Configuration) -> str:
     """Equal for equal configurations; it tells apart objects that are written down alike."""
     return repr(
@@ -79,9 +84,7 @@ def restore(recorded: Any, like: Any) -> Any:
     try:
         if isinstance(like, Configuration):
             space = like.config_space
-            options = {
-                n: getattr(space[n], "choices", getattr(space[n], "sequence", ())) for n in recorded
-            }
+            options = {n: choices_of(space[n]) for n in recorded}
             values = {
                 n: next((c for c in options[n] if plain(c) == v), v) for n, v in recorded.items()
             }

@@ -18,4 +18,6 @@ def with_gamma(problem: Problem, settings: RunSettings) -> Hyperparameters:
     if hyper.gamma != "auto":
         return hyper
     horizon = episode_length(problem, settings.max_episode_steps)
-    return hyper.replace(gamma=1 - 1 / horizon)
+    # An episode's last reward then counts for about 1 − 1/horizon of its first. With the usual
+    # 1 − 1/horizon, a learner that pays for each step prefers to put the end off.
+    return hyper.replace(gamma=1 - 1 / horizon**2)

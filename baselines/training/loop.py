@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -162,7 +163,7 @@ class Trainer(Method):
 
     def export(self, index: int) -> tuple[Arrays, Content]:
         arrays = {**self.engine.export(index), **self.envs.export(index)}
-        return arrays, {"log": vars(self.logs[index])}
+        return arrays, {"log": asdict(self.logs[index])}
 
     def restore(self, index: int, arrays: Arrays, facts: Content) -> None:
         context = self.engine.layout, self.engine.mixer_layers

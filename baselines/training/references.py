@@ -6,6 +6,7 @@ import itertools
 import math
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -171,7 +172,7 @@ class StaticSearch(_Reference):
 
     def export(self, index: int) -> tuple[Arrays, Content]:
         arrays = {"counters": np.array([self.steps]), "blocks": np.array(self._played)}
-        return arrays, {"log": vars(self.logs[0])}
+        return arrays, {"log": asdict(self.logs[0])}
 
     def restore(self, index: int, arrays: Arrays, facts: Content) -> None:
         """The search is run again, with the stored blocks in place of the env."""

@@ -68,7 +68,7 @@ def _refuse_unread(options: Mapping[str, Any], cls: type, env: Any) -> None:
                 words.update(re.findall(r"\w+", inspect.getsource(module)))
             except (OSError, TypeError):  # Defined at a prompt: there is no telling.
                 return
-    for key in sorted(options.keys() - words):
+    for key in sorted(options.keys() - words - _SETS.keys()):
         known = set(cls().config)
         if key not in known:
             near = difflib.get_close_matches(key, sorted(known), n=1)

@@ -29,13 +29,6 @@ def test_plans_equal_the_authors_schedules(data):
         )
 
 
-@pytest.mark.parametrize(
-    ("alpha", "budget", "runs"), [(0.15, 4, 28), (0.05, 21, 140), (0.02, 54, 342)]
-)
-def test_the_named_budgets(alpha, budget, runs):
-    assert acband_plan(alpha, budget=budget).runs == runs
-
-
 def test_the_paper_s_n0_is_one_above_the_sample_size():
     assert acband_plan(n0="paper") == acband_plan(n0=60) != acband_plan()
 

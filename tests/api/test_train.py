@@ -158,3 +158,40 @@ def test_a_full_disk_fails_the_runs_and_they_carry_on_later(task, uninterrupted,
     task()
     assert stored_outcomes(task.root) == uninterrupted
     assert not list(task.root.rglob("*.part"))
+
+
+def test_python_s_train_behaves_as_the_command(tmp_path):
+    rows = []
+    runs = train(["iql", "saql"], out=tmp_path, callback=rows.append, **SETTINGS)
+    assert [row["mean_return"] for row in rows if row["learner"] == "saql"] == [
+        row["mean_return"] for row in runs[1].curve
+    ]
+    assert len(rows) == len((tmp_path / "curves.csv").read_text().splitlines()) - 1 == 16
+    with pytest.raises(ValueError, match=r"gamma: was 0\.908612, now 0\.5"):
+        train("saql", out=tmp_path, gamma=0.5, **SETTINGS)
+
+
+def test_the_callback_is_live(monkeypatch):
+    monkeypatch.setattr("baselines.runs.tasks._PROGRESS_SECONDS", 0)
+
+    def stop(row):
+        raise KeyboardInterrupt(row["episode"])
+
+    with pytest.raises(KeyboardInterrupt, match="3"):
+        train("iql", callback=stop, **{**SETTINGS, "episodes": 10**9})
+
+
+def test_evaluate_keeps_the_policy_s_settings_under_any_spelling_of_its_benchmark(tmp_path):
+    (run,) = train("iql", {"importance_decay": 0.3}, out=tmp_path, **SETTINGS)
+    assert f"{run.final_return():.4f}" in candid(
+        "evaluate", tmp_path, "--benchmark", "Piecewise-Linear"
+    )
+
+
+def test_settings_keep_infinity_and_take_no_truth_for_a_number():
+    settings = make_settings("iql", {"name": "Theory", "options": {"cutoff": float("inf")}})
+    stored = json.loads(json.dumps(settings.model_dump(mode="json")))
+    assert type(settings).model_validate(stored) == settings
+    for key in ("lr", "batch_size", "episodes", "reward_shift"):
+        with pytest.raises(ValueError, match="takes no true or false"):
+            make_settings("iql", **{key: True})

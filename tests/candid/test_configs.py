@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from ConfigSpace import ConfigurationSpace
+from ConfigSpace import ConfigurationSpace, EqualsCondition
 from dacbench.wrappers import PerformanceTrackingWrapper
 
 from dacbench_candid import PiecewiseLinearBenchmark, SigmoidBenchmark
@@ -145,3 +145,32 @@ def test_a_misspelt_key_is_pointed_out():
     benchmark.config.importance_decy = 0.3
     with pytest.warns(UserWarning, match="did you mean importance_decay"):
         benchmark.get_environment()
+
+
+def test_a_config_of_dacbench_s_former_sigmoid_is_taken_up():
+    former = {"action_values": [4, 6], "action_space_class": "Discrete", "action_space_args": [24]}
+    former |= {"instance_set_path": "../instance_sets/sigmoid/sigmoid_2D3M_train.csv"}
+    former |= {
+        "observation_space_class": "Box",
+        "observation_space_type": "<class 'numpy.float32'>",
+    }
+    former |= {"observation_space_args": [[0] * 7, [9] * 7], "slope_multiplier": 2.0}
+    assert SigmoidBenchmark(config=former).get_environment().action_space.nvec.tolist() == [4, 6]
+    later = SigmoidBenchmark()
+    later.config.action_values = (2, 5, 3)
+    assert later.get_environment().action_space.nvec.tolist() == [2, 5, 3]
+
+
+def test_importances_can_be_named_and_rules_in_a_config_space_are_refused():
+    space = ConfigurationSpace({"zeta": (0, 2), "alpha": ["x", "y"]})
+    with pytest.warns(UserWarning, match=r"orders the parameters as \['alpha', 'zeta'\]"):
+        PiecewiseLinearBenchmark().get_benchmark(config_space=space)
+    env = PiecewiseLinearBenchmark().get_benchmark(
+        config_space=space, importances={"zeta": 1, "alpha": 0.5}
+    )
+    assert env.dynamics.importances.tolist() == [0.5, 1]
+    space.add(EqualsCondition(space["zeta"], space["alpha"], "y"))
+    with pytest.raises(ValueError, match="conditions and forbidden clauses"):
+        PiecewiseLinearBenchmark().get_benchmark(config_space=space)
+    with pytest.raises(ValueError, match="at least one must be above 0"):
+        PiecewiseLinearBenchmark().get_benchmark(importances=[0, 0])

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from helpers import candid
 from hypothesis import given
@@ -127,6 +128,7 @@ def test_sigmoid_files_hold_all_shifts_then_all_slopes(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["--benchmark", "sigmoid", "--dim", "4"]])
+@pytest.mark.slow
 def test_the_command_generates_checks_and_plots(tmp_path, flags):
     path = tmp_path / "set.csv"
     candid("instances", "generate", path, "--count", 12, *flags)
@@ -134,3 +136,35 @@ def test_the_command_generates_checks_and_plots(tmp_path, flags):
     candid("instances", "plot", path, "--out", tmp_path / "set.png", *flags)
     assert (tmp_path / "set.png").read_bytes().startswith(b"\x89PNG")
     assert "--force" in candid("instances", "generate", path, status=2)
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
+def test_numpy_s_header_and_its_ids_are_read(tmp_path, delimiter):
+    path = tmp_path / "mine.txt"
+    np.savetxt(path, [[7, -2.5, 4.5]], delimiter=delimiter, header="id slope_1 shift_1")
+    assert read_instances(path, sigmoid.instances.schema(1)) == {7: SigmoidInstance([4.5], [-2.5])}
+    np.savetxt(path, [[0, 1.5, 0.25, 1], [7, 9, 1, 0]], delimiter=delimiter)
+    assert read_instances(path, SCHEMA) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("top", "message"),
+    [
+        ("O 4.5 0.5 True", "line 1: id is 'O'"),
+        ("# id y knee increasing", "line 1: the header lacks x"),
+        ("# y, x", "line 1: the header lacks increasing"),
+        ("id height knee up", "line 1: the header lacks x"),
+    ],
+)
+def test_a_mistyped_row_or_a_partial_header_is_never_a_title(tmp_path, top, message):
+    with pytest.raises(InstanceFileError, match=message):
+        read(tmp_path, f"{top}\n" + ROWS.replace(",", " "))
+
+
+def test_the_surplus_number_of_dacbench_s_former_sigmoid_sets_is_left_out(tmp_path):
+    schema = sigmoid.instances.schema(1)
+    with pytest.warns(UserWarning, match="ignoring the last"):
+        assert read(tmp_path, "0,1,2,3\n", schema) == {0: SigmoidInstance([1], [2])}
+    for text in ("0,1,2,3,4\n", "0,1,2\n1,1,5,2\n"):
+        with pytest.raises(InstanceFileError, match="cells, but"):
+            read(tmp_path, text, schema)

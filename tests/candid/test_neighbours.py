@@ -44,6 +44,7 @@ def test_run_baselines_ranks_optimal_above_random_and_static(benchmark, tmp_path
         (wrappers.EpisodeTimeWrapper, plotting.plot_episode_time),
     ],
 )
+@pytest.mark.slow
 def test_wrappers_log_what_dacbench_can_plot(env, wrapper, plot, tmp_path):
     logger = Logger("run", tmp_path)
     module = logger.add_module(wrapper)
@@ -112,3 +113,36 @@ def test_later_pettingzoo_agents_see_earlier_choices_and_all_share_the_reward():
     env.step(3)
     env.step(1)
     assert env.rewards == dict.fromkeys(env.agents, joint.step([3, 1, 4])[1])
+
+
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_the_copies_of_a_vector_env_play_different_instances_and_a_single_env_its_order(mode):
+    copies = gymnasium.make_vec("PiecewiseLinear-v0", 3, vectorization_mode=mode)
+    first, again = copies.reset(seed=0)[0], copies.reset(seed=0)[0]
+    copies.close()
+    assert len(set(first[:, 1])) == 3 and (first == again).all()
+    single = gymnasium.make("PiecewiseLinear-v0")
+    assert [
+        single.reset(seed=5 if i == 0 else None) and single.unwrapped.inst_id for i in range(3)
+    ] == [0, 1, 2]
+
+
+def test_gymnasium_make_s_render_modes_and_dacbench_s_wrappers_round_it():
+    env = gymnasium.make("Sigmoid-v0", render_mode="rgb_array_list")
+    env.reset(), env.step(env.action_space.sample())
+    assert len(env.render()) == 2
+    tracked = wrappers.PerformanceTrackingWrapper(gymnasium.make("PiecewiseLinear-v0"))
+    tracked.reset()
+    total = sum(tracked.step([1] * 5)[1] for _ in range(10))
+    assert tracked.overall_performance == [pytest.approx(total)]
+
+
+@pytest.mark.parametrize("adapter", ["parallel_env", "sequential_env"])
+def test_pettingzoo_s_global_state_is_the_env_s_observation(adapter):
+    pytest.importorskip("pettingzoo")
+    from dacbench_candid import pettingzoo
+
+    env = getattr(pettingzoo, adapter)(PiecewiseLinearBenchmark().get_benchmark(dimension=1))
+    env.reset(seed=0)
+    env.step({"dim_0": 2} if adapter == "parallel_env" else 2)
+    assert env.state()[[0, -1]].tolist() == [9, 2] and env.state_space.contains(env.state())

@@ -31,6 +31,7 @@ def coverage(intervals, truth):
 
 @pytest.mark.parametrize("seeds", [2, 3, 5, 10, 20])
 @pytest.mark.parametrize(("shape", "least"), [("normal", 0.92), ("exponential", 0.9)])
+@pytest.mark.slow
 def test_the_iqm_s_95_percent_interval_covers_about_that_often(seeds, shape, least):
     draw = getattr(np.random.default_rng(0), shape)
     truth = interquartile_mean(draw(size=10**6))
@@ -44,6 +45,7 @@ def test_three_seeds_get_student_s_interval():
 
 @pytest.mark.parametrize("seeds", [3, 10])
 @pytest.mark.parametrize("gap", [0, 1, 2.5])
+@pytest.mark.slow
 def test_so_does_the_interval_for_the_probability_of_beating(seeds, gap):
     draws = np.random.default_rng(0).normal(size=(600, 2, seeds))
     intervals = [beating_interval(x + gap, y) for x, y in draws]

@@ -8,7 +8,7 @@ import pytest
 from helpers import candid, spawn
 
 from baselines import load
-from baselines.report.results import read_results, shipped_results
+from baselines.report.sources import read_results, shipped_results
 from baselines.runs.store import Store
 from dacbench_candid import PiecewiseLinearBenchmark, PiecewiseLinearInstance
 
@@ -32,6 +32,7 @@ def test_a_stored_config_opens(stored):
 
 
 @pytest.mark.parametrize("source", ["run", "results.json"])
+@pytest.mark.slow
 def test_a_report_on_an_unfinished_study_says_so(stored, source, tmp_path):
     out = tmp_path / "report"
     assert "Unfinished: 1 of 2 seeds" in candid("report", stored / source, "--out", out)
@@ -53,6 +54,7 @@ def test_a_run_in_two_sources_counts_once_and_a_comparison_is_kept_apart(stored)
     assert [series.label for series in compared.series.values()] == ["SAQL", "SAQL [results]"]
 
 
+@pytest.mark.slow
 def test_an_export_does_not_pool_the_compared_seeds_with_the_user_s(stored, tmp_path):
     other = stored / "results.json"
     other.write_text(other.read_text().replace('"0": {"state"', '"7": {"state"'))
@@ -69,6 +71,7 @@ def test_a_newer_format_and_an_empty_folder_are_refused(stored, tmp_path):
     assert "no runs" in candid("report", tmp_path / "nothing", status=2)
 
 
+@pytest.mark.slow
 def test_tensorboard_gets_every_evaluation_once(stored):
     reader = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
     for _ in range(2):
@@ -78,6 +81,7 @@ def test_tensorboard_gets_every_evaluation_once(stored):
     assert [event.step for event in events] == [4, 8, 12]
 
 
+@pytest.mark.slow
 def test_a_log_in_a_legacy_encoding_gets_the_whole_report(stored):
     process = spawn("report", stored / "run", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     output = process.communicate(timeout=300)[0]

@@ -67,6 +67,20 @@ def test_a_killed_run_carries_on_to_the_same_result(tmp_path, gate, uninterrupte
     assert stored_outcomes(out) == uninterrupted
 
 
+def test_a_killed_learner_with_its_own_network_carries_on_to_the_same_weights(tmp_path, gate):
+    mine, out = "shared_trunk:SharedTrunk", tmp_path / "out"
+    process = spawn("train", mine, *TRAIN[2:4], *FLAGS, "--set", "embedding=6", "--out", out)
+    (worker,) = stalled(gate)
+    process.kill()
+    finish(process, -9)
+    wait_for(lambda: not is_running(worker))
+    (resumed,) = train(mine, "toy_envs:Gated", out=out, embedding=6, **LENGTH, **TINY)
+    gate.unlink()
+    (whole,) = train(mine, "toy_envs:Gated", embedding=6, **LENGTH, **TINY)
+    assert resumed.final_returns == whole.final_returns
+    assert (resumed.policy.module.choices == whole.policy.module.choices).all()
+
+
 def test_a_killed_study_is_finished_by_two_processes_at_once(tmp_path, gate, uninterrupted):
     file, out = tmp_path / "mine.toml", tmp_path / "out"
     file.write_text('learners = ["saql"]\nbenchmarks = ["toy_envs:Gated"]\nseeds = 2\n')

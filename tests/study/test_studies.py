@@ -3,7 +3,7 @@ from helpers import TINY, TINY_FLAGS, candid, stored_outcomes
 
 from baselines import make_settings
 from baselines.executors import InProcess
-from baselines.report.results import read_results
+from baselines.report.sources import read_results
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import Planner, make_tasks
 from baselines.runs.running import run_tasks
@@ -62,6 +62,7 @@ def test_shards_cover_each_run_once_and_the_report_knows_what_is_missing(tmp_pat
         ('learners = ["iql"]\n[[benchmarks]]\ngpu_only = ["dqn"]', "gpu_only"),
         ('learners = ["iql"]\nseeds = 10_000_000_000', "1 to 100,000 are allowed"),
         ('learners = ["iql"\nseeds = 1', "line 2"),
+        ("learners = " + "[" * 5000 + "]" * 5000, "nested"),
         ('format_version = 2\nlearners = ["iql"]', "format version 2"),
     ],
 )
@@ -93,3 +94,24 @@ def test_progress_counts_time_not_runs(tmp_path):
     for _ in run_tasks(make_tasks(store, jobs, workers=1), InProcess(), monitor):
         shares.append("ended")
     assert (shares[shares.index("ended") + 1], shares[-1]) == pytest.approx((0.75, 1))
+
+
+def test_two_study_files_of_one_name_keep_their_layouts(tmp_path):
+    for dim in (1, 2, 2):
+        (tmp_path / str(dim)).mkdir(exist_ok=True)
+        (file := tmp_path / str(dim) / "mine.toml").write_text(
+            f'learners = ["random"]\nbenchmarks = [{{dim = {dim}}}]'
+        )
+        candid("study", file, "--out", tmp_path / "out")
+    assert sorted(Store(tmp_path / "out").figures()) == ["mine", "mine-2"]
+
+
+def test_a_learner_s_own_setting_and_a_benchmark_s_settings(tmp_path):
+    (file := tmp_path / "mine.toml").write_text(
+        'learners = ["saql", "my_learner:HystereticSAQL"]\nepisodes = 9\n'
+        "[settings]\npessimism = 0.1\n"
+        '[[benchmarks]]\nname = "ToySGD"\nsettings = {bins = "3x2", steps = 7}'
+    )
+    plain, mine = (cell.settings for cell in read_study(file).panels[0])
+    assert (plain.learner_settings, mine.learner_settings) == ({}, {"pessimism": 0.1})
+    assert (plain.steps, plain.bins) == (7, {"*": {"levels": [3, 3]}})

@@ -1,7 +1,10 @@
 """Small envs with known answers."""
 
+import errno
 import os
+import random
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -82,3 +85,86 @@ class Gated(PiecewiseLinearBenchmark):
         few = [(1, 0.5, True), (4, 0.2, False), (6, 0.9, True), (8, 0.4, False)]
         hooks = {"reward_function": gated_reward, "instance_set": few, "test_set": few[:2]}
         return super().get_benchmark(dimension=2, **hooks, **settings)
+
+
+class Global(Ends):
+    """Draws from every generator but Gymnasium's, and pays for naming what it shows."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (4,), np.float64)
+
+    def __init__(self):
+        super().__init__()
+        self.own = np.random.default_rng(0)
+
+    def draw(self):
+        torch = sys.modules["torch"].rand(1).item()
+        self.seen = np.array([random.random(), np.random.normal(), torch, self.own.random()])
+        return self.seen
+
+    def reset(self, seed=None, options=None):
+        self.left = 5
+        return self.draw(), {}
+
+    def step(self, action):
+        self.left, reward = self.left - 1, float(action == (self.seen[0] > 0.5))
+        return self.draw(), reward, self.left == 0, False, {"left": self.left, "note": "text"}
+
+
+class Faulty(Ends):
+    def __init__(self, reward=1.0, seen=(0.0,), terminal=False):
+        super().__init__()
+        self.reward, self.seen, self.terminal = reward, seen, terminal
+
+    def step(self, action):
+        _, _, *flags, info = super().step(action)
+        return self.seen if flags[0] or not self.terminal else [0.0], self.reward, *flags, info
+
+
+class Dial(gymnasium.Env):
+    """One step, with two continuous parameters. The best gain is 0.3 or 0.7, by the cue."""
+
+    observation_space = spaces.Discrete(2)
+    action_space = spaces.Dict(
+        gain=spaces.Box(0, 1, (1,)),
+        offset=spaces.Box(-np.inf, np.inf, ()),
+        on=spaces.MultiBinary(1),
+    )
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cue = int(self.np_random.integers(2))
+        return self.cue, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action) and action["on"].dtype == np.int8, action
+        miss = abs(float(action["gain"][0]) - 0.3 - 0.4 * self.cue)
+        return self.cue, -miss, True, False, {"miss": miss}
+
+
+class Flaky(Bandit):
+    """While the file $CHAOS exists, each training run may meet an accident of some kind."""
+
+    def __init__(self):
+        self.steps = 0
+
+    def step(self, action):
+        self.steps, chaos = self.steps + 1, Path(os.environ.get("CHAOS", "no chaos"))
+        if self.steps == 25 and chaos.exists():
+            kind, *rest = chaos.read_text().split() or ["none"]
+            chaos.write_text(" ".join(rest))
+            if kind == "die":
+                os.kill(os.getpid(), signal.SIGKILL)
+            if kind == "hang":
+                time.sleep(600)
+            if kind != "none":
+                raise (
+                    OSError(errno.ESTALE, "Stale file handle")
+                    if kind == "stale"
+                    else KeyError(kind)
+                )
+        return super().step(action)
+
+
+class Fragile(Ends):
+    def step(self, action):
+        raise RuntimeError("the solver gave up")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from helpers import TINY_FLAGS, candid
 from baselines import make_settings
 from baselines.learners import LEARNERS
 from baselines.runs.store import Store
+from baselines.tuning.search import BUDGETS
 from baselines.tuning.spaces import load_space
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -91,10 +93,39 @@ def test_the_wide_space_gives_valid_settings():
     )
 
 
-@pytest.mark.parametrize("learner", [*LEARNERS, "my_learner:MaxSAQL"])
-def test_every_learner_has_tuned_presets(learner):
-    assert make_settings(learner, preset="tuned").hyperparameters.standardise
-    onemax = make_settings(learner, "onemax-ga", preset="tuned")
-    assert onemax.steps and onemax.eval_episodes >= 300 and onemax.hyperparameters.gamma >= 0.99
-    with pytest.raises(ValueError, match="no tuned preset"):
+@pytest.mark.parametrize("name", BUDGETS)
+def test_a_named_budget_plans_the_runs_that_the_help_says(name):
+    runs = re.search(r"(\d+) runs of", candid("tune", "iql", "--budget", name, "--dry-run"))[1]
+    assert f"{name} ({runs}" in " ".join(candid("tune", "--help").split())
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_every_learner_has_tuned_presets_which_its_subclasses_inherit(learner):
+    child = type("Child", (LEARNERS[learner],), {})
+    for benchmark in ("piecewise-linear", "onemax-ga"):
+        tuned = make_settings(learner, benchmark, preset="tuned").flat()
+        assert make_settings(child, benchmark, preset="tuned").flat() == tuned
+        assert tuned != make_settings(learner, benchmark).flat()
+    with pytest.raises(ValueError, match=r"no tuned preset.*auto"):
         make_settings(learner, "Luby", preset="tuned")
+
+
+def test_a_new_search_is_guided_and_a_journal_resumes_with_its_own_method(tmp_path):
+    command = [
+        "tune",
+        "iql",
+        *SMALL[:4],
+        *TINY_FLAGS,
+        "--fresh-seeds",
+        0,
+        "--set",
+        "max_episode_steps=7",
+    ]
+    assert "α = " in candid(*command, "--runs", 4, "--out", tmp_path)
+    assert "Guided AC-Band: 4 configurations" in candid(*command, "--out", tmp_path)
+    assert make_settings("iql", preset=tmp_path / "incumbent.toml").max_episode_steps == 7
+    assert "other settings" in candid(*command, "--budget", "quick", "--out", tmp_path, status=2)
+    assert "not both" in candid(*command, "--runs", 4, "--alpha", 0.5, "--dry-run", status=2)
+    assert "race_to is nan" in candid(*command, "--race-to", "nan", "--dry-run", status=2)
+    (tmp_path / "journal.jsonl").write_text('{"format_version": 1, "settings": {"budget": 4}}\n')
+    assert "20 configurations, 28 runs" in candid(*command, "--dry-run", "--out", tmp_path)

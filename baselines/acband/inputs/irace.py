@@ -13,12 +13,15 @@ from typing import Any
 import ConfigSpace as cs
 from ConfigSpace import forbidden
 
+from baselines.acband.sampling import choices_of
+
 _PARAMETER = re.compile(
     r"""([^\s"']+)\s+(["'])(.*?)\2\s+([icor])\s*(,\s*log)?\s*\((.*?)\)\s*(?:\|\s*(.+))?"""
 )
 _TOKEN = re.compile(
     r""""[^"]*"|'[^']*'|%in%|&&?|\|\|?|[<>=!]=|!|[-+]?\.?\d[\w.]*(?:(?<=[eE])[-+]\d+)?|[\w.]+|\S"""
 )
+_UNCONVERTED = re.compile(r"as\.(numeric|integer|character)\(([\w.]+)\)")
 _IN_PYTHON = {"%in%": "in", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
 _OPPOSITE = {"Eq": "NotEq", "In": "NotIn", "Lt": "GtE", "Gt": "LtE"}
 _OPPOSITE |= {value: key for key, value in _OPPOSITE.items()}
@@ -73,7 +76,7 @@ def _space(parameters: Mapping[str, Any], conditions: list, clauses: list) -> cs
                 raise
             for parameter in parameters.values():
                 parameter.default_value = rng.choice(
-                    _choices(parameter) or [parameter.default_value]
+                    choices_of(parameter) or [parameter.default_value]
                 )
     return space
 
@@ -96,16 +99,16 @@ def _parameter(line: str) -> tuple[str, Any, str | None]:
     return name, cs.Integer(name, (int(low), int(high)), log=bool(log), meta=meta), condition
 
 
-def _choices(parameter: Any) -> list[Any]:
-    return list(getattr(parameter, "choices", getattr(parameter, "sequence", ())))
-
-
 def _parse(text: str, parameters: Mapping[str, Any]) -> ast.expr:
     """As Python would write it, with parameter i as the name `p{i}`."""
     names = {name: f"p{place}" for place, name in enumerate(parameters)}
+    odd = [re.escape(name) for name in names if not re.fullmatch(r"[A-Za-z_.][\w.]*", name)]
+    tokens = re.findall(
+        "|".join([*sorted(odd, key=len, reverse=True), _TOKEN.pattern]),
+        _UNCONVERTED.sub(r"\2", text),
+    )
     words = {"TRUE": "'TRUE'", "FALSE": "'FALSE'", **names, **_IN_PYTHON}
-    text = re.sub(r"as\.(numeric|integer|character)\(([\w.]+)\)", r"\2", text)
-    return ast.parse(" ".join(words.get(t, t) for t in _TOKEN.findall(text)), mode="eval").body
+    return ast.parse(" ".join(words.get(t, t) for t in tokens), mode="eval").body
 
 
 def _alternatives(
@@ -130,7 +133,7 @@ def _alternatives(
     listed = isinstance(right, ast.Call) and getattr(right.func, "id", "") == "c"
     values = list(map(ast.literal_eval, right.args if listed else [right]))  # type: ignore[attr-defined]
     kind = _OPPOSITE[kind] if negated else kind
-    if choices := _choices(parameter):
+    if choices := choices_of(parameter):
         return [[(parameter, "In", [c for c in choices if _holds(c, kind, values)])]]
     values = list(map(float, values))
     low, high = parameter.lower, parameter.upper
