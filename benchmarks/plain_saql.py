@@ -1,4 +1,4 @@
-"""SAQL as one would first write it: a module and an Adam for each head. The yardstick of speed.py."""
+"""SAQL as one would first write it, with a module and an Adam a head: a yardstick for speed.py."""
 
 import copy
 

@@ -11,7 +11,6 @@ import csv
 import io
 import itertools
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +25,8 @@ MAX_BYTES = 500_000_000
 _PREAMBLE_LINES = 100
 _SEPARATORS = (";", "\t", ",", "|", " ")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,4})?\s*%?", re.ASCII)
+# Full-width characters, and the typographic minus.
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _COMMENT = re.compile(r"#(\s|$)|```")
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
@@ -117,8 +118,7 @@ def _read_lines(path: Path) -> list[str]:
     ).best()
     if text is None or "\0" in str(text):
         raise InstanceFileError(f"{path} is not a text file; save it as CSV")
-    plain = unicodedata.normalize("NFKC", str(text)).replace("−", "-")
-    return io.StringIO(plain, newline=None).readlines()
+    return io.StringIO(str(text).translate(_TO_ASCII), newline=None).readlines()
 
 
 def _key(name: str) -> str:

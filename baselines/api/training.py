@@ -77,6 +77,11 @@ def split_benchmark(benchmark: Benchmark, out: Any) -> tuple[BenchmarkSettings, 
         return as_benchmark(name_of(problem.env)), benchmark
 
 
+def single_env_settings(source: Any) -> dict[str, Any]:
+    """A live env has no copies, whatever a preset would like."""
+    return {"n_envs": 1} if isinstance(source, gymnasium.Env) else {}
+
+
 @contextmanager
 def folder_for(out: str | Path | None) -> Iterator[Path]:
     if out is not None:
@@ -132,7 +137,7 @@ def train(
         raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
     learners: list[Any] = [learner] if isinstance(learner, str | type) else list(learner)
     chosen, source = split_benchmark(benchmark, out)
-    values = {**(settings or {}), **more_settings}
+    values = {**single_env_settings(source), **(settings or {}), **more_settings}
     runs = [
         make_settings(each, chosen, preset, **settings_for(each, values, learners))
         for each in learners
@@ -237,6 +242,8 @@ def _carry_out(
     registered = plan.others or plan.jobs
     for job in registered:
         planner.refuse_edited_learner(store, job)
+    if metric:
+        planner.check_metric([job.settings for job in registered], metric)
     monitor.planned(plan)
     if dry_run:
         return None

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from baselines.acband.journal import recorded_settings
-from baselines.api.training import Benchmark, folder_for, split_benchmark
+from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
 from baselines.learners.settings import LearnerSource, load_preset, make_settings
 from baselines.report import markup
@@ -58,7 +58,9 @@ def tune(
     search = Search(**{f.name: options.pop(f.name) for f in fields(Search) if f.name in options})
     chosen, source = split_benchmark(benchmark, out)
     values = {
-        key: value for key, value in {**(settings or {}), **options}.items() if value is not None
+        key: value
+        for key, value in {**single_env_settings(source), **(settings or {}), **options}.items()
+        if value is not None
     }
     loaded = load_preset(preset, learner, chosen.name)
     if not {"episodes", "steps"} & {*values, *loaded}:

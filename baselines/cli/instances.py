@@ -31,7 +31,7 @@ def _schema(benchmark: str, dim: int | None) -> tuple[str, Any]:
     for name, schema in SCHEMAS.items():
         if name_key(name) == settings.key:
             config = {"config_space": range(dim or 2), "discrete": None, "omit_instance_type": True}
-            return benchmark, schema(config)
+            return benchmark, schema({**config, "cutoff": 64})
     known = [
         *(entry.name for entry in registry.entries()),
         *(n.removesuffix("Benchmark") for n in SCHEMAS),

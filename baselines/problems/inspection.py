@@ -39,6 +39,13 @@ def episode_length(problem: Problem, max_steps: int) -> float:
     return sum(len(trace) - 1 for trace in traces) / EPISODES
 
 
+def final_figures(problem: Problem, max_steps: int) -> list[str] | None:
+    """The numbers in `info` at the end of a random episode; None if it is too long to wait for."""
+    steps = min(max_steps, _MOST_STEPS)
+    cut_by_us = len(_random_episode(problem, 0, steps)) > steps < max_steps
+    return None if cut_by_us else list(problem.player.figures())
+
+
 def warn_of_pitfalls(problem: Problem) -> None:
     """Name what would make a run's figures other than they seem."""
     for text in filter(None, (_normalises(problem), _tests_on_training_set(problem))):

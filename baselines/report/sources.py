@@ -62,6 +62,12 @@ def _read_export(path: Path) -> Results:
     return results
 
 
+def _learner(text: str) -> str:
+    if text.casefold().rstrip(":") in ("total", "sum", "mean", "average"):
+        raise ValueError("a method's name; remove rows that sum up others")
+    return text
+
+
 def _split(text: str) -> str:
     if text.casefold() not in SPLITS:
         raise ValueError(f"one of {', '.join(SPLITS)}")
@@ -72,7 +78,7 @@ def _csv_rows(path: Path) -> list[dict[str, Any]]:
     with path.open(errors="replace") as file:
         figures = {*re.findall(r"mean_\w+", file.read(20_000).replace("\0", "").casefold())}
     columns = (
-        Column("learner", str),
+        Column("learner", _learner),
         Column("seed", parse_whole_number),
         Column("mean_return", parse_number),
         Column("split", _split, optional=True),
@@ -101,7 +107,7 @@ def _read_csv(path: Path, benchmarks: list[str]) -> Results:
         benchmark = next(
             (known for known in benchmarks if known.casefold() == given.casefold()), given
         )
-        key = run or f"{learner}/{label}/{benchmark}"
+        key = run or f"{learner}/{label}/{benchmark}".casefold()
         if key not in results.series:
             unit = "steps" if row.get("step") and "episode" not in row else "episodes"
             settings = outside_settings(learner, BenchmarkSettings(), unit)

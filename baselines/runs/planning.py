@@ -25,7 +25,7 @@ from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.config import RunSettings
-from baselines.settings.messages import describe_error, differences
+from baselines.settings.messages import describe_error, differences, unknown
 from baselines.training import memory, sizing
 from baselines.training.automatic import automatic_order
 from baselines.training.references import METHODS
@@ -194,6 +194,18 @@ class Planner:
             _SECONDS_TO_ACT[engine] / hyper.n_envs
             + _TIME_PER_PRODUCT_TIME[engine] * flops / self._flops
         )
+
+    def check_metric(self, runs: Iterable[RunSettings], metric: str) -> None:
+        """At least one of the benchmarks must log it."""
+        known = {"return"}
+        for settings in {self._key(run): run for run in runs}.values():
+            figures = inspection.final_figures(self.problem(settings), settings.max_episode_steps)
+            known.update(figures or ())
+            if figures is None or metric.casefold().removeprefix("mean_") in map(
+                str.casefold, known
+            ):
+                return
+        raise ValueError(unknown("metric", metric, known))
 
     def refuse_edited_learner(self, store: Store, job: Job) -> None:
         """An id leaves out a learner's defaults, so it does not show that one has been changed."""

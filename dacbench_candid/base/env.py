@@ -127,6 +127,7 @@ class CandidEnv(TurnTakingEnv):
 
     def env_reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
         self.reset_(seed, options)
+        self.instance = self.as_instance(self.instance)  # It may have been assigned directly.
         self.state = self.dynamics.start(np.array(self.instance.features(), float))
         self.history = []
         self._running = True

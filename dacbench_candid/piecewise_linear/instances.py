@@ -25,7 +25,7 @@ class PiecewiseLinearInstance:
     increasing: bool
 
     def __post_init__(self) -> None:
-        if self.increasing not in (True, False):
+        if np.ndim(self.increasing) or self.increasing not in (True, False):
             raise ValueError(f"increasing is {self.increasing!r}; it must be True or False")
         object.__setattr__(self, "x", number("x", self.x, 0, X_END))
         object.__setattr__(self, "y", number("y", self.y, 0, 1))

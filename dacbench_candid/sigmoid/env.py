@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,9 @@ class SigmoidEnv(CandidEnv):
         )
 
     def as_instance(self, value: Any) -> SigmoidInstance:
+        if np.iterable(value) and all(isinstance(item, Real) for item in value):
+            half = len(value) // 2  # As DACBench kept one: all shifts, then all slopes.
+            value = value[:half], value[half:]
         instance = super().as_instance(value)
         if len(instance.shifts) != len(self.dynamics.n_actions):
             raise ValueError(

@@ -48,7 +48,14 @@ def _function_columns(prefix: str) -> list[Column]:
 def _luby(config: Any) -> Schema:
     from dacbench.envs.luby import LubyInstance
 
-    return Schema((Column("start", parse_number), Column("sticky", parse_number)), LubyInstance)
+    def build(start: float, sticky: float) -> Any:
+        if start + sticky > 2 * config["cutoff"]:
+            raise ValueError(
+                f"start is {start:g}, past the sequence for a cutoff of {config['cutoff']}"
+            )
+        return LubyInstance(start, sticky)
+
+    return Schema((Column("start", parse_number), Column("sticky", parse_number)), build)
 
 
 def _theory(config: Any) -> Schema:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import inspect
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,9 +19,11 @@ _SETS = {"instance_set_path": "instance_set", "test_set_path": "test_set"}
 
 
 def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
-    benchmark = _configured(cls, dimension, options)
-    load_sets(benchmark)
-    env = benchmark.get_environment()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*precision lowered")  # Of DACBench's own spaces.
+        benchmark = _configured(cls, dimension, options)
+        load_sets(benchmark)
+        env = benchmark.get_environment()
     _refuse_unread(options, cls, env.unwrapped)
     if "test_set_path" in options and not env.unwrapped.test_set:
         raise ValueError(f"{cls.__name__} does not read a test set")

@@ -174,3 +174,11 @@ def test_importances_can_be_named_and_rules_in_a_config_space_are_refused():
         PiecewiseLinearBenchmark().get_benchmark(config_space=space)
     with pytest.raises(ValueError, match="at least one must be above 0"):
         PiecewiseLinearBenchmark().get_benchmark(importances=[0, 0])
+
+
+def test_an_instance_that_does_not_fit_is_named_however_it_arrives():
+    env = SigmoidBenchmark().get_benchmark(dimension=2, instance_set={0: [1, 2, 3, 4]})
+    assert env.reset()[0][1:5].tolist() == [1, 3, 2, 4]
+    env.instance_set[0] = [1, 2]
+    with pytest.raises(ValueError, match="has 1 curves; it must have one for each of the 2"):
+        env.reset()

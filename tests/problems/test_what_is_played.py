@@ -94,6 +94,8 @@ def test_options_and_files_reach_dacbench_s_benchmarks(tmp_path):
         Problem(BenchmarkSettings(name="Luby", instances=shifts)).instances("train").values()
     )
     assert (instance.start_shift, instance.sticky_shift) == (2, 0.25)
+    with pytest.raises(ValueError, match="line 2: start is 2, past the sequence"):
+        Problem(BenchmarkSettings(name="Luby", instances=shifts, options={"cutoff": 1}))
     with pytest.raises(ValueError, match="no option 'cutof'; did you mean 'cutoff'"):
         Problem(BenchmarkSettings(name="Luby", options={"cutof": 9}))
 
@@ -174,7 +176,7 @@ def test_every_env_that_is_made_is_closed_and_the_user_s_own_is_not():
     train(["iql", "static"], Counted, seeds=2, steps=60, **TINY)
     evaluate(lambda _: 0, Counted)
     assert not made
-    train("iql", Counted(), steps=60, **TINY)
+    train("iql", Counted(), preset="auto", steps=60, **TINY)
     assert len(made) == 1
 
 
