@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,17 +28,17 @@ def latex_text(text: str) -> str:
     return _LATEX.unicode_to_latex(" ".join(text.splitlines())).translate(_LATEX_MISREADS)
 
 
-def markdown(rows: Rows) -> str:
-    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in rows]
+def markdown(rows: Rows, escape: Callable[[str], str] = markdown_text) -> str:
+    lines = ["| " + " | ".join(map(escape, row)) + " |" for row in rows]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 
 
-def latex(caption: str, rows: Rows) -> str:
-    lines = [" & ".join(map(latex_text, row)) + r" \\" for row in rows]
+def latex(caption: str, rows: Rows, escape: Callable[[str], str] = latex_text) -> str:
+    lines = [" & ".join(map(escape, row)) + r" \\" for row in rows]
     return "\n".join(
         [
             r"\begin{table}\centering",
-            rf"\caption{{{latex_text(caption)}}}",
+            rf"\caption{{{escape(caption)}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
             *(r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"),
             r"\end{tabular}\end{table}",

@@ -10,6 +10,7 @@ from pathlib import Path
 import matplotlib.style
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 
 from baselines.formats.files import write_atomically
 
@@ -33,6 +34,12 @@ def drawing(size: tuple[float, float], *paths: Path) -> Iterator[Figure]:
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure(figsize=size, layout="constrained")
         yield figure
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            # Users' labels are not parsed as mathematics, and a log axis's own would show raw.
+            if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
+                axis.set_major_formatter("{x:g}")
+            if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):
+                axis.set_minor_formatter(LogFormatter())
         for path in paths:
             data = io.BytesIO()
             figure.savefig(data, format=path.suffix[1:] or "png", dpi=130)

@@ -91,7 +91,7 @@ def caveats(results: Results) -> list[str]:
 def number(value: float) -> str:
     if np.isnan(value):
         return "-"
-    if abs(value) >= 1e6 or 0 < abs(value) < 0.1:
+    if abs(value) >= 1e6 or 0 < abs(value) < 0.005:
         return f"{value:.3g}"
     return f"{value:.{1 if abs(value) >= 100 else 2}f}"
 

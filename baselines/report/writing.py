@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from baselines.formats.files import write_atomically
 from baselines.report import comparisons, markup, tables
 from baselines.report.curves import write_figures
+from baselines.report.overview import overview
 from baselines.report.results import Results
 from baselines.report.sources import read_results
 
@@ -101,4 +102,7 @@ def write_report(
         latex.append(markup.latex(caption, rows))
     write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
     write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
+    table = overview(results)
+    write_atomically(folder / "table.md", table.markdown())
+    write_atomically(folder / "table.tex", table.latex())
     return write_figures(results, folder, split, column)

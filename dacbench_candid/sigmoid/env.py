@@ -31,8 +31,8 @@ class SigmoidEnv(CandidEnv):
 
     def as_instance(self, value: Any) -> SigmoidInstance:
         if np.iterable(value) and all(isinstance(item, Real) for item in value):
-            half = len(value) // 2  # As DACBench kept one: all shifts, then all slopes.
-            value = value[:half], value[half:]
+            # As DACBench kept one: all shifts, then all slopes.
+            value = np.array_split(np.array(value), 2)
         instance = super().as_instance(value)
         if len(instance.shifts) != len(self.dynamics.n_actions):
             raise ValueError(

@@ -1,6 +1,11 @@
+from matplotlib.text import Text
+
 from baselines.report.curves import _looks
 from baselines.report.markup import latex_text, markdown_text
+from baselines.report.overview import overview
 from baselines.report.results import Series, outside_settings
+from baselines.report.sources import read_results
+from baselines.report.style import drawing
 from baselines.settings.config import BenchmarkSettings
 
 
@@ -14,3 +19,20 @@ def test_many_variants_of_a_learner_all_look_different():
     mine, other = (outside_settings(name, BenchmarkSettings()) for name in "ab")
     group = [Series(mine, {}, label=str(i)) for i in range(20)] + [Series(other, {}, label="b")]
     assert len({str(look) for look in _looks([("", group, [])]).values()}) == 21
+
+
+def test_a_log_axis_shows_plain_numbers(tmp_path):
+    with drawing((3, 2), tmp_path / "log.png") as figure:
+        figure.subplots().loglog([2, 9], [0.1, 100])
+    labels = [label.get_text() for label in figure.findobj(Text)]
+    assert "100" in labels and not any("$" in label for label in labels)
+
+
+def test_one_table_has_every_benchmark_with_the_best_in_bold_and_the_beaten_marked(tmp_path):
+    returns = {("a_1", "p"): [9, 9.1, 9.2], ("b", "p"): [1, 1.1, 1.2], ("c", "p"): [5, 9, 12]}
+    returns["b", "q"] = [3]
+    rows = [f"{n},{b},{seed},{v}" for (n, b), own in returns.items() for seed, v in enumerate(own)]
+    (tmp_path / "curves.csv").write_text("\n".join(["learner,benchmark,seed,mean_return", *rows]))
+    table = overview(read_results([tmp_path / "curves.csv"]))
+    assert r"| p | 1.10 ± 0.10 \* | 8.67 ± 3.51 | **9.10 ± 0.10** |" in table.markdown()
+    assert r"q & \textbf{3.00} &  &  \\" in table.latex() and r"c & a\_1" in table.latex()

@@ -27,12 +27,12 @@ def test_the_start_of_a_real_run_follows_the_shipped_curves(paper, learner):
     trainer = Trainer(settings, [0])
     next(event for event in trainer if trainer.clock == EPISODES)
     ours, shipped = (
-        np.array([row["mean_return"] for row in curve if row["episode"] <= EPISODES])
+        np.array([row["mean_return"] for row in curve if row["split"] == "test"])[: EPISODES // 100]
         for curve in (trainer.logs[0].curve, paper.series[settings.id].curves[0])
     )
-    assert ours[:4] == pytest.approx(shipped[:4], abs=2e-3)  # Before any update.
-    assert ours[-8:].mean() == pytest.approx(shipped[-8:].mean(), abs=0.2)
-    assert shipped[-8:].mean() > shipped[0] + 0.6
+    assert ours[:2] == pytest.approx(shipped[:2], abs=2e-3)  # Before any update.
+    assert ours[-4:].mean() == pytest.approx(shipped[-4:].mean(), abs=0.2)
+    assert shipped[-4:].mean() > shipped[0] + 0.6
 
 
 def test_the_page_s_table_is_that_of_the_shipped_runs(paper):

@@ -93,11 +93,23 @@ def main(table: Path, figure: Path | None, repeats: int) -> None:
         axes = canvas.subplots()
         for name in methods:
             _, labels, x, y, error = zip(*(p for p in points if p[0] == name), strict=True)
-            line = axes.errorbar(x, y, error, marker="o", ms=4, lw=1.2, label=name)[0]
+            line = axes.errorbar(
+                x,
+                y,
+                error,
+                marker="o",
+                ms=4,
+                lw=1.2,
+                ls="" if "AC-Band" in name else "-",
+                label=name,
+            )[0]
             for label, *place in zip(labels, x, y, strict=True) if "AC-Band" in name else ():
                 look = {"textcoords": "offset points", "size": 7, "color": line.get_color()}
-                axes.annotate(label, place, (4, 4), **look)
+                side = (6, 0) if "2N" in name else (-34, 0)
+                axes.annotate(label, place, side, va="center", **look)
         axes.set(xscale="log", xlabel="CPU seconds", ylabel="gap to the best configuration, %")
+        axes.set_xticks(BUDGETS, map(str, BUDGETS))
+        axes.minorticks_off()
         axes.set_ylim(bottom=0)
         axes.legend()
 
