@@ -21,7 +21,7 @@ from baselines.problems.evaluation import (
     score,
     score_controller,
 )
-from baselines.problems.making import is_dacbench
+from baselines.problems.making import is_dacbench, stored_name
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.problems.spaces import action_counts
@@ -82,6 +82,7 @@ def evaluate(
         policy = load(policy, learner)
     ours = isinstance(policy, BasePolicy)
     own = (policy.origin.get("settings") or {}) if ours else {}
+    benchmark = benchmark if out is None else stored_name(benchmark)
     named = benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings)
     if out is not None and not named:
         raise ValueError("`out` needs a benchmark's name or module:Class")

@@ -16,7 +16,7 @@ import numpy as np
 from baselines.learners.registry import REFERENCES
 from baselines.learners.settings import LearnerSource, make_settings, settings_for
 from baselines.policies.loading import load
-from baselines.problems.making import name_of
+from baselines.problems.making import name_of, stored_name
 from baselines.problems.problem import EnvSource, Problem
 from baselines.report.results import Results
 from baselines.report.sources import read_results
@@ -65,14 +65,13 @@ class Plan:
 
 def split_benchmark(benchmark: Benchmark, out: Any) -> tuple[BenchmarkSettings, Any]:
     """The settings, and the live env or its maker if that is what was given."""
+    benchmark = benchmark if out is None else stored_name(benchmark)
     if isinstance(benchmark, str | Mapping | BenchmarkSettings):
         return as_benchmark(benchmark), None
     if out is not None:
         raise ValueError(
             "`out` needs a benchmark's name or module:Class; with a live env, use `policy.save`"
         )
-    if not (callable(benchmark) or isinstance(benchmark, gymnasium.Env)):
-        raise ValueError(f"the benchmark is {benchmark!r}; give a name, an env, or what makes one")
     with Problem(benchmark, probe=False) as problem:
         return as_benchmark(name_of(problem.env)), benchmark
 
@@ -115,12 +114,12 @@ def train(
 
     Args:
         learner: A name, `module:Class` or a class. `static` and `random` are names too.
-        benchmark: A name, a mapping such as `{"name": "sigmoid", "dim": 3}`, any Gymnasium env,
-            or a function that makes one.
+        benchmark: A name, a mapping such as `{"name": "sigmoid", "dim": 3}`, a DACBench benchmark,
+            any Gymnasium env, or a function that makes one.
         seeds: A count (3 means 0, 1 and 2), or the seeds themselves.
         preset: `paper`, `tuned`, `auto`, or a settings file.
         out: A folder for checkpoints, results, curves and tables; the same call again resumes.
-            It needs a named benchmark, since a live env cannot be stored.
+            It needs a benchmark's name or class, since a live env cannot be stored.
         workers: Processes; None for one a core. With 1, training runs in this one.
         scheduler: The address of a Dask scheduler to run on.
         time_limit: Seconds after which a run is stopped.

@@ -41,6 +41,28 @@ def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
     return env
 
 
+def as_maker(source: Any) -> Any:
+    """Settings, a DACBench benchmark or its class, as a function that makes an env."""
+    if isinstance(source, BenchmarkSettings):
+        return partial(make_env, source)
+    if isinstance(source, type) and issubclass(source, CandidBenchmark):
+        return source().get_environment
+    if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
+        return partial(upstream.make_env, source, None, {})
+    if isinstance(source, dacbench.AbstractBenchmark):
+        return source.get_environment
+    if not (callable(source) or isinstance(source, gymnasium.Env)):
+        raise ValueError(f"the benchmark is {source!r}; give a name, an env, or what makes one")
+    return source
+
+
+def stored_name(source: Any) -> Any:
+    """`module:Class` for a class that can be found by it; anything else as it is."""
+    if isinstance(source, type) and source.__qualname__.isidentifier():
+        return f"{source.__module__}:{source.__qualname__}"
+    return source
+
+
 def native_vector(settings: BenchmarkSettings) -> Callable[[int], Any] | None:
     """What makes N copies as one Gymnasium vector env, if the env has one of its own."""
     spec = gymnasium.registry.get(settings.name.rpartition(":")[2])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import gymnasium
@@ -13,7 +13,7 @@ import numpy as np
 from baselines.problems import spaces
 from baselines.problems.actions import Actions, discretise
 from baselines.problems.global_state import GlobalState, borrowed_generators
-from baselines.problems.making import make_env, native_vector
+from baselines.problems.making import as_maker, native_vector
 from baselines.problems.player import Player, is_plain, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.neighbours import dacbench
@@ -43,9 +43,7 @@ class Problem:
         self._made: list[Any] = []
         self._bins = bins or {}
         self._settings = source if isinstance(source, BenchmarkSettings) else None
-        if isinstance(source, BenchmarkSettings):
-            source = partial(make_env, source)
-        self.make_env = None if isinstance(source, gymnasium.Env) else source
+        self.make_env = None if isinstance(source, gymnasium.Env) else as_maker(source)
         """None if the user gave a single env, which training and evaluation then share."""
         self.env: Any = source if self.make_env is None else self._new_env()
         try:

@@ -12,13 +12,14 @@ import torch
 from baselines.engines import choose_engine
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import CHECKPOINT, Arrays, Content
-from baselines.learners import Learner, get_learner
+from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.policies.base import BasePolicy
 from baselines.problems.envs import envs_class
 from baselines.problems.evaluation import common_stream
-from baselines.problems.global_state import borrowed_generators
+from baselines.problems.global_state import GlobalState, borrowed_generators
+from baselines.problems.importance import estimate_importance
 from baselines.problems.problem import Problem
-from baselines.problems.randomness import stream
+from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
 from baselines.training import automatic, sizing
 from baselines.training.base import SECONDS_BETWEEN_EVENTS, Event, Log, Method
@@ -45,7 +46,8 @@ class Trainer(Method):
         self._horizon = problem.episode_steps(settings)
         self._total_steps = settings.steps or (self._horizon or 0) * settings.budget
         if settings.order == "auto":
-            order = order or automatic.automatic_order(problem, settings)
+            # Folders of the first release hold no order, and were begun with this estimate.
+            order = order or estimate_importance(problem, interactions=False).order
         layout = sizing.make_layout(learner, problem, settings, tuple(order or ()))
         sizing.check_memory(layout, settings, device)
         engine = choose_engine(learner, layout, settings)
@@ -55,6 +57,9 @@ class Trainer(Method):
         self.engine = engine(learner, layout, hyper, self.seeds, device, dtype)
         with borrowed_generators():
             self.envs = envs_class(problem, settings)(problem, self.seeds, settings)
+        # A user's rule may draw from the global generators too.
+        self._rule_s_generators = None if type(learner) in LEARNERS.values() else GlobalState()
+        self._rule_s_seed = env_seed(self.seeds[0], "rule", 0)
         self._bootstrap_truncated = settings.bootstrap_truncated
         if self._bootstrap_truncated is None:
             self._bootstrap_truncated = problem.bootstrap_truncated
@@ -105,6 +110,8 @@ class Trainer(Method):
             )
             ended = terminated | truncated
             bootstraps = ~(terminated if self._bootstrap_truncated else ended)
+            if self._rule_s_generators:
+                self._rule_s_generators.seed((self._rule_s_seed + engine.ticks) % 2**32)
             engine.learn(reward, observation, bootstraps, ended, progress, moved)
 
     def _can_afford_evaluation(self, log: Log) -> bool:

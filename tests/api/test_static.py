@@ -168,3 +168,15 @@ def test_the_ppo_example_draws_both_in_one_figure(tmp_path):
     assert {"PPO", "SAQL", "static"} <= {
         line.get_label() for line in report(tmp_path).figure.axes[0].lines
     }
+
+
+def test_a_benchmark_may_be_given_as_its_class_or_itself(tmp_path):
+    from my_de import MyDE
+
+    short = MyDE()
+    short.config.generations = 2
+    assert train("static", short, bins=2, steps=8)[0].curve[-1]["episode"] == 4
+    action = {"F": 0.5, "base": 1, "crossover": 2}
+    stored = evaluate(lambda _: action, MyDE, out=tmp_path, label="DE/best/1")
+    assert stored.mean == evaluate(lambda _: action, MyDE).mean > 1
+    assert report(tmp_path).summary.benchmark.tolist() == ["my_de:MyDE"]

@@ -206,3 +206,16 @@ def test_input_sparsity_drops_the_inputs_that_do_not_matter(learner):
     )
     norms = np.linalg.norm(np.asarray(first)[:4], axis=1)
     assert norms[:2].max() > 5 * norms[2:].max()
+
+
+def test_a_rule_that_draws_gets_fresh_numbers_and_the_same_in_every_run():
+    drawn = []
+
+    class Smoothed(SAQL):
+        def target(self, batch):
+            drawn.append((torch.rand(1).item(), np.random.rand()))
+            return super().target(batch)
+
+    for _ in range(2):
+        train(Smoothed, eval_every=1, **SHORT)
+    assert drawn[:41] == drawn[41:] and len(set(drawn)) == 41
