@@ -22,6 +22,7 @@ os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # DACBench lists its absen
 
 import loky  # noqa: E402
 import numpy as np  # noqa: E402
+from threadpoolctl import threadpool_info  # noqa: E402
 
 from baselines.report.markup import markdown  # noqa: E402
 
@@ -176,7 +177,7 @@ def two_workers(pairs: int = 5) -> None:
         seconds(2)  # Both workers import everything.
         ratios = [2 * seconds(1)[0] / max(seconds(2)) for _ in range(pairs)]
     spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {pairs} pairs"
-    print(f"Two workers: {np.median(ratios):.2f} × one (target ≥ 1.8; {spread})\n", flush=True)
+    print(f"Two workers: {np.median(ratios):.2f} × one ({spread})\n", flush=True)
 
 
 def help_seconds() -> float:
@@ -190,44 +191,41 @@ def help_seconds() -> float:
 
 
 def targets(rivals: bool) -> None:
-    rows, results = [["case", "ms a seed and step", "limit, ms", "ratio", "target"]], {}
+    rows, results = [["case", "ms a seed and step", "limit, ms", "ratio"]], {}
 
-    def measure(name: str, target: float, *args: Any, **benchmark: Any) -> None:
+    def measure(name: str, *args: Any, **benchmark: Any) -> None:
         before = flop_rate()
         result = results[name] = fresh(ours, *args, **benchmark)
         # The rate is taken on both sides of each case, since a shared machine's speed drifts.
         result["limit"] = result["flops"] / ((before + flop_rate()) / 2)
-        add(name, result["step"], result["limit"], f"≤ {target}")
+        add(name, result["step"], result["limit"])
 
-    def add(name: str, step: float, limit: float, target: str) -> None:
-        rows.append(
-            [name, f"{step * 1e3:.2f}", f"{limit * 1e3:.2f}", f"{step / limit:.2f}", target]
-        )
+    def add(name: str, step: float, limit: float) -> None:
+        rows.append([name, f"{step * 1e3:.2f}", f"{limit * 1e3:.2f}", f"{step / limit:.2f}"])
 
-    measure("5D SAQL, 8 seeds", 2.2, "saql", 8, 200)
-    measure("5D SAQL, 1 seed", 3.2, "saql", 1, 600)
-    measure("5D IQL, 8 seeds", 2.5, "iql", 8, 100)
-    measure("5D simSDQN, 8 seeds", 2.5, "simsdqn", 8, 100)
-    measure("5D DDQN, 8 seeds", 2.5, "ddqn", 8, 100)
-    measure("10D SAQL, 8 seeds", 2.5, "saql", 8, 100, dim=10)
+    measure("5D SAQL, 8 seeds", "saql", 8, 200)
+    measure("5D SAQL, 1 seed", "saql", 1, 600)
+    measure("5D IQL, 8 seeds", "iql", 8, 100)
+    measure("5D simSDQN, 8 seeds", "simsdqn", 8, 100)
+    measure("5D DDQN, 8 seeds", "ddqn", 8, 100)
+    measure("10D SAQL, 8 seeds", "saql", 8, 100, dim=10)
+    measure("5D SAQL, 1 seed, autograd engine", "saql", 1, 100, engine="autograd")
     before, wide = product_seconds(220, 84, 59049), fresh(ours, "ddqn", 1, 100, dim=10)
     product = (before + product_seconds(220, 84, 59049)) / 2
-    add("10D DDQN, against its one product", wide["step"], product, "≤ 2")
+    add("10D DDQN, against its one product", wide["step"], product)
     if rivals:
-        add(
-            "5D SAQL, plain torch loop", fresh(plain_loop), results["5D SAQL, 8 seeds"]["limit"], ""
-        )
+        add("5D SAQL, plain torch loop", fresh(plain_loop), results["5D SAQL, 8 seeds"]["limit"])
         add(
             "5D DQN, Stable-Baselines3",
             fresh(stable_baselines),
             results["5D DDQN, 8 seeds"]["limit"],
-            "",
         )
     one = results["5D SAQL, 8 seeds"]
     print(markdown(rows), end="\n\n")
     print(f"numpy's rate: {one['flops'] / one['limit'] / 1e9:.0f} GFLOP/s")
-    print(f"10D DDQN's peak memory: {wide['peak'] / 1e3:.2f} GB (target ≤ 1.5)")
-    print(f"candid --help: {help_seconds():.2f} s (target ≤ 0.5)\n", flush=True)
+    print("BLAS kernels:", *{pool.get("architecture") for pool in threadpool_info()} - {None})
+    print(f"10D DDQN's peak memory: {wide['peak'] / 1e3:.2f} GB")
+    print(f"candid --help: {help_seconds():.2f} s\n", flush=True)
 
 
 def scaling() -> None:

@@ -1,6 +1,7 @@
 """Reports and policies from files of format version 1. None of this needs torch."""
 
 import os
+import runpy
 import shutil
 
 import pandas as pd
@@ -86,3 +87,9 @@ def test_a_log_in_a_legacy_encoding_gets_the_whole_report(stored):
     process = spawn("report", stored / "run", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     output = process.communicate(timeout=300)[0]
     assert process.returncode == 0 and "Figures and tables are in" in output, output
+
+
+def test_the_static_page_s_table_is_that_of_the_shipped_runs(data):
+    root = data.parents[1]
+    table = runpy.run_path(str(root / "benchmarks/dynamic_vs_static.py"))["table"]()
+    assert table in (root / "docs/static.md").read_text(encoding="utf-8")
