@@ -127,13 +127,13 @@ class GuidedSearch(Search):
         """
         key = f"proposals/{self._epoch}/{digest([count, self._screening])}"
         if self._journal and key in self._journal.notes:
-            return [
-                (self._proposer.recall(pick), drawn) for pick, drawn in self._journal.notes[key]
-            ]
-        picks = self._new_picks(count)
-        if self._journal:
-            self._journal.note(key, [(self._proposer.record(pick), drawn) for pick, drawn in picks])
-        return picks
+            recorded = self._journal.notes[key]
+        else:
+            recorded = [(self._proposer.record(p), drawn) for p, drawn in self._new_picks(count)]
+            if self._journal:
+                self._journal.note(key, recorded)
+        # Always from the record, which rounds, so that a resumed search sees the same numbers.
+        return [(self._proposer.recall(pick), drawn) for pick, drawn in recorded]
 
     def _new_picks(self, count: int) -> list[tuple[Any, bool]]:
         proposer, rng = self._proposer, self._rng(0, self._epoch, len(self._picks))

@@ -73,7 +73,7 @@ def key_of(configuration: Configuration) -> str:
     """Equal for equal configurations; it tells apart objects that are written down alike."""
     return repr(
         [
-            (name, value if plain(value) == value else id(value))
+            (name, plain(value) if plain(value) == value else id(value))
             for name, value in configuration.items()
         ]
     )

@@ -278,3 +278,11 @@ def test_senseless_arguments_are_refused(arguments, message):
 def test_acband_does_not_search_a_path_s_characters(arguments):
     with pytest.raises(ValueError, match="is the text"):
         ACBand(*arguments)
+
+
+def test_no_configuration_of_a_small_space_enters_twice():
+    space, default = ConfigurationSpace({"a": (1, 4), "b": ["x", "y"]}), {"a": 2, "b": "y"}
+    search = configurator(space, range(9), runs=60, default=default)
+    while trial := search.ask():
+        search.tell(trial, trial.config["a"])
+    assert sorted((c["a"], c["b"]) for c in search.configurations) == [(a, b) for a in range(1, 5) for b in "xy"]
