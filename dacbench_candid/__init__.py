@@ -10,6 +10,7 @@ import dacbench  # noqa: E402, F401
 
 from dacbench_candid import registry  # noqa: E402
 from dacbench_candid.algorithm import benchmark  # noqa: E402
+from dacbench_candid.moead import MOEADBenchmark, MOEADEnv, MOEADInstance  # noqa: E402
 from dacbench_candid.onemax import OneMaxGABenchmark, OneMaxGAEnv, OneMaxGAInstance  # noqa: E402
 from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearBenchmark,
@@ -19,6 +20,9 @@ from dacbench_candid.piecewise_linear import (  # noqa: E402
 from dacbench_candid.sigmoid import SigmoidBenchmark, SigmoidEnv, SigmoidInstance  # noqa: E402
 
 __all__ = [
+    "MOEADBenchmark",
+    "MOEADEnv",
+    "MOEADInstance",
     "OneMaxGABenchmark",
     "OneMaxGAEnv",
     "OneMaxGAInstance",

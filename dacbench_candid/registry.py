@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dacbench_candid import onemax, piecewise_linear, plugin, sigmoid
+from dacbench_candid import moead, onemax, piecewise_linear, plugin, sigmoid
 from dacbench_candid.base import CandidBenchmark
 from dacbench_candid.onemax import pictures as onemax_pictures
 from dacbench_candid.piecewise_linear import pictures as piecewise_linear_pictures
@@ -96,5 +96,13 @@ register(
         {"size": 100},
         instances_picture=Picture(onemax_pictures.draw_instances),
         policy_picture=Picture(onemax_pictures.draw_policy, (12, 3)),
+    )
+)
+register(
+    Entry(
+        "moead",
+        moead.MOEADBenchmark,
+        {"dim": 12},
+        episode_picture=Picture(lambda figure, env: env.draw(figure), (11, 5)),
     )
 )

@@ -15,7 +15,9 @@ from baselines.policies.base import BasePolicy
 from baselines.policies.loading import load
 from baselines.problems.evaluation import (
     Controller,
+    Episodes,
     Score,
+    by_instance,
     common_stream,
     play,
     score,
@@ -42,6 +44,8 @@ class Evaluation(Score):
     instance_ids: list[Any] = field(default_factory=list)
     references: dict[str, float] = field(default_factory=dict)
     """The mean returns of the benchmark's oracles."""
+    by_instance: Episodes = field(default_factory=dict)
+    """Each episode's figures, where the benchmark reports them instance by instance."""
 
 
 @np.errstate(under="ignore")
@@ -110,6 +114,7 @@ def evaluate(
             benchmark=chosen.label if chosen else "",
             instance_ids=problem.instance_ids(split),
             references=problem.references(split, limit),
+            by_instance=by_instance(result, problem, split),
         )
     if out is not None and label is not None and chosen:
         _store(Store(out), label, chosen, evaluation, seed, step)
@@ -224,6 +229,7 @@ def _store(
         rows = [row for row in result["curve"] if (row["split"], row["step"]) != (split, step)]
         if all(row["step"] < step for row in rows if row["split"] == split):
             result["final_returns"][split] = found.per_instance.tolist()
+            result.setdefault("final_episodes", {})[split] = found.by_instance
         rows.append({"episode": 0, "step": step, "split": split, **found.columns()})
         facts = {"seed": seed, "versions": versions(), "engine": "none", "failure": None}
         run.write_result({**result, **facts, "curve": sorted(rows, key=lambda row: row["step"])})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 from baselines.learners.registry import REFERENCES
-from baselines.learners.settings import LearnerSource, make_settings, settings_for
+from baselines.learners.settings import LearnerSource, make_settings, preset_to_use, settings_for
 from baselines.policies.loading import load
 from baselines.problems.making import name_of, stored_name
 from baselines.problems.problem import EnvSource, Problem
@@ -137,10 +137,11 @@ def train(
     learners: list[Any] = [learner] if isinstance(learner, str | type) else list(learner)
     chosen, source = split_benchmark(benchmark, out)
     values = {**single_env_settings(source), **(settings or {}), **more_settings}
-    runs = [
-        make_settings(each, chosen, preset, **settings_for(each, values, learners))
-        for each in learners
-    ]
+    runs = []
+    for each in learners:
+        own = settings_for(each, values, learners)
+        base = preset_to_use(preset, each, chosen, own, _begun_in(out))
+        runs.append(make_settings(each, chosen, base, **own))
     wanted = {
         run.id: (run, seeds, each) for run, each in zip(_level_budgets(runs), learners, strict=True)
     }
@@ -157,6 +158,10 @@ def train(
         plan = Plan(store if out is not None else None, jobs, resources)
         _carry_out(plan, store, planner, monitor, dry_run, metric)
         return [_read_run(store, job, seed) for job in jobs for seed in job.seeds if not dry_run]
+
+
+def _begun_in(out: str | Path | None) -> Callable[[RunSettings], bool]:
+    return lambda settings: out is not None and Store(out).is_described(settings)
 
 
 def _level_budgets(runs: Sequence[RunSettings]) -> list[RunSettings]:
@@ -212,7 +217,8 @@ def run_study(
     """
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
-    studies = [read_study(file, seeds, {**(settings or {}), **more_settings}) for file in files]
+    overrides = {**(settings or {}), **more_settings}
+    studies = [read_study(file, seeds, overrides, _begun_in(out)) for file in files]
     wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
     resources = Resources(
         workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None

@@ -13,7 +13,7 @@ import numpy as np
 from baselines.acband.journal import recorded_settings
 from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
-from baselines.learners.settings import LearnerSource, load_preset, make_settings
+from baselines.learners.settings import LearnerSource, load_preset, make_settings, preset_to_use
 from baselines.report import markup
 from baselines.report.searches import draw_search, runs_table
 from baselines.report.sources import read_results
@@ -21,6 +21,7 @@ from baselines.report.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.running import Resources
+from baselines.settings.config import RunSettings
 from baselines.tuning.search import DEFAULT_EPISODES, Outcome, Search, Tuning
 
 _THE_SEARCH_S_OWN = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
@@ -62,6 +63,13 @@ def tune(
         for key, value in {**single_env_settings(source), **(settings or {}), **options}.items()
         if value is not None
     }
+    recorded = None if out is None else recorded_settings(Path(out).expanduser() / "journal.jsonl")
+
+    def is_begun(start: RunSettings) -> bool:
+        own = start.hyperparameters.model_dump(mode="json", exclude_defaults=True)
+        return own == (recorded or {}).get("hyperparameters")
+
+    preset = preset_to_use(preset, learner, chosen, values, is_begun)
     loaded = load_preset(preset, learner, chosen.name)
     if not {"episodes", "steps"} & {*values, *loaded}:
         values["episodes"] = DEFAULT_EPISODES
@@ -71,8 +79,7 @@ def tune(
     )
     monitor = monitor or Monitor(callback)
     with folder_for(out) as folder, resources.planner(source) as planner:
-        search = search.resuming(recorded_settings(folder / "journal.jsonl"))
-        tuning = Tuning(start, search, planner, learner)
+        tuning = Tuning(start, search.resuming(recorded), planner, learner)
         monitor.planned((tuning, resources))
         if dry_run:
             return Outcome({})

@@ -1,7 +1,8 @@
 """`candid report`"""
 
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -25,11 +26,38 @@ def report(
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Also write TensorBoard event files.")
     ] = False,
+    learner: Annotated[
+        list[str] | None, Option(help="Show only this name or label. Repeat it for more.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="Rename a learner. Repeatable.")
+    ] = None,
+    width: Annotated[float | None, Option(help="Of each figure, in inches.")] = None,
+    font_size: Annotated[float, Option(help="In points.")] = 9,
+    log: Annotated[str | None, Option(help="Logarithmic axes: x, y or xy.")] = None,
+    xlabel: Annotated[str | None, Option(help="For the curves' horizontal axes.")] = None,
+    ylabel: Annotated[str | None, Option(help="For the curves' vertical axes.")] = None,
+    title: Annotated[bool, Option(help="Put titles on the figures.")] = True,
 ) -> None:
     """Draw curves and write tables, also of a study that is still running."""
     from baselines.report import writing
 
-    options = {"compare": compare or (), "split": split, "metric": metric, "export": export}
-    made = writing.report(sources, out=out, tensorboard=tensorboard, **options)  # type: ignore[arg-type]
+    options: dict[str, Any] = {
+        "compare": compare or (),
+        "split": split,
+        "metric": metric,
+        "export": export,
+    }
+    options |= {"width": width, "font_size": font_size, "log": log, "title": title}
+    options |= {"xlabel": xlabel, "ylabel": ylabel, "learners": learner}
+    options["labels"] = dict(map(_renaming, label or ()))
+    made = writing.report(sources, out=out, tensorboard=tensorboard, **options)
     show_results(made.results, metric)
     typer.echo(f"Figures and tables are in {made.folder}.")
+
+
+def _renaming(text: str) -> tuple[str, str]:
+    # A label such as "SAQL (lr=0.1)" has its own sign in brackets, where it does not count.
+    if not (found := re.fullmatch(r"((?:\([^)]*\)|[^=])+)=(.+)", text)):
+        raise ValueError(f"--label is {text!r}; it must be OLD=NEW")
+    return found[1], found[2].strip()

@@ -12,7 +12,8 @@ def train(
     learners: Annotated[
         list[str],
         Argument(
-            help="ddqn, iql, saql, simsdqn, vdn, qmix, saql-vdn, static, random or module:Class."
+            help="ddqn, iql, saql, simsdqn, vdn, qmix, saql-vdn, saql-messages, sadn, "
+            "static, random or module:Class."
         ),
     ],
     out: o.Out,

@@ -47,6 +47,7 @@ class AutogradEngine(Engine):
         (seed,), settings, layout = self.seeds, self.settings, self.layout
         self.online = self._initial_networks(seed).to(self.device, self.dtype).eval()
         self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self._modules = list(self.online.modules())
         self._parameters = {k: p for k, p in self.online.named_parameters() if p.requires_grad}
         self.optimiser = _OPTIMISERS[settings.optimiser](self._parameters.values(), settings.lr)
         self._priorities = (
@@ -127,13 +128,21 @@ class AutogradEngine(Engine):
             )
             target = self.learner.target(batch)
         batch.mixer = _mixer(self.online)
-        self.online.train()
+        self._set_training(True)
         q = Table(self._table(self.online, state, choices)[None])
-        self.online.eval()
+        self._set_training(False)
         taken = choices[0].T if self.groups == 1 else choices.diagonal(dim1=0, dim2=2).T
         prediction = self.learner.predict(q, taken[None], batch)
         check_target(self.learner, prediction, target)
         return (prediction - target)[0]
+
+    def _set_training(self, mode: bool) -> None:
+        """`Module.train`, which takes a tenth of an update, unless a module has its own."""
+        if any(type(module).train is not nn.Module.train for module in self._modules):
+            self.online.train(mode)
+        else:
+            for module in self._modules:
+                vars(module)["training"] = mode
 
     def _next_choices(self, records: Tensor) -> Tensor:
         """The greedy choices at s′, which a record holds as inputs. No head reads the last."""

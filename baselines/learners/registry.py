@@ -8,7 +8,9 @@ from typing import Any
 from baselines.learners import own_settings
 from baselines.learners.base import Learner
 from baselines.learners.factorised import QMIX, SAQLVDN, VDN
+from baselines.learners.messages import SAQLMessages
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
+from baselines.learners.sadn import SADN
 from baselines.settings.lookup import import_object
 from baselines.settings.messages import unknown
 
@@ -20,6 +22,8 @@ LEARNERS: dict[str, type[Learner]] = {
     "vdn": VDN,
     "qmix": QMIX,
     "saql-vdn": SAQLVDN,
+    "saql-messages": SAQLMessages,
+    "sadn": SADN,
 }
 REFERENCES = ("static", "random")
 """Methods that learn nothing, and run wherever a learner does."""

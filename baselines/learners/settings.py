@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,14 @@ def paper_preset(learner: LearnerSource) -> dict[str, Any]:
     return presets.paper_settings(_class_of(learner).paper_preset)
 
 
+def _lineage(learner: LearnerSource) -> list[str]:
+    """A learner takes the settings of the built-in one that it derives from."""
+    name = learner_name(learner)
+    if name in REFERENCES:
+        return [name, "iql"]  # For its length and its evaluation.
+    return [name, *(n for n in map(learner_name, _class_of(learner).__mro__) if n in LEARNERS)]
+
+
 def load_preset(
     preset: str | Path, learner: LearnerSource, benchmark: str = "piecewise-linear"
 ) -> dict[str, Any]:
@@ -44,11 +53,7 @@ def load_preset(
     paper, preset = paper_preset(learner), shipped_name(preset, presets.PRESETS) or preset
     if preset == "paper":
         return paper
-    # A user's learner takes the settings of the built-in one that it derives from.
-    lineage = [name for name in map(learner_name, _class_of(learner).__mro__) if name in LEARNERS]
-    if learner_name(learner) in REFERENCES:
-        lineage = ["iql"]  # For its length and its evaluation.
-    path = presets.preset_file(preset, [learner_name(learner), *lineage], benchmark)
+    path = presets.preset_file(preset, _lineage(learner), benchmark)
     content = presets.read_settings_file(path)
     try:
         if learner_name(learner) not in REFERENCES:
@@ -56,6 +61,40 @@ def load_preset(
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return {**paper, **content}
+
+
+def preset_to_use(
+    preset: str | Path,
+    learner: LearnerSource,
+    benchmark: BenchmarkSettings,
+    overrides: Mapping[str, Any],
+    is_begun: Callable[[RunSettings], bool],
+) -> str | Path:
+    """The preset; or the earlier `tuned`, if that is what a folder has begun this run with."""
+    if (shipped_name(preset, presets.PRESETS) or preset) != "tuned":
+        return preset
+    name, lineage = learner_name(learner), _lineage(learner)
+    now, first = (
+        presets.preset_file("tuned", lineage, benchmark.name),
+        presets.first_tuned_file(lineage, benchmark.name),
+    )
+    if first not in (None, now):
+        begun = [is_begun(make_settings(learner, benchmark, p, **overrides)) for p in (now, first)]
+        if first and begun == [False, True]:
+            warnings.warn(
+                f"{name} on {benchmark.name} goes on with the earlier tuned preset that it was "
+                "begun with; a new folder gets the present one",
+                stacklevel=2,
+            )
+            return first
+    built_in = next((each for each in lineage if each in LEARNERS), name)
+    if name not in REFERENCES and not presets.was_searched(built_in, benchmark.name):
+        warnings.warn(
+            f"no settings were searched for {name} on {benchmark.name}, so tuned gives those of "
+            f"{now.name}; consider the preset auto, or `candid tune`",
+            stacklevel=2,
+        )
+    return preset
 
 
 def check_keys(values: Mapping[str, Any], learner: LearnerSource) -> None:

@@ -106,11 +106,12 @@ class BatchedEnvs(Envs):
         assert problem.dynamics is not None
         self._dynamics, self._features = problem.dynamics, problem.features("train")
         self._ages, self._ticks = np.zeros_like(self.episodes), 0
-        self._state = np.stack([self._fresh(numbers) for numbers in self._numbers()])
+        self._state = np.stack([self._fresh(index, slice(None)) for index in range(len(seeds))])
         self.observation = self._observe()
 
-    def _fresh(self, numbers: np.ndarray) -> np.ndarray:
-        return self._dynamics.start(self._features[numbers % len(self._features)])
+    def _fresh(self, index: int, envs: np.ndarray | slice) -> np.ndarray:
+        features = self._features[self._numbers()[index, envs] % len(self._features)]
+        return self._dynamics.draw_start(features, stream(self._seeds[index], "start", self._ticks))
 
     def _observe(self) -> np.ndarray:
         return np.stack([self._dynamics.observe(state) for state in self._state])
@@ -128,7 +129,9 @@ class BatchedEnvs(Envs):
         outcome = Outcome(self.observation, reward, terminated, truncated, self._first(most))
         if (ended := terminated | truncated).any():
             self.episodes += ended
-            self._state[ended], self._ages[ended] = self._fresh(self._numbers()[ended]), 0
+            self._ages[ended] = 0
+            for index in np.flatnonzero(ended.any(1)).tolist():
+                self._state[index, ended[index]] = self._fresh(index, ended[index])
             self.observation = self._observe()
         return outcome
 

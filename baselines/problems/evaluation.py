@@ -21,6 +21,8 @@ Controller = Callable[[Any, int], Any]
 """From the env's own observation, and the steps taken, to its own action."""
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """As a `BatchPolicy`, but also told which episode each row belongs to."""
+Episodes = dict[str, dict[str, list[float]]]
+"""By a key of the env's `info` and an instance's name: the value at the end of each episode."""
 
 _EPISODES_AT_ONCE = 4096
 _LEAST_BATCHED_EPISODES = 300
@@ -59,6 +61,16 @@ class Score:
         return Score(self.returns.reshape(-1, instances), figures, self.steps, self.longest)
 
 
+def by_instance(result: Score, problem: Problem, split: str) -> Episodes:
+    """The figures that the benchmark wants reported instance by instance."""
+    found: Episodes = {key: {} for key in problem.by_episode}
+    for key, own in found.items():
+        instances = problem.instances(split).values()
+        for instance, values in zip(instances, result.figures[key].T, strict=True):
+            own.setdefault(str(instance), []).extend(values.tolist())
+    return found
+
+
 def common_stream(seed: int) -> np.random.Generator:
     """What decides the episodes on which all methods with this seed are compared."""
     return stream(seed, "evaluate")
@@ -67,7 +79,7 @@ def common_stream(seed: int) -> np.random.Generator:
 def count_episodes(problem: Problem, split: str, episodes: int | None) -> int:
     """Each instance equally often, and at least `episodes` in all."""
     if episodes is None and problem.stochastic:
-        episodes = _LEAST_BATCHED_EPISODES if problem.dynamics else _LEAST_SERIAL_EPISODES
+        episodes = _LEAST_BATCHED_EPISODES if problem.cheap else _LEAST_SERIAL_EPISODES
     count = len(problem.splits[split])
     return count * math.ceil((episodes or 1) / count)
 

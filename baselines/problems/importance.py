@@ -48,7 +48,7 @@ def estimate_importance(
 ) -> Importance:
     """Uses the training instances alone, and at most 1,000 steps of an episode."""
     if samples is None:
-        samples = _BATCHED_SAMPLES if problem.dynamics else _SERIAL_SAMPLES
+        samples = _BATCHED_SAMPLES if problem.cheap else _SERIAL_SAMPLES
     if samples < 2:
         raise ValueError(f"samples is {samples}; it must be at least 2")
     n = len(problem.n_actions)

@@ -75,6 +75,9 @@ class Problem:
         self.horizon: int | None = core.dynamics.horizon if bare else None
         self.dynamics: Dynamics | None = core.dynamics if is_plain(self.env) else None
         """The batched route, where the env is nothing but its dynamics."""
+        self.cheap = self.dynamics is not None and not self.dynamics.costly
+        """Whether hundreds of episodes take no time to speak of."""
+        self.by_episode: tuple[str, ...] = core.dynamics.by_episode if bare else ()
         self.round_robin = getattr(core, "instance_updates", None) == "round_robin"
         # DACBench flags the natural end of an episode as truncated.
         self.bootstrap_truncated = getattr(core, "bootstrap_on_truncation", not self._has_instances)
@@ -190,7 +193,7 @@ class Problem:
 
     def references(self, split: str, max_steps: int = 1_000_000) -> dict[str, float]:
         """The mean returns of the benchmark's oracles, which hold for whole episodes only."""
-        if self.dynamics is None or max_steps < (self.horizon or 1_000_000):
+        if not self.cheap or max_steps < (self.horizon or 1_000_000):
             return {}
         use_set(self.env, test=split == "test")
         known = {}

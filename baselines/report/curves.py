@@ -11,55 +11,33 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from baselines.formats.files import safe_name
-from baselines.report.results import FINISHED, LEARNER_TITLES, SPLITS, Results, Series, title
-from baselines.report.style import COLOURS, drawing
+from baselines.report.results import FINISHED, SPLITS, Results, Series, title
+from baselines.report.style import GREYS, Look, drawing, line_styles
 from baselines.report.tables import references
 
-_DASHES = ("-", "--", "-.", ":")
-_MARKERS = (None, "o", "s", "^", "x", "D", "v")
 _ORACLE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
-_GREYS = {"static": "#000000", "random": "#999999"}
+_NARROWEST_PANEL = 2.0
+_PLAIN = Look()
 Panel = tuple[str, list[Series], list[str]]
 """A benchmark's label, its series, and the names of those that were not run."""
 
 
-def _look(colour: str, variant: int) -> dict[str, Any]:
-    marker = _MARKERS[variant // len(_DASHES) % len(_MARKERS)]
-    return {"color": colour, "linestyle": _DASHES[variant % len(_DASHES)], "marker": marker}
-
-
-def _looks(panels: Sequence[Panel]) -> dict[str, dict[str, Any]]:
-    """By label. A learner keeps its colour everywhere; its variants differ in dash and marker."""
-    learners = {s.label: s.settings.learner for _, group, _ in panels for s in group}
-    if len(set(learners.values())) == 1 and len(learners) > 2:
-        return {label: _look(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
-    colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
-    free = [c for name, c in colours.items() if name not in learners.values()] or COLOURS
-    others = [name for name in dict.fromkeys(learners.values()) if name not in colours | _GREYS]
-    colours |= _GREYS | {name: free[i % len(free)] for i, name in enumerate(others)}
-    looks: dict[str, dict[str, Any]] = {}
-    for label, learner in learners.items():
-        used = sum(look["color"] == colours[learner] for look in looks.values())
-        looks[label] = _look(colours[learner], used)
-    return looks
-
-
 def _draw_series(
-    axes: Axes, series: Series, split: str, unit: str, column: str, look: Any
+    axes: Axes, series: Series, split: str, unit: str, column: str, style: Any
 ) -> float | None:
     """Gives its last mean. A method with a single score is a level line."""
     rows = series.frame()
     rows = rows[rows.split == split]
     if column not in rows or not len(rows):
         return None
-    learns = series.settings.learner not in _GREYS and rows.step.any() | rows.episode.any()
+    learns = series.settings.learner not in GREYS and rows.step.any() | rows.episode.any()
     if not learns:
         mean, sd = rows[column].mean(), rows[column].std()
         axes.axhline(
-            mean, label=series.label, lw=1.3, color=look["color"], linestyle=look["linestyle"]
+            mean, label=series.label, lw=1.3, color=style["color"], linestyle=style["linestyle"]
         )
         if sd > 0:
-            axes.axhspan(mean - sd, mean + sd, color=look["color"], alpha=0.12, linewidth=0)
+            axes.axhspan(mean - sd, mean + sd, color=style["color"], alpha=0.12, linewidth=0)
         return mean
     own = series.settings.unit if rows[series.settings.unit].any() else unit
     rows = rows.assign(point=rows[own], x=rows[unit], y=rows[column])
@@ -70,25 +48,25 @@ def _draw_series(
     )
     x, mean, sd = x.mean(axis=1).reindex(y.index), y.mean(axis=1), y.std(axis=1)
     marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
-    axes.plot(x, mean, label=series.label, lw=1.3, **{**look, **marks})
-    axes.fill_between(x, mean - sd, mean + sd, color=look["color"], alpha=0.18, linewidth=0)
+    axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
+    axes.fill_between(x, mean - sd, mean + sd, color=style["color"], alpha=0.18, linewidth=0)
     return mean.iloc[-1] if len(mean) else None
 
 
 def _draw_panel(
-    axes: Axes, panel: Panel, split: str | None, column: str, looks: dict[str, Any]
+    axes: Axes, panel: Panel, split: str | None, column: str, styles: dict[str, Any]
 ) -> None:
-    benchmark, group, missing = panel
+    _, group, missing = panel
     notes = [f"{name} not run" for name in missing]
     if group:
         splits = [name for name in SPLITS if any(name in series.splits for series in group)]
         split = split if split in splits else splits[0]
-        curved = [s for s in group if s.settings.learner not in _GREYS]
+        curved = [s for s in group if s.settings.learner not in GREYS]
         in_steps = any(s.settings.steps and s.frame().step.any() for s in curved)
         unit, ends = "step" if in_steps else "episode", {}
         for series in group:
             if (
-                end := _draw_series(axes, series, split, unit, column, looks[series.label])
+                end := _draw_series(axes, series, split, unit, column, styles[series.label])
             ) is not None:
                 ends[series.label] = end
             if (done := len(series.seeds(FINISHED))) < len(series.states):
@@ -100,7 +78,6 @@ def _draw_panel(
         axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} {column.removeprefix('mean_')}")
         if all(value < 0 for value in known.values()):
             notes += _zoom_on_costs(axes, known, ends)
-    axes.set_title(textwrap.fill(benchmark, 48))
     axes.text(0.98, 0.1, "\n".join(notes), transform=axes.transAxes, ha="right", size="small")
 
 
@@ -123,24 +100,40 @@ def draw_curves(
     heading: str = "",
     split: str | None = None,
     column: str = "mean_return",
+    look: Look = _PLAIN,
 ) -> Figure:
     columns = min(columns, len(panels))
-    rows, looks = -(-len(panels) // columns), _looks(panels)
-    with drawing((3.6 * columns + 2.6, 3.1 * rows + 0.4), *paths) as figure:
+    if look.width:
+        columns = min(columns, max(1, int(look.width // _NARROWEST_PANEL)))
+    rows = -(-len(panels) // columns)
+    size = 3.6 * columns + 2.6, 3.1 * rows + 0.4
+    if look.width:
+        size = look.width, 0.75 * look.width / columns * rows + 0.5
+    letters = int(12 * min(3.6, size[0] / columns) * 10 / look.font_size)
+    styles = line_styles({s.label: s.settings.learner for _, group, _ in panels for s in group})
+    with drawing(size, *paths, font_size=look.font_size) as figure:
         entries = {}
         for place, panel in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, place)
-            _draw_panel(axes, panel, split, column, looks)
+            _draw_panel(axes, panel, split, column, styles)
+            look.finish(axes)
+            # Several panels keep their names, without which they could not be told apart.
+            if look.title or len(panels) > 1:
+                axes.set_title(textwrap.fill(panel[0], letters))
             entries.update({str(line.get_label()): line for line in axes.lines})
-        labels = sorted(entries, key=lambda label: label not in looks)
-        wrapped = [textwrap.fill(label, 30) for label in labels]
-        figure.legend([entries[label] for label in labels], wrapped, loc="outside right center")
-        figure.suptitle(heading)
+        labels = sorted(entries, key=lambda label: label not in styles)
+        look.legend(figure, {label: entries[label] for label in labels})
+        if look.title:
+            figure.suptitle(heading)
     return figure
 
 
 def write_figures(
-    results: Results, folder: Path, split: str | None = None, column: str = "mean_return"
+    results: Results,
+    folder: Path,
+    split: str | None = None,
+    column: str = "mean_return",
+    look: Look = _PLAIN,
 ) -> Figure:
     """Each study in its own layout, and `curves` with all series."""
     for name, layout in results.figures.items():
@@ -160,8 +153,9 @@ def write_figures(
             heading=layout["title"],
             split=split,
             column=column,
+            look=look,
         )
     panels = [(benchmark, group, []) for benchmark, group in results.by_benchmark().items()]
     return draw_curves(
-        panels, folder / "curves.png", folder / "curves.pdf", split=split, column=column
+        panels, folder / "curves.png", folder / "curves.pdf", split=split, column=column, look=look
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from baselines.report import comparisons, markup, statistics
-from baselines.report.results import SPLITS, Results
+from baselines.report.results import Results, main_split
 from baselines.report.tables import number
 
 _CAPTION = (
@@ -49,7 +49,7 @@ def overview(results: Results) -> Overview:
     labels = list(dict.fromkeys(series.label for group in groups.values() for series in group))
     rows, best = [["benchmark", *labels]], set()
     for benchmark, group in groups.items():
-        split = next(split for split in SPLITS if any(split in series.splits for series in group))
+        split = main_split(group)
         finals = {s.label: values for s in group if len(values := s.finals(split))}
         top = max(finals, key=lambda label: finals[label].mean(), default="")
         cells = dict.fromkeys(labels, "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import pandas as pd
 
 from baselines.aliases import look_up
 from baselines.formats.versions import EXPORT
+from baselines.problems.evaluation import Episodes
 from baselines.settings.config import OUTSIDE, BenchmarkSettings, Hyperparameters, RunSettings
 from baselines.settings.messages import unknown
 from baselines.settings.presets import paper_settings
@@ -25,6 +27,8 @@ LEARNER_TITLES = {
     "vdn": "VDN",
     "qmix": "QMIX",
     "saql-vdn": "SAQL-VDN",
+    "saql-messages": "SAQL-messages",
+    "sadn": "SADN",
     "static": "static",
     "random": "random",
 }
@@ -53,6 +57,8 @@ class Series:
     label: str = ""
     common: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
     """By seed and split: the final means on the episodes that all methods with that seed play."""
+    episodes: dict[int, dict[str, Episodes]] = field(default_factory=dict)
+    """By seed and split: the last evaluation's single episodes, where the benchmark keeps them."""
     stated_benchmark: str | None = None
     """A CSV file's word for it."""
     compared: bool = False
@@ -101,6 +107,7 @@ class Series:
             if self.states.get(seed) != FINISHED and len(curve) >= len(self.curves.get(seed, [])):
                 self.curves[seed], self.states[seed] = curve, other.states[seed]
                 self.common[seed] = other.common.get(seed, {})
+                self.episodes[seed] = other.episodes.get(seed, {})
 
 
 @dataclass
@@ -172,6 +179,36 @@ class Results:
                         " [CSV]" if series.stated_benchmark else f" [{series.settings.id[:6]}]"
                     )
 
+    def keep(self, names: Iterable[str]) -> None:
+        """Drop all series but those with one of these labels or learners."""
+        kept = {id(series) for name in names for series in self._called(name)}
+        self.series = {key: s for key, s in self.series.items() if id(s) in kept}
+        for name, figure in list(self.figures.items()):
+            for panel in figure["panels"]:
+                panel["series"] = [e for e in panel["series"] if e["id"] in self.series]
+            figure["panels"] = [panel for panel in figure["panels"] if panel["series"]]
+            if not figure["panels"]:
+                del self.figures[name]
+
+    def relabel(self, labels: Mapping[str, str]) -> None:
+        for found, label in [(self._called(name), label) for name, label in labels.items()]:
+            for series in found:
+                series.label = label
+        for benchmark, group in self.by_benchmark().items():
+            shown = [series.label for series in group]
+            for label in (label for label in labels.values() if shown.count(label) > 1):
+                raise ValueError(f"two series on {benchmark} would be called {label!r}")
+
+    def _called(self, name: str) -> list[Series]:
+        """Those with this label or, if there are none, those of this learner."""
+        every, key = self.series.values(), name.strip().casefold()
+        found = [s for s in every if s.label.casefold() == key] or [
+            s for s in every if key == s.settings.learner.removeprefix(OUTSIDE).casefold()
+        ]
+        if not found:
+            raise ValueError(unknown("learner", name, dict.fromkeys(s.label for s in every)))
+        return found
+
     def export(self, path: Path) -> None:
         """The compact form: columns instead of rows, and four decimals or digits.
 
@@ -193,6 +230,7 @@ class Results:
                 "seeds": {
                     seed: {"state": s.states[seed], "curve": columns(curve)}
                     | ({"common": s.common[seed]} if s.common.get(seed) else {})
+                    | ({"episodes": _rounded(s.episodes[seed])} if s.episodes.get(seed) else {})
                     for seed, curve in s.curves.items()
                 },
             }
@@ -207,7 +245,15 @@ class Results:
         EXPORT.write(path, {"series": series, "figures": self.figures})
 
 
-def _rounded(value: float) -> float:
+def main_split(group: Sequence[Series]) -> str:
+    return next(split for split in SPLITS if any(split in series.splits for series in group))
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_rounded, value)]
     return round(value, 4) if abs(value) >= 0.1 or not value else float(f"{value:.4g}")
 
 

@@ -40,6 +40,7 @@ def read_folder(folder: SettingFolder) -> Series:
             (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
         )
         series.common[run.seed] = (result or {}).get("common", {})
+        series.episodes[run.seed] = (result or {}).get("final_episodes", {})
     return series
 
 
@@ -53,6 +54,7 @@ def _read_export(path: Path) -> Results:
         series.stated_benchmark, series.label = entry.get("benchmark"), entry.get("label", "")
         for seed, run in entry["seeds"].items():
             series.states[int(seed)], series.common[int(seed)] = run["state"], run.get("common", {})
+            series.episodes[int(seed)] = run.get("episodes", {})
             series.curves[int(seed)] = [
                 {"split": split, **dict(zip(columns, values, strict=True))}
                 for split, columns in run["curve"].items()

@@ -42,7 +42,18 @@ def mean_interval(values: Values, confidence: float = 0.95) -> Interval:
     return _around(float(np.mean(values)), stats.sem(values), len(values) - 1, confidence)
 
 
-def _around(centre: float, error: float, freedom: int, confidence: float) -> Interval:
+def mean_of_means_interval(groups: Sequence[Values], confidence: float = 0.95) -> Interval:
+    """For the mean over fixed benchmarks, with Welch and Satterthwaite's degrees of freedom."""
+    counts = np.array([len(group) for group in groups])
+    if counts.min() < 2:
+        return np.nan, np.nan
+    variances = np.array([stats.sem(group) ** 2 for group in groups])
+    shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
+    centre, error = np.mean([np.mean(g) for g in groups]), np.sqrt(variances.sum()) / len(groups)
+    return _around(float(centre), error, 1 / (shares**2 / (counts - 1)).sum(), confidence)
+
+
+def _around(centre: float, error: float, freedom: float, confidence: float) -> Interval:
     reach = float(stats.t.ppf((1 + confidence) / 2, freedom) * error)
     return centre - reach, centre + reach
 

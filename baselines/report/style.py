@@ -3,35 +3,96 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import matplotlib.style
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
+from pydantic import Field
 
 from baselines.formats.files import write_atomically
+from baselines.report.results import LEARNER_TITLES
+from baselines.settings.config import Settings
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; grey replaces its yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555")
+GREYS = {"static": "#000000", "random": "#999999"}
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = (None, "o", "s", "^", "x", "D", "v")
 _STYLE = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
-    "font.size": 9,
     "legend.frameon": False,
     "pdf.fonttype": 42,
     "text.parse_math": False,
 }
 
 
+class Look(Settings):
+    """What a user may choose about a report's figures. Sizes are in inches and points."""
+
+    width: Annotated[float, Field(ge=1.5, le=50)] | None = None
+    font_size: Annotated[float, Field(ge=3, le=40)] = 9
+    log: Literal["x", "y", "xy"] | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+    title: bool = True
+
+    def finish(self, axes: Axes) -> None:
+        axes.set(**self.model_dump(include={"xlabel", "ylabel"}, exclude_none=True))
+        if "x" in (self.log or ""):
+            axes.set_xscale("log")
+        if "y" in (self.log or ""):
+            # Returns may be negative. The scale is linear only below the smallest value drawn.
+            sizes = [abs(y) for line in axes.lines for y in line.get_ydata() if abs(y) > 0]  # type: ignore[union-attr,arg-type]
+            if all(y > 0 for line in axes.lines for y in line.get_ydata()):  # type: ignore[union-attr,operator]
+                axes.set_yscale("log")
+            else:
+                axes.set_yscale("symlog", linthresh=min(sizes, default=1))
+
+    def legend(self, figure: Figure, entries: Mapping[str, Any]) -> None:
+        """Beside the panels; below them where the width is fixed."""
+        labels = [textwrap.fill(label, 30) for label in entries]
+        place: dict[str, Any] = {"loc": "outside right center"}
+        if self.width:
+            ems = 4.5 + 0.55 * min(30, max(map(len, labels), default=0))
+            across = max(1, int(72 * self.width / self.font_size / ems))
+            place = {"loc": "outside lower center", "ncols": across}
+        figure.legend(list(entries.values()), labels, **place)
+
+
+def _line(colour: str, variant: int) -> dict[str, Any]:
+    marker = _MARKERS[variant // len(_DASHES) % len(_MARKERS)]
+    return {"color": colour, "linestyle": _DASHES[variant % len(_DASHES)], "marker": marker}
+
+
+def line_styles(learners: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+    """By label. A learner keeps its colour everywhere; its variants differ in dash and marker."""
+    if len(set(learners.values())) == 1 and len(learners) > 2:
+        return {label: _line(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
+    colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
+    free = [c for name, c in colours.items() if name not in learners.values()] or COLOURS
+    others = [name for name in dict.fromkeys(learners.values()) if name not in colours | GREYS]
+    colours |= GREYS | {name: free[i % len(free)] for i, name in enumerate(others)}
+    styles: dict[str, dict[str, Any]] = {}
+    for label, learner in learners.items():
+        used = sum(style["color"] == colours[learner] for style in styles.values())
+        styles[label] = _line(colours[learner], used)
+    return styles
+
+
 @contextmanager
-def drawing(size: tuple[float, float], *paths: Path) -> Iterator[Figure]:
+def drawing(size: tuple[float, float], *paths: Path, font_size: float = 9) -> Iterator[Figure]:
     """A figure that is saved to each path at the end."""
-    with matplotlib.style.context(["default", _STYLE]):
+    with matplotlib.style.context(["default", _STYLE, {"font.size": font_size}]):
         figure = Figure(figsize=size, layout="constrained")
         yield figure
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):

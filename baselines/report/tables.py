@@ -11,8 +11,10 @@ import pandas as pd
 
 from baselines.aliases import look_up
 from baselines.report import comparisons, statistics
+from baselines.report.aggregate import aggregate
+from baselines.report.instances import instance_tables
 from baselines.report.markup import Rows
-from baselines.report.results import FINISHED, SPLITS, UNFINISHED, Results, Series
+from baselines.report.results import FINISHED, UNFINISHED, Results, Series, main_split
 from baselines.settings.config import OUTSIDE
 
 _MOST_EXTRAS_SHOWN = 3
@@ -100,7 +102,7 @@ def display(
     benchmark: str, group: Sequence[Series], column: str = "mean_return"
 ) -> tuple[str, Rows]:
     """One benchmark's caption, and its table with the oracles last."""
-    main = next(split for split in SPLITS if any(split in series.splits for series in group))
+    main = main_split(group)
     rows = [["learner", "seeds", "mean ± sd", "IQM [95% CI]", "of optimum"]]
     extras = sorted({key for series in group for key in series.extras})
     if column in extras or len(extras) > _MOST_EXTRAS_SHOWN:
@@ -152,6 +154,14 @@ def _verdicts(table: pd.DataFrame) -> Rows:
     return rows
 
 
+def _overall(table: pd.DataFrame) -> Rows:
+    rows = [["learner", "mean", "95% CI", "median"]]
+    for row in table.itertuples():
+        interval = "-" if np.isnan(row.low) else f"[{row.low:.3f}, {row.high:.3f}]"
+        rows.append([row.learner, f"{row.mean:.3f}", interval, f"{row.median:.3f}"])
+    return rows
+
+
 def all_tables(
     results: Results, column: str = "mean_return", with_pairs: bool = False
 ) -> Iterator[tuple[str, Rows]]:
@@ -173,6 +183,13 @@ def all_tables(
                 "(*: the means differ, by Welch's test at 5% with Holm's correction)"
             )
             yield caption, _beats(group, pairs[pairs.benchmark == benchmark])
+    yield from instance_tables(results)
+    if len(overall := aggregate(results)):
+        caption = (
+            f"Normalised score over {overall.benchmarks[0]} benchmarks: 0 is random play and 1 "
+            "the optimum or, without such oracles, the worst and the best run"
+        )
+        yield caption, _overall(overall)
 
 
 __getattr__ = partial(look_up, __name__)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +12,13 @@ from matplotlib.figure import Figure
 
 from baselines.formats.files import write_atomically
 from baselines.report import comparisons, markup, tables
+from baselines.report.aggregate import aggregate, draw_profiles
 from baselines.report.curves import write_figures
+from baselines.report.instances import by_instance
 from baselines.report.overview import overview
 from baselines.report.results import Results
 from baselines.report.sources import read_results
+from baselines.report.style import Look
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,16 @@ class Report:
         """One row for each learner that has `static` beside it."""
         return comparisons.versus_static(self.results)
 
+    @property
+    def aggregate(self) -> pd.DataFrame:
+        """One row for each learner that has run on all benchmarks, if there are several."""
+        return aggregate(self.results)
+
+    @property
+    def by_instance(self) -> pd.DataFrame:
+        """One row for each learner, figure and instance, where a benchmark reports them."""
+        return by_instance(self.results)
+
 
 @np.errstate(under="ignore")
 def report(
@@ -55,6 +68,14 @@ def report(
     metric: str | None = None,
     export: str | Path | None = None,
     tensorboard: bool = False,
+    learners: str | Iterable[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    width: float | None = None,
+    font_size: float = 9,
+    log: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    title: bool = True,
 ) -> Report:
     """Draw curves and write tables, also of runs that are still going on.
 
@@ -66,11 +87,25 @@ def report(
         split: The one to draw. By default `test`, where there is one.
         metric: A key of the env's `info`, to draw in place of the return and to show beside it.
         export: A file to pack all curves into.
+        tensorboard: Also write TensorBoard's event files.
+        learners: Show only these, by name or label.
+        labels: New labels, by name or label.
+        width: Of each figure, in inches: a paper's column width.
+        font_size: In points.
+        log: The curves' logarithmic axes: `x`, `y` or `xy`.
+        xlabel: For the curves' horizontal axes.
+        ylabel: For their vertical axes.
+        title: False leaves out the heading, and a single panel's title.
     """
+    sizes = {"width": width, "font_size": font_size, "log": log and log.casefold()}
+    look = Look.model_validate({**sizes, "xlabel": xlabel, "ylabel": ylabel, "title": title})
     given = [each for s in sources for each in ([s] if isinstance(s, str | Path) else s)]
     if not given:
         raise ValueError("give a folder of runs, a file, or the name of shipped results")
     results = read_results(given, [compare] if isinstance(compare, str | Path) else compare)
+    if learners:
+        results.keep([learners] if isinstance(learners, str) else learners)
+    results.relabel(labels or {})
     splits = sorted({name for series in results.series.values() for name in series.splits})
     if split is not None and split not in splits:
         raise ValueError(f"the split is {split!r}; these runs have {', '.join(splits)}")
@@ -83,17 +118,23 @@ def report(
         export_events(results, folder / "tensorboard")
     if export:
         results.export(Path(export))
-    return Report(results, folder, write_report(results, folder, split, metric))
+    return Report(results, folder, write_report(results, folder, split, metric, look))
 
 
 def write_report(
-    results: Results, folder: Path, split: str | None = None, metric: str | None = None
+    results: Results,
+    folder: Path,
+    split: str | None = None,
+    metric: str | None = None,
+    look: Look | None = None,
 ) -> Figure:
+    look = look or Look()
     markup.write_csv(folder / "curves.csv", tables.curves(results))
     markup.write_csv(folder / "summary.csv", tables.summary(results))
     markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results))
-    if len(verdicts := comparisons.versus_static(results)):
-        markup.write_csv(folder / "versus_static.csv", verdicts)
+    for make in (comparisons.versus_static, by_instance, aggregate):
+        if len(frame := make(results)):
+            markup.write_csv(folder / f"{make.__name__}.csv", frame)
     notes, column = tables.caveats(results), results.column(metric)
     pages = ["# Final returns", *(f"> {markup.markdown_text(note)}" for note in notes)]
     latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
@@ -105,4 +146,5 @@ def write_report(
     table = overview(results)
     write_atomically(folder / "table.md", table.markdown())
     write_atomically(folder / "table.tex", table.latex())
-    return write_figures(results, folder, split, column)
+    draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look)
+    return write_figures(results, folder, split, column, look)

@@ -37,22 +37,40 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     return content
 
 
+def _find(folder: str, lineage: Sequence[str], benchmark: str) -> Path | None:
+    files = {path.stem: path for path in (DATA / folder).glob("*.toml")}
+    stems = *(f"{benchmark}.{name}" for name in lineage), benchmark
+    return next((files[stem] for stem in stems if stem in files), None)
+
+
+def first_tuned_file(lineage: Sequence[str], benchmark: str) -> Path | None:
+    """What `tuned` was in the first release, where it has since been replaced or never searched."""
+    return _find("first-presets", lineage, benchmark)
+
+
 def preset_file(preset: str | Path, lineage: Sequence[str], benchmark: str) -> Path:
     """The file of `tuned`, of `auto`, or the user's own. `lineage` names a learner's classes."""
-    files = {path.stem: path for path in sorted((DATA / "presets").glob("*.toml"))}
-    automatic = files.pop("auto")
     if preset == "auto":
-        return automatic
+        return DATA / "presets" / "auto.toml"
     if preset != "tuned":
         if not Path(preset).is_file():
             raise ValueError(
                 f"the preset is {str(preset)!r}; it must be auto, paper, tuned or a TOML file"
             )
         return Path(preset)
-    for stem in [*(f"{benchmark}.{name}" for name in lineage), benchmark]:
-        if stem in files:
-            return files[stem]
-    raise ValueError(
-        f"there is no tuned preset for {lineage[0]} on {benchmark}; use the preset auto, or make "
-        f"one with `candid tune`. These exist: {', '.join(files)}"
+    searched = sorted(path.stem for path in (DATA / "presets").glob("*.*.toml"))
+    path = (
+        _find("presets", lineage, benchmark)
+        or first_tuned_file(lineage, benchmark)
+        or _find("presets", ["saql"], benchmark)
     )
+    if path is None or path.stem == "auto":
+        raise ValueError(
+            f"there is no tuned preset for {lineage[0]} on {benchmark}; use the preset auto, or "
+            f"make one with `candid tune`. These exist: {', '.join(searched)}"
+        )
+    return path
+
+
+def was_searched(learner: str, benchmark: str) -> bool:
+    return (DATA / "presets" / f"{benchmark}.{learner}.toml").is_file()

@@ -7,7 +7,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
 from baselines.formats.files import DATA, safe_name, shipped_name
 from baselines.formats.versions import STUDY
-from baselines.learners.settings import make_settings, settings_for
+from baselines.learners.settings import make_settings, preset_to_use, settings_for
 from baselines.runs.planning import Job
 from baselines.settings.config import BenchmarkSettings, RunSettings, Settings
 from baselines.settings.messages import explain, unknown
@@ -82,9 +82,15 @@ def shipped_studies() -> list[str]:
 
 
 def read_study(
-    source: str | Path, seeds: int | None = None, overrides: Mapping[str, Any] | None = None
+    source: str | Path,
+    seeds: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    is_begun: Callable[[RunSettings], bool] = lambda _: False,
 ) -> Study:
-    """A study from a file or by its shipped name. `seeds` and `overrides` win over the file."""
+    """A study from a file or by its shipped name. `seeds` and `overrides` win over the file.
+
+    `is_begun` tells which runs a folder holds; they keep the preset that they were begun with.
+    """
     path = Path(source)
     if not path.is_file():
         if not (name := shipped_name(str(source), shipped_studies())):
@@ -93,12 +99,16 @@ def read_study(
     content = STUDY.read(path)
     try:
         file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
-        return _expand(file, path, {k: v for k, v in (overrides or {}).items() if v is not None})
+        return _expand(
+            file, path, {k: v for k, v in (overrides or {}).items() if v is not None}, is_begun
+        )
     except ValueError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
 
 
-def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
+def _expand(
+    file: _StudyFile, path: Path, overrides: dict[str, Any], is_begun: Callable[[RunSettings], bool]
+) -> Study:
     seeds = range(file.seeds) if isinstance(file.seeds, int) else file.seeds
     entries = [{"name": e} if isinstance(e, str) else dict(e) for e in file.benchmarks]
     grids = [_grid(entry) for entry in entries]
@@ -132,9 +142,9 @@ def _expand(file: _StudyFile, path: Path, overrides: dict[str, Any]) -> Study:
                 preset = str(own.pop("preset", file.preset))
                 base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
                 for_all = [settings_for(name, layer, named) for layer in (shared, local, overrides)]
-                settings = make_settings(
-                    name, benchmark, base, **_merge(*for_all[:2], own, for_all[2])
-                )
+                merged = _merge(*for_all[:2], own, for_all[2])
+                base = preset_to_use(base, name, benchmark, merged, is_begun)
+                settings = make_settings(name, benchmark, base, **merged)
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
     place = "shipped" if path.is_relative_to(DATA) else str(path.resolve())

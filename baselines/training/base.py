@@ -11,7 +11,7 @@ import numpy as np
 
 from baselines.formats.versions import Arrays, Content
 from baselines.policies.base import BasePolicy
-from baselines.problems.evaluation import Score, common_stream, score
+from baselines.problems.evaluation import Episodes, Score, by_instance, common_stream, score
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
 
@@ -42,10 +42,8 @@ class Log:
     """For each split, the final means on the episodes that all methods with this seed play."""
     evaluation_steps: list[int] = field(default_factory=list)
     """The env steps of each evaluation so far."""
-
-    def keep_final(self, split: str, result: Score) -> None:
-        self.final_returns[split] = result.per_instance.tolist()
-        self.final_figures[split] = {k: v.mean(0).tolist() for k, v in result.figures.items()}
+    final_episodes: dict[str, Episodes] = field(default_factory=dict)
+    """For each split, the last evaluation's single episodes, if the benchmark asks for them."""
 
 
 class Method(ABC):
@@ -95,6 +93,13 @@ class Method(ABC):
 
     def _score_in_common(self, index: int, split: str) -> Score:
         return self._score(self.policy(index).precise(), split, common_stream(self.seeds[index]))
+
+    def _keep_final(self, index: int, split: str, result: Score) -> None:
+        log = self.logs[index]
+        log.final_returns[split] = result.per_instance.tolist()
+        log.final_figures[split] = {k: v.mean(0).tolist() for k, v in result.figures.items()}
+        if episodes := by_instance(result, self.problem, split):
+            log.final_episodes[split] = episodes
 
     def _row(self, index: int, split: str, result: Score) -> dict[str, Any]:
         counts = self.summary(index)

@@ -116,7 +116,7 @@ class Trainer(Method):
 
     def _can_afford_evaluation(self, log: Log) -> bool:
         """Unless the user sets the interval, an env's evaluations take a quarter of its steps."""
-        if self.settings.eval_every or self.problem.dynamics or not log.evaluation_steps:
+        if self.settings.eval_every or self.problem.cheap or not log.evaluation_steps:
             return True
         # This one, and the share of the final one that has fallen due.
         expected = sum(log.evaluation_steps) + log.evaluation_steps[-1] * (1 + self.progress)
@@ -144,7 +144,7 @@ class Trainer(Method):
                 log.evaluation_steps[-1] += result.steps
                 rows.append((log, self._row(index, split, result)))
                 if final:
-                    log.keep_final(split, result)
+                    self._keep_final(index, split, result)
                     if self.problem.stochastic and not settings.common_episodes:
                         result = self._score_in_common(index, split)
                     log.common[split] = result.columns()

@@ -52,7 +52,7 @@ class _Reference(Method):
             log.curve.append(
                 {**self._row(0, split, result), "cpu_seconds": round(log.cpu_seconds, 3)}
             )
-            log.keep_final(split, result)
+            self._keep_final(0, split, result)
             log.common[split] = result.columns()
 
     def summary(self, index: int) -> Content:

@@ -24,7 +24,7 @@ from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
 from baselines.training.references import METHODS
-from baselines.tuning.spaces import load_space
+from baselines.tuning.spaces import as_recorded, load_space
 from baselines.tuning.trials import TrialRunner
 
 BUDGETS = {"quick": (0.15, 4), "standard": (0.05, 21), "thorough": (0.02, 54)}
@@ -65,13 +65,14 @@ class Search:
 
     def resuming(self, recorded: Mapping[str, Any] | None) -> Search:
         """With the method of a journal that is there, unless one has been asked for."""
-        if recorded is None or self.runs or self.published_options:
+        if recorded is None:
             return self
-        return (
-            replace(self, runs=recorded["runs"])
-            if "runs" in recorded
-            else replace(self, budget="quick")
-        )
+        search = replace(self, space=as_recorded(self.space, recorded.get("configurations", {})))
+        if self.runs or self.published_options:
+            return search
+        if "runs" in recorded:
+            return replace(search, runs=recorded["runs"])
+        return replace(search, budget="quick")
 
 
 @dataclass

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 
@@ -40,7 +41,21 @@ def wide_space() -> ConfigurationSpace:
         Categorical("exploration", ["joint", "per-dimension"]),
         Categorical("hide_previous_action", [False, True]),
         Integer("width", (32, 256), log=True),
+        Float("weight_decay", (1e-4, 0.3), log=True),
+        Float("input_sparsity", (1e-3, 2.0), log=True),
     )
+    return space
+
+
+def as_recorded(source: Any, configurations: Mapping[str, Mapping[str, Any]]) -> Any:
+    """`wide` has grown. A journal goes on with the settings that its configurations name."""
+    names = {name for configuration in configurations.values() for name in configuration}
+    if not (isinstance(source, str) and shipped_name(source, ["wide"])):
+        return source
+    if names != {*wide_space()} - {"weight_decay", "input_sparsity"}:
+        return source
+    space = ConfigurationSpace(name="wide")
+    space.add(parameter for name, parameter in wide_space().items() if name in names)
     return space
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -35,6 +36,14 @@ def positive_number(name: str, value: Any, most: float = math.inf) -> float:
         limit = f" and at most {most}" if most < math.inf else ""
         raise ValueError(f"{name} is {value!r}; it must be a finite number above 0{limit}")
     return float(value)
+
+
+def word(name: str, value: Any, allowed: Iterable[str]) -> str:
+    """The allowed word that the value is, in any letter case."""
+    for known in allowed:
+        if isinstance(value, str) and value.strip().casefold() == known.casefold():
+            return known
+    raise ValueError(f"{name} is {value!r}; it must be one of {', '.join(allowed)}")
 
 
 def action_counts(dimension: Any, n_actions: Any, default_dimension: int = 5) -> tuple[int, ...]:

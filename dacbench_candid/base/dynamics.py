@@ -24,10 +24,18 @@ class Dynamics(ABC):
     horizon: int | None = None
     """The length of every episode, if it is fixed."""
     stochastic = False
+    costly = False
+    """Whether an episode takes so long that few are played unless the user asks for more."""
+    by_episode: tuple[str, ...] = ()
+    """The keys of `info` that a run keeps for each episode, and a report shows by instance."""
 
     @abstractmethod
     def start(self, features: np.ndarray) -> np.ndarray:
         """The first states [..., state] of instances [..., features]."""
+
+    def draw_start(self, features: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Override this where the first state is random; `start` then gives any one."""
+        return self.start(features)
 
     @abstractmethod
     def advance(
@@ -54,7 +62,7 @@ class Dynamics(ABC):
 
         `policy` gets the observations of the episodes that still run, and their indices.
         """
-        states = self.start(features)
+        states = self.draw_start(features, rng)
         returns, running = np.zeros(len(states)), np.arange(len(states))
         for _ in range(max_steps):
             state = states[running]

@@ -128,7 +128,8 @@ class CandidEnv(TurnTakingEnv):
     def env_reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, dict]:
         self.reset_(seed, options)
         self.instance = self.as_instance(self.instance)  # It may have been assigned directly.
-        self.state = self.dynamics.start(np.array(self.instance.features(), float))
+        features = np.array(self.instance.features(), float)
+        self.state = self.dynamics.draw_start(features, self.np_random)
         self.history = []
         self._running = True
         return self.get_state(self), self._info()
@@ -137,7 +138,7 @@ class CandidEnv(TurnTakingEnv):
         if not self._running:
             raise RuntimeError("no episode is running; call reset first")
         indices = self._read_action(action)
-        self.history.append((self.state, indices))
+        self.history.append((self._for_history(self.state), indices))
         self.state, reward, terminated, truncated = self.dynamics.advance(
             self.state, indices, self.np_random
         )
@@ -149,6 +150,9 @@ class CandidEnv(TurnTakingEnv):
 
     def _read_action(self, action: Any) -> Any:
         return read_action(action, self.action_values)
+
+    def _for_history(self, state: np.ndarray) -> np.ndarray:
+        return state
 
     def _info(self) -> dict[str, Any]:
         return {name: value.item() for name, value in self.dynamics.info(self.state).items()}

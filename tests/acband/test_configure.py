@@ -285,4 +285,6 @@ def test_no_configuration_of_a_small_space_enters_twice():
     search = configurator(space, range(9), runs=60, default=default)
     while trial := search.ask():
         search.tell(trial, trial.config["a"])
-    assert sorted((c["a"], c["b"]) for c in search.configurations) == [(a, b) for a in range(1, 5) for b in "xy"]
+    assert sorted((c["a"], c["b"]) for c in search.configurations) == [
+        (a, b) for a in range(1, 5) for b in "xy"
+    ]

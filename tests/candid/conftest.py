@@ -1,13 +1,27 @@
+import importlib.util
+
 import pytest
 
-from dacbench_candid import OneMaxGABenchmark, PiecewiseLinearBenchmark, SigmoidBenchmark
+from dacbench_candid import (
+    MOEADBenchmark,
+    OneMaxGABenchmark,
+    PiecewiseLinearBenchmark,
+    SigmoidBenchmark,
+)
+
+SMALL = {
+    PiecewiseLinearBenchmark: None,
+    SigmoidBenchmark: None,
+    OneMaxGABenchmark: {"size": [20, 22, 24, 26]},
+}
+if importlib.util.find_spec("numba"):
+    SMALL[MOEADBenchmark] = {"problems": ["DTLZ2", "WFG4", "WFG6", "WFG9"], "cutoff": 10}
 
 
-@pytest.fixture(params=[PiecewiseLinearBenchmark, SigmoidBenchmark, OneMaxGABenchmark])
+@pytest.fixture(params=SMALL)
 def benchmark(request):
     """Each benchmark, with several instances."""
-    small = {"size": [20, 22, 24, 26]} if request.param is OneMaxGABenchmark else None
-    return request.param(config=small)
+    return request.param(config=SMALL[request.param])
 
 
 @pytest.fixture

@@ -126,8 +126,8 @@ def test_hooks_replace_reward_and_state(benchmark):
         state_method=lambda env: np.array([env.c_step]),
     )
     assert env.reset()[0].tolist() == [0]
-    observation, reward, *_ = env.step(2)
-    assert (observation.tolist(), reward) == ([1], 102)
+    observation, reward, *_ = env.step(1)
+    assert (observation.tolist(), reward) == ([1], 101)
     with pytest.raises(ValueError, match="custom reward_function"):
         env.reference_return()
 
@@ -141,7 +141,7 @@ def test_observations_are_not_views_of_the_state(env):
 def test_render_shows_the_episode_so_far(env):
     env.reset()
     before = env.render()
-    env.step(2)
+    env.step(1)
     assert (before.shape, before.dtype) == ((400, 640, 3), np.uint8)
     assert (env.render() != before).any()
 

@@ -24,6 +24,8 @@ def test_run_dacbench_logs_each_episode(benchmark, tmp_path):
 
 def test_run_baselines_ranks_optimal_above_random_and_static(benchmark, tmp_path):
     name = type(benchmark).__name__
+    if "optimal" not in benchmark.env_class.reference_names:
+        pytest.skip("it has no optimal policy")
     flags = "--random --static --actions 2 --optimal --num_episodes 6 --seeds 0".split()  # noqa: SIM905
     run_baselines.main([*flags, "--outdir", str(tmp_path), "--benchmarks", name])
     optimal, *others = (

@@ -74,3 +74,14 @@ print(candid("train", "saql", "--out", "out", status=2))
 """
     assert 'pip install ".[baselines]"' in python(code, cwd=tmp_path)
     assert not (tmp_path / "out").exists()
+
+
+def test_moead_imports_without_its_extra_and_names_it_when_used():
+    code = """
+import sys
+sys.modules["numba"] = None
+from dacbench.benchmarks import MOEADBenchmark
+try: MOEADBenchmark().get_benchmark()
+except ModuleNotFoundError as error: print(error)
+"""
+    assert 'needs numba: run `pip install ".[moead]"`' in python(code)

@@ -5,7 +5,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.learners import DDQN, IQL, QMIX, SAQL, SAQLVDN, VDN, Batch, SimSDQN, Table
+from baselines.learners import (
+    DDQN,
+    IQL,
+    QMIX,
+    SADN,
+    SAQL,
+    SAQLVDN,
+    VDN,
+    Batch,
+    Shape,
+    SimSDQN,
+    Table,
+)
 from baselines.learners import get_learner as get
 
 
@@ -58,7 +70,40 @@ def test_qmix_target_uses_the_target_mixer_at_the_next_state_with_absolute_weigh
     assert learner.target(sample).item() == 1 + 0.5 * ((2 * 4 + 1 * 2 + 3) * 0.5 + 9)
 
 
-@pytest.mark.parametrize("name", ["vdn", "qmix", "saql-vdn"])
+def value_layers(slope):
+    """V(s) = slope · relu(s) + 1."""
+    return {"hidden": torch.tensor([[[1.0], [0.0]]]), "value": torch.tensor([[[slope], [1.0]]])}
+
+
+@pytest.mark.parametrize(("anchored", "total"), [(True, 1 + (4 - 7)), (False, 1 + 4)])
+def test_sadn_fits_the_advantages_to_the_td_error_without_moving_the_value(anchored, total):
+    learner, layers = get(SADN, {"anchored": anchored}), value_layers(2.0)
+    layers["value"].requires_grad_()
+    states = {"state": torch.full((1, 1, 1, 1), 3.0), "next_state": torch.full((1, 1, 1, 1), 2.0)}
+    sample = batch(None, None, **states, mixer=layers, target_mixer=value_layers(4.0))
+    prediction = learner.predict(values([1.0, 2.0], [7.0, 4.0]), torch.tensor([[[0], [1]]]), sample)
+    error = (prediction - learner.target(sample)).flatten()
+    y, value = 1 + 0.5 * 9, 7
+    assert error.tolist() == [value - y, total - (y - value)]
+    error.square().sum().backward()
+    assert layers["value"].grad[0, -1].item() == 2 * (value - y)
+
+
+def test_a_head_hears_the_sum_of_what_the_earlier_ones_chose():
+    network = get("saql-messages", {"message_size": 1, "head_width": 1}).network(
+        Shape(1, (2, 2, 2))
+    )
+    network.encoder = torch.nn.Identity()
+    with torch.no_grad():
+        network.said[:, 0] = torch.tensor([1, 2, 10, 20, 100, 200])
+        network.hidden[:] = torch.tensor([[1.0], [0.0]])
+        network.output[:] = torch.tensor([[1.0, -1.0], [0.0, 0.25]])
+        network.output[2] *= 2
+    found = network(torch.tensor([[0.5]]), torch.tensor([[1, 0, 1]]))
+    assert found[0].tolist() == [[0.5, -0.25], [2.5, -2.25], [25, -24.5]]
+
+
+@pytest.mark.parametrize("name", ["vdn", "qmix", "saql-vdn", "sadn"])
 @given(seed=st.integers(0, 10**6))
 def test_greedy_heads_maximise_the_joint_value(name, seed):
     learner, rng = get(name), torch.Generator().manual_seed(seed)
@@ -76,7 +121,7 @@ def test_greedy_heads_maximise_the_joint_value(name, seed):
     table = torch.stack([torch.stack([q(a[:m]) for a in joint]) for m in range(3)])[None]
     mixer = {k: random(1, i + 1, o) for k, (i, o) in learner.mixer_layers(2, 3).items()}
     sample = batch(None, None, state=random(2).expand(1, 1, 27, 2), mixer=mixer)
-    value = learner.predict(Table(table), torch.tensor(joint).T[None], sample).flatten()
+    value = learner.predict(Table(table), torch.tensor(joint).T[None], sample)[0, -1]
     greedy = ()
     for _ in range(3):
         greedy += (q(greedy).argmax().item(),)

@@ -1,12 +1,14 @@
+import shutil
+import subprocess
+
+import pytest
 from matplotlib.text import Text
 
-from baselines.report.curves import _looks
+from baselines import report
 from baselines.report.markup import latex_text, markdown_text
 from baselines.report.overview import overview
-from baselines.report.results import Series, outside_settings
 from baselines.report.sources import read_results
-from baselines.report.style import drawing
-from baselines.settings.config import BenchmarkSettings
+from baselines.report.style import drawing, line_styles
 
 
 def test_users_text_stays_text():
@@ -16,9 +18,8 @@ def test_users_text_stays_text():
 
 
 def test_many_variants_of_a_learner_all_look_different():
-    mine, other = (outside_settings(name, BenchmarkSettings()) for name in "ab")
-    group = [Series(mine, {}, label=str(i)) for i in range(20)] + [Series(other, {}, label="b")]
-    assert len({str(look) for look in _looks([("", group, [])]).values()}) == 21
+    learners = {str(i): "mine" for i in range(20)} | {"b": "other"}
+    assert len(set(map(str, line_styles(learners).values()))) == 21
 
 
 def test_a_log_axis_shows_plain_numbers(tmp_path):
@@ -36,3 +37,21 @@ def test_one_table_has_every_benchmark_with_the_best_in_bold_and_the_beaten_mark
     table = overview(read_results([tmp_path / "curves.csv"]))
     assert r"| p | 1.10 ± 0.10 \* | 8.67 ± 3.51 | **9.10 ± 0.10** |" in table.markdown()
     assert r"q & \textbf{3.00} &  &  \\" in table.latex() and r"c & a\_1" in table.latex()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_tables_compile_whatever_the_learners_are_called(tmp_path):
+    names = ["[a_1] & 50% {λ}", r"\input{x} #$~^ 実験", "*<b>|"]
+    rows = [f"{n},{b},{s},{s + len(n)}" for n in names for b in ("n=3 λ", "[q]") for s in range(3)]
+    path = tmp_path / "mine.csv"
+    path.write_text("\n".join(["learner,benchmark,seed,mean_return", *rows]), encoding="utf-8")
+    report(path, out=tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+        r"\input{table}\input{summary}\end{document}"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert "tab:returns" in (tmp_path / "paper.aux").read_text()

@@ -8,6 +8,7 @@ from baselines.report.statistics import (
     interquartile_mean,
     iqm_interval,
     mean_interval,
+    mean_of_means_interval,
     probability_of_beating,
 )
 
@@ -50,6 +51,14 @@ def test_so_does_the_interval_for_the_probability_of_beating(seeds, gap):
     draws = np.random.default_rng(0).normal(size=(600, 2, seeds))
     intervals = [beating_interval(x + gap, y) for x, y in draws]
     assert coverage(intervals, stats.norm.cdf(gap / 2**0.5)) > 0.89
+
+
+@pytest.mark.parametrize("seeds", [(3, 3), (3, 3, 3, 3), (3, 10, 5)])
+@pytest.mark.slow
+def test_so_does_the_interval_over_benchmarks_of_unequal_noise(seeds):
+    rng = np.random.default_rng(0)
+    draws = ([rng.normal(b, 1 / (1 + b), n) for b, n in enumerate(seeds)] for _ in range(500))
+    assert 0.92 < coverage([*map(mean_of_means_interval, draws)], (len(seeds) - 1) / 2) < 0.985
 
 
 def test_holm_s_correction_steps_down_and_skips_missing_tests():

@@ -1,0 +1,31 @@
+"""Seconds a step and seed of rejax's double DQN on CartPole, on one core, without compilation.
+
+Usage: python benchmarks/rejax_cartpole.py SEEDS STEPS. It needs rejax 0.1.3 and gymnax 0.0.9.
+"""
+
+import os
+import sys
+import time
+
+os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+os.environ["JAX_PLATFORMS"] = "cpu"
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+
+import jax
+from rejax import DQN
+
+seeds, steps = map(int, sys.argv[1:])
+algorithm = DQN.create(
+    env="CartPole-v1",
+    agent_kwargs={"hidden_layer_sizes": (64, 45), "activation": "relu"},
+    **{"total_timesteps": steps, "eval_freq": steps, "num_envs": 16, "num_epochs": 1},
+    **{"buffer_size": 16_384, "fill_buffer": 1_024, "batch_size": 128, "ddqn": True},
+    **{"learning_rate": 1e-3, "gamma": 0.99, "target_update_freq": 256, "polyak": 0.0},
+    **{"eps_start": 1.0, "eps_end": 0.05, "exploration_fraction": 0.5},
+).replace(eval_callback=lambda *_: ())
+keys = jax.random.split(jax.random.PRNGKey(0), seeds)
+train, keys = (jax.vmap(algorithm.train), keys) if seeds > 1 else (algorithm.train, keys[0])
+compiled = jax.jit(train).lower(keys).compile()
+started = time.process_time()
+jax.block_until_ready(compiled(keys))
+print((time.process_time() - started) / steps / seeds)
