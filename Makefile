@@ -1,7 +1,7 @@
 PYTHON ?= python3
 OUT ?= out/demo
 
-.PHONY: demo test install
+.PHONY: demo test docs install
 
 # Four learning curves on the two-dimensional benchmark, with the paper's hyperparameters.
 demo: install
@@ -10,6 +10,11 @@ demo: install
 # Lint, types and tests. Interpreters that this machine lacks are reported as SKIP.
 test: .tox/.runner/bin/tox
 	.tox/.runner/bin/tox run $(TOXFLAGS)
+
+# The manual, with its references of the commands and the API, in site/.
+docs: install
+	.venv/bin/pip install --quiet -c constraints.txt -e ".[docs]"
+	.venv/bin/mkdocs build
 
 install: .venv/.installed
 

@@ -20,6 +20,7 @@ jobs:
           - { env: py311, python: "3.11" }
           - { env: py312, python: "3.12" }
           - { env: py313, python: "3.13" }
+          - { env: py314, python: "3.14" }
     env:
       # torch's CPU build is gigabytes smaller.
       PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu

@@ -21,6 +21,8 @@ from baselines.problems.problem import Problem
 from baselines.problems.randomness import Uniforms
 from baselines.settings.config import Hyperparameters
 
+_MOST_CHOICES_EXPECTED = 12
+
 
 def epsilon(settings: Hyperparameters, progress: float) -> float:
     """The line from `start_e` at the first step to `end_e`, which applies after the warm-up."""
@@ -79,6 +81,8 @@ class Engine(ABC):
         self._needs_next_choices = (
             layout.n_prefix > 0 and learner.lookahead == "next-step" and self.gamma > 0
         )
+        self._expected: np.ndarray | None = None
+        """The greedy choices at the latest next state, which `inputs` still holds."""
         self._build()
 
     @abstractmethod
@@ -144,12 +148,19 @@ class Engine(ABC):
         else:
             explore = draws[..., :n] < epsilon(settings, progress) / 2
         self.inputs[..., self._features] = self.scale.features(observation)
+        expected, self._expected = self._expected, None
         if explore.any():
             self._choices = self._choose(explore, (draws[..., n:] * self._counts).astype(np.int64))
+        elif expected is not None and self._still_greedy(expected):
+            self._choices = expected
         else:
             self._choices = self._choose(None, None)
         self._acted_on = self.inputs.copy()
         return self._choices.take(self._places, axis=-1)
+
+    def _still_greedy(self, choices: np.ndarray) -> bool:
+        """One update seldom changes them, and checking takes one pass for all heads."""
+        return bool((self._values(None, choices).argmax(-1).swapaxes(1, 2) == choices).all())
 
     def _choose(self, explore: np.ndarray | None, random: Any) -> np.ndarray:
         """Choices [seed, env, dimension] in the order of choosing: `random` where `explore`."""
@@ -190,7 +201,14 @@ class Engine(ABC):
         self.inputs[..., self._features] = self.scale.features(next_observation)
         if self._needs_next_choices and bootstraps.any():
             # SAQL's a′ is the greedy action at the time of storing, as in the authors' runs.
-            self._choose(None, None)
+            greedy = self._choose(None, None)
+            # With many rows, one of them is too likely to change.
+            if (
+                self.stacks_seeds
+                and greedy.size <= _MOST_CHOICES_EXPECTED
+                and self.scale.calibrated
+            ):
+                self._expected = greedy
         actions = self._choices
         if self.layout.heads == "joint" and len(self._counts) > 1:
             actions = np.ravel_multi_index(tuple(actions.T), self._counts).T[..., None]
@@ -221,6 +239,7 @@ class Engine(ABC):
     def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
         """All seeds of a stack must come from the same step."""
         steps, self.updates, self.ticks, self._ended[index] = arrays["counters"].tolist()
+        self._expected = None
         self.replay.restore(index, arrays, steps)
         self.scale.restore(index, arrays, steps)
         self._restore_networks(index, arrays)

@@ -22,6 +22,7 @@ Kernel = Callable[[], object]
 # OpenBLAS multiplies without first copying the operands up to this many multiply-adds.
 _SMALL_PRODUCT = 10**6
 _LEAST_ROWS = 24
+_FEW_VALUES = 4096
 
 
 def on_host(tensor: Tensor) -> bool:
@@ -46,6 +47,36 @@ def copy(source: Tensor, out: Tensor) -> Kernel:
     if on_host(out):
         return partial(np.copyto, out.numpy(), source.numpy())
     return partial(out.copy_, source)
+
+
+def relu(values: Tensor) -> Kernel:
+    """On a few rows, the call costs more than the work, and numpy's call is the cheaper."""
+    if on_host(values) and values.numel() <= _FEW_VALUES:
+        array = values.numpy()
+        return partial(np.maximum, array, np.zeros_like(array), out=array)
+    return values.relu_
+
+
+class Cells:
+    """Reads and writes one entry in each row of a contiguous tensor."""
+
+    def __init__(self, table: Tensor) -> None:
+        self._table, self._shape = table, table.shape[:-1]
+        self._rows = table.numpy().reshape(-1, table.shape[-1]) if on_host(table) else None
+        self._places = np.arange(self._shape.numel()).reshape(self._shape)
+
+    def read(self, columns: Tensor) -> Tensor:
+        if self._rows is None or columns.shape != self._shape:
+            return self._table.gather(-1, columns.unsqueeze(-1)).squeeze(-1)
+        return torch.from_numpy(self._rows[self._places, columns.numpy()])
+
+    def write_only(self, columns: Tensor, values: Tensor) -> None:
+        """All other entries become 0."""
+        if self._rows is None:
+            self._table.zero_().scatter_(-1, columns.unsqueeze(-1), values.unsqueeze(-1))
+        else:
+            self._rows.fill(0)
+            self._rows[self._places, columns.numpy()] = values.numpy()
 
 
 def run(kernels: list[Kernel]) -> None:

@@ -44,7 +44,7 @@ class StackedEngine(Engine):
         inputs, upload = mirror(self.inputs, self.device)
         groups: dict[int | None, slice] = {None: slice(None)}
         if layout.heads == "sequential":
-            groups = {head: slice(head, head + 1) for head in range(layout.n_heads)}
+            groups |= {head: slice(head, head + 1) for head in range(layout.n_heads)}
         self._acting = {}
         for key, heads in groups.items():
             layers = [layer[:, heads] for layer in self.networks.online.layers]

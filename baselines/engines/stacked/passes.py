@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from baselines.engines.kernels import Kernel, argmax, copy, product, run
+from baselines.engines.kernels import Cells, Kernel, argmax, copy, product, relu, run
 from baselines.learners import Table
 
 _relu_backward = torch.ops.aten.threshold_backward.grad_input
@@ -41,7 +41,7 @@ class Hidden:
                 buffer = _activations(layer, inputs.shape[2], size)
             else:
                 buffer = lender.buffers[i][:, : layer.shape[1]]
-            self.kernels += [*product(self.inputs[-1], layer, buffer[..., :size]), buffer.relu_]
+            self.kernels += [*product(self.inputs[-1], layer, buffer[..., :size]), relu(buffer)]
             self.buffers.append(buffer)
             self.inputs.append(buffer[..., : size + 1])
 
@@ -74,12 +74,20 @@ class DensePass(Table):
         self.hidden, last = Hidden(layers, inputs, lender), layers[-1]
         super().__init__(last.new_zeros((*last.shape[:2], inputs.shape[2], last.shape[2])))
         self.kernels = self.hidden.kernels + product(self.hidden.inputs[-1], last.mT, self.table)
+        self._values = Cells(self.table)
 
     def forward(self) -> None:
         run(self.kernels)
 
+    def best(self) -> Tensor:
+        return argmax(self.table)
+
+    def at(self, action: Tensor) -> Tensor:
+        return self._values.read(action)
+
     def bind_gradients(self, gradients: Sequence[Tensor]) -> None:
         self._slope = torch.zeros_like(self.table)
+        self._slopes = Cells(self._slope)
         delta, earlier = self.hidden.backward_kernels(gradients)
         self._backward = [
             *product(self._slope.mT, self.hidden.inputs[-1], gradients[-1]),
@@ -89,7 +97,7 @@ class DensePass(Table):
 
     def backward(self, action: Tensor, slope: Tensor) -> None:
         """From the loss's slope [seed, head, row] in the chosen actions' values."""
-        self._slope.zero_().scatter_(-1, action.unsqueeze(-1), slope.unsqueeze(-1))
+        self._slopes.write_only(action, slope)
         run(self._backward)
 
     def backward_table(self, slope: Tensor) -> None:
@@ -105,7 +113,7 @@ class WidePass:
         self.hidden, self._last = Hidden(layers, inputs), layers[-1]
         self._features = self.hidden.inputs[-1]
         self._rows = torch.zeros_like(self._features, memory_format=torch.contiguous_format)
-        self._blocks: list[tuple[int, Tensor, list[Kernel]]] = []
+        self._blocks: list[tuple[Tensor, Cells, list[Kernel]]] = []
 
     def forward(self) -> None:
         run(self.hidden.kernels)
@@ -125,20 +133,20 @@ class WidePass:
             if size not in buffers:
                 buffers[size] = weights.new_empty((*self._features.shape[:3], size))
             out = buffers[size]
-            self._blocks.append((start, out, product(self._features, weights.mT, out)))
+            self._blocks.append((out, Cells(out), product(self._features, weights.mT, out)))
 
     def best(self) -> Tensor:
         if not self._blocks:
             self._bind_blocks()
-        actions, values = [], []
-        for start, out, kernels in self._blocks:
+        places, values = [], []
+        for out, cells, kernels in self._blocks:
             run(kernels)
-            index = argmax(out)
+            places.append(argmax(out))
             if len(self._blocks) == 1:
-                return index
-            actions.append(index + start)
-            values.append(Table(out).at(index))
-        return Table(torch.stack(actions, -1)).at(torch.stack(values, -1).argmax(-1))
+                return places[0]
+            values.append(cells.read(places[-1]))
+        block = argmax(torch.stack(values, -1))
+        return Table(torch.stack(places, -1)).at(block) + block * _ACTIONS_AT_ONCE
 
     def at(self, action: Tensor) -> Tensor:
         for last, chosen, rows in zip(

@@ -58,11 +58,9 @@ class Update:
         shape = (len(flat), 1 if learner.shared_batch else layout.n_heads, settings.batch_size)
         self.rows = np.zeros(shape, np.int64)
         """[seed, head or 1, batch]: places in the stack's replay, counted over all seeds."""
-        self._rows = torch.from_numpy(self.rows.reshape(-1))
-        self._source = torch.from_numpy(replay.records).flatten(0, 1)
-        self._sample = self._source.new_zeros((self.rows.size, self._source.shape[1]))
-        sample, self._upload = mirror(self._sample.numpy(), flat.device)
-        records = sample.unflatten(0, shape)
+        self._source = replay.records.reshape(-1, replay.records.shape[2])
+        self._sample = np.zeros((*shape, self._source.shape[1]), self._source.dtype)
+        records, self._upload = mirror(self._sample, flat.device)
         self._inputs, self._next_inputs = (
             records[..., replay.inputs],
             records[..., replay.next_inputs],
@@ -75,8 +73,7 @@ class Update:
             scale,
             settings.reward_shift != 0 or settings.reward_scale != 1,
         )
-        on_host = self._sample.numpy().reshape(*shape, -1)
-        self._return, self._span = on_host[..., Replay.RETURN], on_host[..., Replay.SPAN]
+        self._return, self._span = self._sample[..., Replay.RETURN], self._sample[..., Replay.SPAN]
 
         wide = layout.n_heads == 1 and layout.outputs[0] >= _WIDE_FROM and not learner.shared_batch
         self._current = (WidePass if wide else DensePass)(networks.online.layers, self._inputs)
@@ -115,7 +112,7 @@ class Update:
         )
 
     def __call__(self) -> None:
-        torch.index_select(self._source, 0, self._rows, out=self._sample)
+        self._source.take(self.rows, 0, self._sample, "clip")  # Its other modes copy twice.
         if self._rescales:
             self._return += self._span * self._scale.reward_shift
             self._return *= self._scale.reward_gain

@@ -1,6 +1,7 @@
 """Seconds a step and seed of rejax's double DQN on CartPole, on one core, without compilation.
 
-Usage: python benchmarks/rejax_cartpole.py SEEDS STEPS. It needs rejax 0.1.3 and gymnax 0.0.9.
+Its arguments are SEEDS and STEPS, and it trains once for each line of input. It needs rejax 0.1.3
+and gymnax 0.0.9.
 """
 
 import os
@@ -11,8 +12,8 @@ os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
 
-import jax
-from rejax import DQN
+import jax  # noqa: E402
+from rejax import DQN  # noqa: E402
 
 seeds, steps = map(int, sys.argv[1:])
 algorithm = DQN.create(
@@ -26,6 +27,7 @@ algorithm = DQN.create(
 keys = jax.random.split(jax.random.PRNGKey(0), seeds)
 train, keys = (jax.vmap(algorithm.train), keys) if seeds > 1 else (algorithm.train, keys[0])
 compiled = jax.jit(train).lower(keys).compile()
-started = time.process_time()
-jax.block_until_ready(compiled(keys))
-print((time.process_time() - started) / steps / seeds)
+for _ in sys.stdin:
+    started = time.process_time()
+    jax.block_until_ready(compiled(keys))
+    print((time.process_time() - started) / steps / seeds, flush=True)

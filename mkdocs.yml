@@ -1,0 +1,52 @@
+site_name: dacbench-candid
+strict: true
+theme: readthedocs
+hooks: [docs/generate.py]
+exclude_docs: |
+  generate.py
+  __pycache__/
+validation:
+  omitted_files: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_signature_annotations: true
+            separate_signature: true
+            merge_init_into_class: true
+            docstring_options: { warn_missing_types: false, warn_unknown_params: false }
+nav:
+  - Overview: index.md
+  - Control an algorithm:
+      - tutorial.md
+      - static.md
+      - learners.md
+      - tuning.md
+      - studies.md
+      - reports.md
+  - Configure a solver:
+      - configure.md
+      - configurators.md
+  - Benchmarks:
+      - piecewise-linear.md
+      - sigmoid.md
+      - onemax.md
+      - moead.md
+      - instances.md
+      - dacbench.md
+  - Results:
+      - reproduction.md
+      - tuned.md
+      - performance.md
+  - Reference:
+      - commands.md
+      - api.md
+      - stability.md
+      - development.md
