@@ -48,6 +48,8 @@ class Look(Settings):
 
     def finish(self, axes: Axes) -> None:
         axes.set(**self.model_dump(include={"xlabel", "ylabel"}, exclude_none=True))
+        if self.width:
+            axes.locator_params("x", nbins=4)
         if "x" in (self.log or ""):
             axes.set_xscale("log")
         if "y" in (self.log or ""):

@@ -18,12 +18,15 @@ from rejax import DQN  # noqa: E402
 seeds, steps = map(int, sys.argv[1:])
 algorithm = DQN.create(
     env="CartPole-v1",
-    agent_kwargs={"hidden_layer_sizes": (64, 45), "activation": "relu"},
+    agent_kwargs={"activation": "relu"},
     **{"total_timesteps": steps, "eval_freq": steps, "num_envs": 16, "num_epochs": 1},
     **{"buffer_size": 16_384, "fill_buffer": 1_024, "batch_size": 128, "ddqn": True},
     **{"learning_rate": 1e-3, "gamma": 0.99, "target_update_freq": 256, "polyak": 0.0},
     **{"eps_start": 1.0, "eps_end": 0.05, "exploration_fraction": 0.5},
-).replace(eval_callback=lambda *_: ())
+)
+# `create` fixes the layers at 64 and 64.
+agent = algorithm.agent.clone(hidden_layer_sizes=(64, 45))
+algorithm = algorithm.replace(agent=agent, eval_callback=lambda *_: ())
 keys = jax.random.split(jax.random.PRNGKey(0), seeds)
 train, keys = (jax.vmap(algorithm.train), keys) if seeds > 1 else (algorithm.train, keys[0])
 compiled = jax.jit(train).lower(keys).compile()

@@ -17,7 +17,7 @@ def draw_front(figure: FigureBase, objectives: np.ndarray, front: np.ndarray, ti
     axes: Any = figure.add_subplot(projection="3d", elev=25, azim=45, computed_zorder=False)
     axes.scatter(*front.T, s=2, color="0.75", label="true front", depthshade=False)
     axes.scatter(*objectives.T, s=9, color="C0", label="population", depthshade=False)
-    axes.set(xlabel="$f_1$", ylabel="$f_2$", zlabel="$f_3$", title=title)
+    axes.set(xlabel="f1", ylabel="f2", zlabel="f3", title=title)
     axes.set_box_aspect(None, zoom=0.85)
     axes.locator_params(nbins=4)
     axes.legend(loc="upper right", fontsize="small")
@@ -32,7 +32,7 @@ def draw_course(
     """`course` is [step + 1, (evaluations, IGD, time of the latest adaptation)]."""
     thousands, igd, adapted = course[:, 0] / 1000, course[:, 1], np.diff(course[:, 2]) > 0
     top, size, operator, scale = figure.subplots(4, sharex=True, height_ratios=[2, 1, 1.2, 1.2])
-    top.semilogy(thousands, igd)
+    top.plot(thousands, igd)
     top.plot(thousands[1:][adapted], igd[1:][adapted], "|", color="C1", label="weights adapted")
     top.set(ylabel="IGD")
     top.legend(fontsize="small")
