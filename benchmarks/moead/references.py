@@ -15,7 +15,6 @@ REFERENCES = {
     "MOEA/D": (reference("MOEA/D"), 1),
     "classical": (reference("classical"), 3),
     "best static": (reference("best static"), 3),
-    "best static, wide": (reference("best static", "wide"), 3),
 }
 """By label: the setting, and the number of seeds."""
 

@@ -48,7 +48,7 @@ ACTION_SETS = {
 REFERENCE_NAMES = ("MOEA/D", "best static", "classical")
 _BEST_STATIC = {
     "published": Parameters(25, "OP1", 0.4, True),
-    "wide": Parameters(25, "OP1", 0.2, True),
+    "wide": Parameters(20, "SBX", 0.5, True),
 }
 
 
@@ -57,7 +57,7 @@ def reference(name: str, actions: str = "published") -> Parameters:
 
     `MOEA/D` is the papers' baseline, which spends twice the evaluations. `classical` is SBX with
     weight adaptation, at equal evaluations. `best static` is the action set's best constant on
-    the training problems.
+    the training problems; for the wide set that is the classical scheme.
     """
     return {
         "MOEA/D": Parameters(20, "SBX", 0.5, False, charged=False),
