@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# The guided searches behind `tuned` presets; tracking.sh has the others. Resumable.
+# Usage: search.sh OUT; each preset is OUT/<benchmark>.<learner>/incumbent.toml.
+set -euo pipefail
+here=$(dirname "$0") out=$1
+search() { candid tune "${@:2}" --fresh-seeds 0 --out "$out/$1"; }
+tracking=(--preset "$here/tracking-start.toml" --set n_envs=32 --set batch_size=256 --set update_every=8)
+
+linear=("${tracking[@]}" --runs 28 --episodes 1500 --space "$here/tracking-space.yaml")
+search piecewise-linear.saql-messages saql-messages "${linear[@]}" --set depth=3
+search piecewise-linear.sadn sadn "${linear[@]}"
+
+# Sigmoid's learners overfit, so they are scored on training instances that they never play.
+for learner in iql saql sadn; do
+  search "sigmoid.$learner" "$learner" --benchmark sigmoid --holdout 0.2 "${tracking[@]}" \
+    --set start_e=0.9 --runs 20 --episodes 3000 --space "$here/sigmoid.pcs"
+done
+
+search onemax-ga.saql saql --benchmark onemax-ga --runs 12 --steps 320000 \
+  --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
+
+# The shipped presets have eval_episodes = 200 again.
+moead=(saql --benchmark moead --space "$here/moead.pcs")
+search moead.saql "${moead[@]}" --runs 10 --episodes 78 --set eval_episodes=18 \
+  --preset "$here/moead-start.toml"
+search moead-held "${moead[@]}" --runs 12 --episodes 102 --set eval_episodes=24 \
+  --option hold=10 --option reward=log --option state=blind --preset "$here/moead-held-start.toml"
