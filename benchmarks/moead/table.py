@@ -31,7 +31,10 @@ def rows(results):
             own = own.set_index(["figure", "instance"])[["mean", "median"]] * 100
             lowest, options = own.loc["best_igd"].loc[PROBLEMS], series.settings.benchmark.options
             seeds = [
-                100 * np.mean([np.mean(v) for split in run.values() for v in split["best_igd"].values()])
+                100
+                * np.mean(
+                    [np.mean(v) for split in run.values() for v in split["best_igd"].values()]
+                )
                 for run in series.episodes.values()
             ]
             kinds = ["held"] * ("state" in options) + ["wide"] * ("actions" in options)

@@ -16,9 +16,6 @@ for learner in iql saql sadn; do
     --set start_e=0.9 --runs 20 --episodes 3000 --space "$here/sigmoid.pcs"
 done
 
-search onemax-ga.saql saql --benchmark onemax-ga --runs 12 --steps 320000 \
-  --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
-
 # The shipped presets have eval_episodes = 200 again.
 moead=(saql --benchmark moead --space "$here/moead.pcs")
 search moead.saql "${moead[@]}" --runs 10 --episodes 78 --set eval_episodes=18 \

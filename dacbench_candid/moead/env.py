@@ -90,7 +90,7 @@ class MOEADEnv(CandidEnv):
         (problem,) = self.instance.features()
         course = np.array([*(kept for kept, _ in self.history), self._for_history(self.state)])
         chosen = [self.dynamics.parameters(action) for _, action in self.history]
-        left, right = figure.subfigures(1, 2)
+        left, right = figure.subfigures(1, 2, squeeze=False)[0]
         front = layout.true_front().T * layout.front_scale(problem)
         pictures.draw_front(
             left, self.objectives, front, f"{self.instance}, IGD {course[-1, 1]:.4f}"

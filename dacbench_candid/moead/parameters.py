@@ -37,7 +37,7 @@ class Parameters(NamedTuple):
 
 
 def _grid(operators: Sequence[str], scales: Sequence[float]) -> dict[str, list[Any]]:
-    values = [15, 20, 25, 30], operators, scales, [False, True]
+    values: tuple[Sequence[Any], ...] = [15, 20, 25, 30], operators, scales, [False, True]
     return {name: list(each) for name, each in zip(Parameters._fields[:4], values, strict=True)}
 
 

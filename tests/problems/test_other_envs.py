@@ -3,7 +3,6 @@ import random
 import gymnasium
 import numpy as np
 import pytest
-import torch
 from dacbench.abstract_agent import AbstractDACBenchAgent
 from dacbench.benchmarks import LubyBenchmark
 from dacbench.runner import run_benchmark
@@ -110,7 +109,9 @@ def test_an_agent_under_dacbench_s_runner_learns_what_the_loop_learns(name):
     trainer = Trainer(make_settings(name, {"dim": 2}, **options), [2])
     list(trainer)
     assert len(env.overall_performance) == 12
-    assert torch.equal(agent._engine.networks.online.flat, trainer.engine.networks.online.flat)
+    learned, expected = agent._engine.export(0), trainer.engine.export(0)
+    weights = [key for key in expected if key.startswith("online.")]
+    assert weights and all(np.array_equal(learned[key], expected[key]) for key in weights)
 
 
 @pytest.mark.parametrize("decay", [0.3, 0.5, 0.7])

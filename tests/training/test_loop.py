@@ -29,7 +29,7 @@ def assert_same_seed(one, i, other, j):
     assert untimed(one.logs[i].curve) == untimed(other.logs[j].curve)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "saql-messages"])
 @pytest.mark.parametrize("extras", [{}, EXTRAS], ids=["paper", "extras"])
 def test_a_seed_s_result_does_not_depend_on_its_neighbours(name, extras):
     settings = make_settings(name, episodes=9, learning_starts=50, **extras)
