@@ -9,6 +9,7 @@ import pytest
 from helpers import candid, spawn
 
 from baselines import load
+from baselines.report.markup import markdown
 from baselines.report.sources import read_results, shipped_results
 from baselines.runs.store import Store
 from dacbench_candid import PiecewiseLinearBenchmark, PiecewiseLinearInstance
@@ -87,6 +88,12 @@ def test_a_log_in_a_legacy_encoding_gets_the_whole_report(stored):
     process = spawn("report", stored / "run", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     output = process.communicate(timeout=300)[0]
     assert process.returncode == 0 and "Figures and tables are in" in output, output
+
+
+def test_the_moead_page_s_table_is_that_of_the_shipped_runs(data):
+    root = data.parents[1]
+    rows = runpy.run_path(str(root / "benchmarks/moead/table.py"))["rows"](read_results(["moead"]))
+    assert markdown(rows) in (root / "docs/moead.md").read_text(encoding="utf-8")
 
 
 def test_the_static_page_s_table_is_that_of_the_shipped_runs(data):
