@@ -1,10 +1,10 @@
 """Timing on a shared machine, whose speed can change from one second to the next."""
 
-import resource
+import re
 import signal
-import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import loky
@@ -34,8 +34,8 @@ def beside_product(work: Callable[[], Any], shape: tuple[int, int, int] = SQUARE
 
 
 def peak_megabytes() -> float:
-    unit = 1e6 if sys.platform == "darwin" else 1e3
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit
+    """On Linux. `getrusage` would count the peak of the process that started this one."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e3
 
 
 def fresh(function: Callable, *args: Any, **kwargs: Any) -> Any:

@@ -90,10 +90,11 @@ def test_a_log_in_a_legacy_encoding_gets_the_whole_report(stored):
     assert process.returncode == 0 and "Figures and tables are in" in output, output
 
 
-def test_the_moead_page_s_table_is_that_of_the_shipped_runs(data):
+@pytest.mark.parametrize(("name", "script"), [("moead", "moead/table.py"), ("tuned", "tuned.py")])
+def test_a_page_s_table_is_that_of_the_shipped_runs(data, name, script):
     root = data.parents[1]
-    rows = runpy.run_path(str(root / "benchmarks/moead/table.py"))["rows"](read_results(["moead"]))
-    assert markdown(rows) in (root / "docs/moead.md").read_text(encoding="utf-8")
+    rows = runpy.run_path(str(root / "benchmarks" / script))["rows"](read_results([name]))
+    assert markdown(rows) in (root / f"docs/{name}.md").read_text(encoding="utf-8")
 
 
 def test_the_static_page_s_table_is_that_of_the_shipped_runs(data):
