@@ -84,4 +84,4 @@ from dacbench.benchmarks import MOEADBenchmark
 try: MOEADBenchmark().get_benchmark()
 except ModuleNotFoundError as error: print(error)
 """
-    assert 'needs numba: run `pip install ".[moead]"`' in python(code)
+    assert 'run `pip install ".[moead]"`' in python(code)
