@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
 from setuptools.command.build_py import build_py
 
 # PEP 829 replaces import lines in .pth files with a .start file of the same name.
@@ -21,4 +21,18 @@ class BuildWithHook(build_py):
 
 
 packages = find_packages(include=["baselines*", "dacbench_candid*"])
-setup(packages=[*packages, "candid_instance_sets"], cmdclass={"build_py": BuildWithHook})
+# Without a C compiler, or on another kind of processor, the engine uses numpy in their place.
+kernels = Extension(
+    "baselines.engines.compiled._kernels",
+    ["baselines/engines/compiled/kernels.c"],
+    define_macros=[("Py_LIMITED_API", "0x030A0000")],
+    extra_compile_args=["-O2", "-g0"],
+    py_limited_api=True,
+    optional=True,
+)
+setup(
+    packages=[*packages, "candid_instance_sets"],
+    ext_modules=[kernels],
+    cmdclass={"build_py": BuildWithHook},
+    options={"bdist_wheel": {"py_limited_api": "cp310"}},
+)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from baselines.engines.base import Engine, check_target, learning_rate
+from baselines.engines.base import Engine, check_target, learning_rate, shortfall
 from baselines.engines.priorities import Priorities
 from baselines.engines.replay import Replay
 from baselines.learners import Batch, Table
@@ -48,6 +48,7 @@ class AutogradEngine(Engine):
         self.online = self._initial_networks(seed).to(self.device, self.dtype).eval()
         self.target = copy.deepcopy(self.online).requires_grad_(False)
         self._modules = list(self.online.modules())
+        self._has_own_train = any(type(m).train is not nn.Module.train for m in self._modules)
         self._parameters = {k: p for k, p in self.online.named_parameters() if p.requires_grad}
         self.optimiser = _OPTIMISERS[settings.optimiser](self._parameters.values(), settings.lr)
         self._priorities = (
@@ -134,11 +135,13 @@ class AutogradEngine(Engine):
         taken = choices[0].T if self.groups == 1 else choices.diagonal(dim1=0, dim2=2).T
         prediction = self.learner.predict(q, taken[None], batch)
         check_target(self.learner, prediction, target)
+        if gap := self.settings.action_gap:
+            target = target - gap * shortfall(self.learner, q, prediction, batch)
         return (prediction - target)[0]
 
     def _set_training(self, mode: bool) -> None:
         """`Module.train`, which takes a tenth of an update, unless a module has its own."""
-        if any(type(module).train is not nn.Module.train for module in self._modules):
+        if self._has_own_train:
             self.online.train(mode)
         else:
             for module in self._modules:

@@ -12,7 +12,7 @@ from torch import nn
 
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
-from baselines.learners import Learner
+from baselines.learners import Batch, Learner, QValues
 from baselines.learners.networks import Shape, build_network, uniform
 from baselines.policies.base import BasePolicy
 from baselines.policies.layout import Layout
@@ -21,7 +21,8 @@ from baselines.problems.problem import Problem
 from baselines.problems.randomness import Uniforms
 from baselines.settings.config import Hyperparameters
 
-_MOST_CHOICES_EXPECTED = 12
+GREEDY = -1
+"""In place of a choice that the network is still to make."""
 
 
 def epsilon(settings: Hyperparameters, progress: float) -> float:
@@ -40,6 +41,15 @@ def check_target(learner: Learner, prediction: torch.Tensor, target: torch.Tenso
             f"{type(learner).__name__}.target has the shape {tuple(target.shape)}; "
             f"it must have that of predict, {tuple(prediction.shape)}"
         )
+
+
+@torch.no_grad()
+def shortfall(learner: Learner, q: QValues, prediction: torch.Tensor, batch: Batch) -> torch.Tensor:
+    """How far a prediction is below the greedy action's. A target loses `action_gap` times that.
+
+    This is advantage learning (Bellemare et al., 2016), with the online network's values.
+    """
+    return learner.predict(q, q.best(), batch) - prediction
 
 
 class Engine(ABC):
@@ -81,8 +91,6 @@ class Engine(ABC):
         self._needs_next_choices = (
             layout.n_prefix > 0 and learner.lookahead == "next-step" and self.gamma > 0
         )
-        self._expected: np.ndarray | None = None
-        """The greedy choices at the latest next state, which `inputs` still holds."""
         self._build()
 
     @abstractmethod
@@ -148,44 +156,34 @@ class Engine(ABC):
         else:
             explore = draws[..., :n] < epsilon(settings, progress) / 2
         self.inputs[..., self._features] = self.scale.features(observation)
-        expected, self._expected = self._expected, None
-        if explore.any():
-            self._choices = self._choose(explore, (draws[..., n:] * self._counts).astype(np.int64))
-        elif expected is not None and self._still_greedy(expected):
-            self._choices = expected
-        else:
-            self._choices = self._choose(None, None)
+        self._choices = np.where(explore, draws[..., n:] * self._counts, GREEDY).astype(np.int64)
+        self._complete(self._choices)
         self._acted_on = self.inputs.copy()
         return self._choices.take(self._places, axis=-1)
 
-    def _still_greedy(self, choices: np.ndarray) -> bool:
-        """One update seldom changes them, and checking takes one pass for all heads."""
-        return bool((self._values(None, choices).argmax(-1).swapaxes(1, 2) == choices).all())
+    def _complete(self, choices: np.ndarray) -> None:
+        """Fill in the `GREEDY` ones of choices [seed, env, dimension], in the order of choosing.
 
-    def _choose(self, explore: np.ndarray | None, random: Any) -> np.ndarray:
-        """Choices [seed, env, dimension] in the order of choosing: `random` where `explore`."""
-        layout, prefix = self.layout, self._prefix
-        if explore is not None and explore.all():
-            self.inputs[..., prefix] = self.scale.choices(prefix, random[..., : layout.n_prefix])
-            return random
-        choices = np.zeros((*self.inputs.shape[:2], len(self._counts)), np.int64)
-        if layout.heads == "sequential":
+        `inputs` then shows them to the later heads.
+        """
+        layout, prefix, unmade = self.layout, self._prefix, choices == GREEDY
+        if not unmade.any():
+            self.inputs[..., prefix] = self.scale.choices(prefix, choices[..., : layout.n_prefix])
+        elif layout.heads == "sequential":
+            made = choices * ~unmade
             for head, count in enumerate(layout.outputs):
-                choice = self._values(head, choices)[:, 0, :, :count].argmax(-1)
-                if explore is not None:
-                    np.copyto(choice, random[..., head], where=explore[..., head])
-                choices[..., head] = choice
+                best = self._values(head, made)[:, 0, :, :count].argmax(-1)
+                np.copyto(made[..., head], best, where=unmade[..., head])
                 if (column := prefix.start + head) < prefix.stop:
-                    self.inputs[..., column] = self.scale.choices(column, choice)
-            return choices
-        best = self._values(None, choices).argmax(-1)
-        if layout.heads == "joint" and len(self._counts) > 1:
-            choices = layout.split_joint(best[:, 0])
-        else:  # A diverged network can prefer an action that only pads its head.
-            np.minimum(best.swapaxes(1, 2), self._counts - 1, out=choices)
-        if explore is not None:
-            np.copyto(choices, random, where=explore)
-        return choices
+                    self.inputs[..., column] = self.scale.choices(column, made[..., head])
+            choices[:] = made
+        else:
+            best = self._values(None, choices * ~unmade).argmax(-1)
+            if layout.heads == "joint" and len(self._counts) > 1:
+                best = layout.split_joint(best[:, 0])
+            else:  # A diverged network can prefer an action that only pads its head.
+                best = np.minimum(best.swapaxes(1, 2), self._counts - 1)
+            np.copyto(choices, best, where=unmade)
 
     def learn(
         self,
@@ -201,14 +199,7 @@ class Engine(ABC):
         self.inputs[..., self._features] = self.scale.features(next_observation)
         if self._needs_next_choices and bootstraps.any():
             # SAQL's a′ is the greedy action at the time of storing, as in the authors' runs.
-            greedy = self._choose(None, None)
-            # With many rows, one of them is too likely to change.
-            if (
-                self.stacks_seeds
-                and greedy.size <= _MOST_CHOICES_EXPECTED
-                and self.scale.calibrated
-            ):
-                self._expected = greedy
+            self._complete(np.full_like(self._choices, GREEDY))
         actions = self._choices
         if self.layout.heads == "joint" and len(self._counts) > 1:
             actions = np.ravel_multi_index(tuple(actions.T), self._counts).T[..., None]
@@ -239,7 +230,6 @@ class Engine(ABC):
     def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
         """All seeds of a stack must come from the same step."""
         steps, self.updates, self.ticks, self._ended[index] = arrays["counters"].tolist()
-        self._expected = None
         self.replay.restore(index, arrays, steps)
         self.scale.restore(index, arrays, steps)
         self._restore_networks(index, arrays)

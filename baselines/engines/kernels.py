@@ -1,14 +1,15 @@
 """The few operations whose speed matters, bound once to their buffers.
 
-On the CPU, products go through numpy views of the tensors. Its BLAS is faster on small matrices
-than torch's, and it multiplies a stack one matrix at a time, so that a seed's numbers do not
-depend on its neighbours. On any other device the same calls go to torch.
+Each goes to the compiled kernels if they can take it. Otherwise, on the CPU, products go through
+numpy views of the tensors. Its BLAS is faster on small matrices than torch's, and it multiplies a
+stack one matrix at a time, so that a seed's numbers do not depend on its neighbours. On any other
+device the same calls go to torch.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 
@@ -17,12 +18,16 @@ import torch
 from threadpoolctl import ThreadpoolController
 from torch import Tensor
 
+from baselines.engines.compiled.program import Operation, Program, can_multiply
+from baselines.learners import Table
+
 Kernel = Callable[[], object]
 
 # OpenBLAS multiplies without first copying the operands up to this many multiply-adds.
 _SMALL_PRODUCT = 10**6
 _LEAST_ROWS = 24
 _FEW_VALUES = 4096
+_relu_backward = torch.ops.aten.threshold_backward.grad_input
 
 
 def on_host(tensor: Tensor) -> bool:
@@ -31,6 +36,8 @@ def on_host(tensor: Tensor) -> bool:
 
 def product(left: Tensor, right: Tensor, out: Tensor) -> list[Kernel]:
     """Calls that together write `left @ right` to `out`."""
+    if can_multiply(right):
+        return [Program.of(Operation.PRODUCT, left, right, out)]
     if not on_host(out):
         return [lambda: out.copy_(left @ right)]
     rows = left.shape[-2]
@@ -43,13 +50,54 @@ def product(left: Tensor, right: Tensor, out: Tensor) -> list[Kernel]:
     ]
 
 
-def copy(source: Tensor, out: Tensor) -> Kernel:
+def relu_product(left: Tensor, right: Tensor, out: Tensor) -> list[Kernel]:
+    """The product's positive part, in the first columns of `out`, whose others are not negative."""
+    units = out[..., : right.shape[-1]]
+    if can_multiply(right):
+        return [Program.of(Operation.PRODUCT_RELU, left, right, units)]
+    return [*product(left, right, units), _relu(out)]
+
+
+def gated_product(
+    left: Tensor, right: Tensor, out: Tensor, gate: Tensor, room: Tensor | None = None
+) -> list[Kernel]:
+    """The product in the first columns of `out`, but 0 where `gate` is not positive.
+
+    BLAS is slow on a transposed right operand, so that is turned round first, in `room`.
+    """
+    units = out[..., : right.shape[-1]]
+    if can_multiply(right):
+        return [Program.of(Operation.PRODUCT, left, right, units, gate)]
+    kernels = []
+    if room is not None:
+        turned = room.flatten(2).unflatten(2, right.shape[2:])
+        kernels, right = [_copy(right, turned)], turned
+    return [*kernels, *product(left, right, units), gating(out, gate)]
+
+
+def gating(values: Tensor, gate: Tensor) -> Kernel:
+    return partial(_relu_backward, values, gate, 0, grad_input=values)
+
+
+def fused(kernels: Sequence[Kernel]) -> list[Kernel]:
+    """The same work in fewer calls. No head may read what another writes."""
+    merged: list[Kernel] = []
+    for kernel in kernels:
+        last = merged[-1] if merged else None
+        if isinstance(last, Program) and isinstance(kernel, Program) and last.stack == kernel.stack:
+            merged[-1] = Program(last.instructions + kernel.instructions)
+        else:
+            merged.append(kernel)
+    return merged
+
+
+def _copy(source: Tensor, out: Tensor) -> Kernel:
     if on_host(out):
         return partial(np.copyto, out.numpy(), source.numpy())
     return partial(out.copy_, source)
 
 
-def relu(values: Tensor) -> Kernel:
+def _relu(values: Tensor) -> Kernel:
     """On a few rows, the call costs more than the work, and numpy's call is the cheaper."""
     if on_host(values) and values.numel() <= _FEW_VALUES:
         array = values.numpy()
@@ -58,7 +106,7 @@ def relu(values: Tensor) -> Kernel:
 
 
 class Cells:
-    """Reads and writes one entry in each row of a contiguous tensor."""
+    """One entry in each row of a contiguous tensor, through numpy where that is quicker."""
 
     def __init__(self, table: Tensor) -> None:
         self._table, self._shape = table, table.shape[:-1]
@@ -67,7 +115,7 @@ class Cells:
 
     def read(self, columns: Tensor) -> Tensor:
         if self._rows is None or columns.shape != self._shape:
-            return self._table.gather(-1, columns.unsqueeze(-1)).squeeze(-1)
+            return Table(self._table).at(columns)
         return torch.from_numpy(self._rows[self._places, columns.numpy()])
 
     def write_only(self, columns: Tensor, values: Tensor) -> None:

@@ -105,6 +105,7 @@ class Hyperparameters(Settings):
     input_sparsity: Annotated[float, Field(ge=0)] = 0.0
     prioritised_replay: Share = 0.0
     priority_correction: Share = 0.4
+    action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.0
 
     @model_validator(mode="after")
     def _check_window(self) -> Hyperparameters:

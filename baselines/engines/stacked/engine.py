@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from baselines.engines.base import Engine, learning_rate
-from baselines.engines.kernels import host_reader, mirror, run
+from baselines.engines.compiled.program import Operation, Program, takes
+from baselines.engines.kernels import Kernel, fused, host_reader, mirror, run
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass
 from baselines.engines.stacked.update import Update
@@ -44,12 +46,40 @@ class StackedEngine(Engine):
         inputs, upload = mirror(self.inputs, self.device)
         groups: dict[int | None, slice] = {None: slice(None)}
         if layout.heads == "sequential":
-            groups |= {head: slice(head, head + 1) for head in range(layout.n_heads)}
+            groups = {head: slice(head, head + 1) for head in range(layout.n_heads)}
         self._acting = {}
         for key, heads in groups.items():
             layers = [layer[:, heads] for layer in self.networks.online.layers]
             acting = DensePass(layers, inputs[:, None])
             self._acting[key] = upload + acting.kernels, host_reader(acting.table)
+        self._choosing = None
+        if takes(inputs) and (layout.heads != "joint" or len(layout.counts) == 1):
+            self._made = np.zeros((*inputs.shape[:2], layout.n_heads), np.int64)
+            self._choosing = self._bind_choosing(inputs[:, None])
+
+    def _bind_choosing(self, inputs: Tensor) -> list[Kernel]:
+        """Calls that complete `_made`, head by head."""
+        layout = self.layout
+        kernels: list[Kernel] = []
+        made, *scale = (
+            torch.from_numpy(array)[:, None]
+            for array in (self._made, self.scale.centre, self.scale.gain)
+        )
+        for head, count in enumerate(layout.outputs):
+            values = DensePass([w[:, head, None] for w in self.networks.online.layers], inputs)
+            operands = [values.table[..., :count], made[..., head, None]]
+            if head < layout.n_prefix:
+                operands += [t[..., layout.n_features + head, None] for t in (inputs, *scale)]
+            kernels += [*values.kernels, Program.of(Operation.CHOOSE, *operands)]
+        return fused(kernels)
+
+    def _complete(self, choices: np.ndarray) -> None:
+        if self._choosing is None:
+            super()._complete(choices)
+        else:
+            self._made[:] = choices
+            run(self._choosing)
+            choices[:] = self._made
 
     def _values(self, heads: int | None, choices: np.ndarray) -> np.ndarray:
         kernels, values = self._acting[heads]

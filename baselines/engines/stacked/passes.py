@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
 
-from baselines.engines.kernels import Cells, Kernel, argmax, copy, product, relu, run
+from baselines.engines.compiled.program import Operation, Program, can_multiply
+from baselines.engines.kernels import (
+    Cells,
+    Kernel,
+    argmax,
+    fused,
+    gated_product,
+    gating,
+    product,
+    relu_product,
+    run,
+)
 from baselines.learners import Table
 
-_relu_backward = torch.ops.aten.threshold_backward.grad_input
 _ACTIONS_AT_ONCE = 1024
 
 
@@ -41,28 +51,30 @@ class Hidden:
                 buffer = _activations(layer, inputs.shape[2], size)
             else:
                 buffer = lender.buffers[i][:, : layer.shape[1]]
-            self.kernels += [*product(self.inputs[-1], layer, buffer[..., :size]), relu(buffer)]
+            self.kernels += relu_product(self.inputs[-1], layer, buffer)
             self.buffers.append(buffer)
             self.inputs.append(buffer[..., : size + 1])
 
-    def backward_kernels(self, gradients: Sequence[Tensor]) -> tuple[Tensor, list[Kernel]]:
-        """The buffer for the loss's gradient at the last hidden layer, and the calls after it."""
-        deltas = [torch.zeros_like(buffer) for buffer in self.buffers]
-        units = [d[..., : layer.shape[-1]] for d, layer in zip(deltas, self.layers, strict=False)]
+    def backward_kernels(self, gradients: Sequence[Tensor], visible: Tensor | None) -> list[Kernel]:
+        """The calls that follow once `deltas[-1]` holds the loss's gradient before the last ReLU.
+
+        `visible` is 0 at the first layer's weights that must stay 0.
+        """
+        self.deltas = deltas = [torch.zeros_like(buffer) for buffer in self.buffers]
         kernels: list[Kernel] = []
         for i in reversed(range(len(deltas))):
-            kernels.append(
-                partial(_relu_backward, deltas[i], self.buffers[i], 0, grad_input=deltas[i])
-            )
+            units, gradient = deltas[i][..., : self.layers[i].shape[-1]], gradients[i]
             if i > 0:
-                # BLAS is slow on a transposed right operand, so turn it round first, in the
-                # gradient's buffer, which is free until the product below.
-                weights = self.layers[i][..., :-1, :]
-                turned = gradients[i][..., :-1, :].flatten(2).unflatten(2, weights.mT.shape[2:])
-                kernels.append(copy(weights.mT, turned))
-                kernels += product(units[i], turned, units[i - 1])
-            kernels += product(self.inputs[i].mT, units[i], gradients[i])
-        return units[-1], kernels
+                # The gradient's buffer is free until the product below.
+                weights, room = self.layers[i][..., :-1, :], gradient[..., :-1, :]
+                kernels += gated_product(
+                    units, weights.mT, deltas[i - 1], self.buffers[i - 1], room
+                )
+            if i == 0 and visible is not None:
+                kernels += gated_product(self.inputs[i].mT, units, gradient, visible)
+            else:
+                kernels += product(self.inputs[i].mT, units, gradient)
+        return kernels
 
 
 class DensePass(Table):
@@ -73,7 +85,9 @@ class DensePass(Table):
     ) -> None:
         self.hidden, last = Hidden(layers, inputs, lender), layers[-1]
         super().__init__(last.new_zeros((*last.shape[:2], inputs.shape[2], last.shape[2])))
-        self.kernels = self.hidden.kernels + product(self.hidden.inputs[-1], last.mT, self.table)
+        self.kernels = fused(
+            self.hidden.kernels + product(self.hidden.inputs[-1], last.mT, self.table)
+        )
         self._values = Cells(self.table)
 
     def forward(self) -> None:
@@ -85,25 +99,57 @@ class DensePass(Table):
     def at(self, action: Tensor) -> Tensor:
         return self._values.read(action)
 
-    def bind_gradients(self, gradients: Sequence[Tensor]) -> None:
-        self._slope = torch.zeros_like(self.table)
-        self._slopes = Cells(self._slope)
-        delta, earlier = self.hidden.backward_kernels(gradients)
-        self._backward = [
-            *product(self._slope.mT, self.hidden.inputs[-1], gradients[-1]),
-            *product(self._slope, self.hidden.layers[-1][..., :-1], delta),
-            *earlier,
-        ]
+    def bind_gradients(self, gradients: Sequence[Tensor], visible: Tensor | None) -> None:
+        hidden, self.slope = self.hidden, torch.zeros_like(self.table)
+        self._slopes = Cells(self.slope)
+        earlier, last = hidden.backward_kernels(gradients, visible), hidden.layers[-1][..., :-1]
+        own = product(self.slope.mT, hidden.inputs[-1], gradients[-1])
+        own += gated_product(self.slope, last, hidden.deltas[-1], hidden.buffers[-1])
+        self.backward_kernels = fused(own + earlier)
 
     def backward(self, action: Tensor, slope: Tensor) -> None:
         """From the loss's slope [seed, head, row] in the chosen actions' values."""
         self._slopes.write_only(action, slope)
-        run(self._backward)
+        run(self.backward_kernels)
 
     def backward_table(self, slope: Tensor) -> None:
         """From the loss's slope in every value."""
-        self._slope.copy_(slope)
-        run(self._backward)
+        self.slope.copy_(slope)
+        run(self.backward_kernels)
+
+
+def _compiled_search(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
+    values = torch.zeros_like(features[..., :1], memory_format=torch.contiguous_format)
+    places = values.long()
+    program = Program.of(Operation.PRODUCT_ARGMAX, features, last.mT, places, values)
+
+    def search() -> Tensor:
+        program()
+        return places[..., 0].clone()
+
+    return search
+
+
+def _search_in_blocks(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
+    """Blocks of actions whose values stay in the cache between product and argmax."""
+    buffer = cache(lambda size: last.new_empty((*features.shape[:3], size)))
+    blocks = []
+    for weights in last.split(_ACTIONS_AT_ONCE, dim=2):
+        out = buffer(weights.shape[2])
+        blocks.append((out, Cells(out), product(features, weights.mT, out)))
+
+    def search() -> Tensor:
+        places, values = [], []
+        for out, cells, kernels in blocks:
+            run(kernels)
+            places.append(argmax(out))
+            if len(blocks) == 1:
+                return places[0]
+            values.append(cells.read(places[-1]))
+        block = argmax(torch.stack(values, -1))
+        return Table(torch.stack(places, -1)).at(block) + block * _ACTIONS_AT_ONCE
+
+    return search
 
 
 class WidePass:
@@ -113,10 +159,10 @@ class WidePass:
         self.hidden, self._last = Hidden(layers, inputs), layers[-1]
         self._features = self.hidden.inputs[-1]
         self._rows = torch.zeros_like(self._features, memory_format=torch.contiguous_format)
-        self._blocks: list[tuple[Tensor, Cells, list[Kernel]]] = []
+        self.kernels = fused(self.hidden.kernels)
 
     def forward(self) -> None:
-        run(self.hidden.kernels)
+        run(self.kernels)
 
     @property
     def table(self) -> Tensor:
@@ -124,29 +170,13 @@ class WidePass:
         run(product(self._features, self._last.mT, table))
         return table
 
-    def _bind_blocks(self) -> None:
-        """Blocks of actions whose values stay in the cache between product and argmax."""
-        buffers: dict[int, Tensor] = {}
-        for start in range(0, self._last.shape[2], _ACTIONS_AT_ONCE):
-            weights = self._last[:, :, start : start + _ACTIONS_AT_ONCE]
-            size = weights.shape[2]
-            if size not in buffers:
-                buffers[size] = weights.new_empty((*self._features.shape[:3], size))
-            out = buffers[size]
-            self._blocks.append((out, Cells(out), product(self._features, weights.mT, out)))
+    @cached_property
+    def _search(self) -> Callable[[], Tensor]:
+        bind = _compiled_search if can_multiply(self._last.mT) else _search_in_blocks
+        return bind(self._features, self._last)
 
     def best(self) -> Tensor:
-        if not self._blocks:
-            self._bind_blocks()
-        places, values = [], []
-        for out, cells, kernels in self._blocks:
-            run(kernels)
-            places.append(argmax(out))
-            if len(self._blocks) == 1:
-                return places[0]
-            values.append(cells.read(places[-1]))
-        block = argmax(torch.stack(values, -1))
-        return Table(torch.stack(places, -1)).at(block) + block * _ACTIONS_AT_ONCE
+        return self._search()
 
     def at(self, action: Tensor) -> Tensor:
         for last, chosen, rows in zip(
@@ -155,9 +185,11 @@ class WidePass:
             torch.index_select(last, 0, chosen, out=rows)
         return (self._rows * self._features).sum(-1)
 
-    def bind_gradients(self, gradients: Sequence[Tensor]) -> None:
-        self._gradient = gradients[-1][:, 0]
-        self._delta, self._backward = self.hidden.backward_kernels(gradients)
+    def bind_gradients(self, gradients: Sequence[Tensor], visible: Tensor | None) -> None:
+        hidden, self._gradient = self.hidden, gradients[-1][:, 0]
+        earlier = hidden.backward_kernels(gradients, visible)
+        self._backward = fused([gating(hidden.deltas[-1], hidden.buffers[-1]), *earlier])
+        self._delta = hidden.deltas[-1][..., : self._last.shape[-1] - 1]
         self._written = self._rows.new_zeros((len(self._rows), 0), dtype=torch.long)
 
     def backward(self, action: Tensor, slope: Tensor) -> None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.engines.base import check_target
-from baselines.engines.kernels import mirror, run
+from baselines.engines.base import check_target, shortfall
+from baselines.engines.compiled.program import Operation, Program
+from baselines.engines.kernels import fused, mirror, run
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
 from baselines.engines.stacked.networks import Networks
@@ -77,9 +79,9 @@ class Update:
 
         wide = layout.n_heads == 1 and layout.outputs[0] >= _WIDE_FROM and not learner.shared_batch
         self._current = (WidePass if wide else DensePass)(networks.online.layers, self._inputs)
-        self._current.bind_gradients(networks.gradient.layers)
         visible = layout.visible()
-        self._visible = None if visible.all() else torch.from_numpy(visible[..., None]).to(flat)
+        mask = torch.from_numpy(visible[None, ..., None].repeat(layout.hidden[0], -1)).to(flat)
+        self._current.bind_gradients(networks.gradient.layers, None if visible.all() else mask)
 
         self._rotates = learner.lookahead == "next-head" and layout.n_heads > 1
         ahead = self._next_inputs
@@ -110,12 +112,40 @@ class Update:
             mixer=networks.online.mixer,
             target_mixer=networks.target.mixer,
         )
+        self._program = self._as_one_program()
+
+    def _as_one_program(self) -> Program | None:
+        """The whole update in one compiled call, for a learner that keeps the default rule."""
+        learner, current, batch = self._learner, self._current, self._batch
+        rule = [getattr(method, "__func__", None) for method in (learner.target, learner.predict)]
+        if rule != [Learner.target, Learner.predict] or learner.lookahead != "next-step":
+            return None
+        if batch.mixer or not isinstance(current, DensePass):
+            return None
+        # The error's bound, its factor in the loss's slope, and the action gap.
+        loss = (1, 1) if self._settings.loss == "huber" else (math.inf, 2)
+        slope = Program.of(
+            Operation.SLOPE,
+            torch.tensor([[[[*loss, self._settings.action_gap]]]], dtype=torch.float32),
+            current.table,
+            *(column[..., None] for column in (self._actions, batch.reward, batch.discount)),
+            *(batch.next_online.table, batch.next_target.table, current.slope),
+        )
+        passes = [*self._next, current] if self._looks_ahead else [current]
+        forward = [kernel for values in passes for kernel in values.kernels]
+        whole, *rest = fused([*forward, slope, *current.backward_kernels])
+        if rest or not isinstance(whole, Program):
+            return None
+        return Program(whole.instructions, current.hidden.buffers + current.hidden.deltas)
 
     def __call__(self) -> None:
         self._source.take(self.rows, 0, self._sample, "clip")  # Its other modes copy twice.
         if self._rescales:
             self._return += self._span * self._scale.reward_shift
             self._return *= self._scale.reward_gain
+        if self._program:
+            self._program()
+            return
         run(self._upload)
         if self._networks.layout.hidden_features and self._batch.mixer:
             for state in self._states:
@@ -126,8 +156,6 @@ class Update:
         action = self._actions.long()
         self._current.forward()
         self._differentiate(action, target)
-        if self._visible is not None:
-            self._networks.gradient.layers[0].mul_(self._visible)
 
     def _look_ahead(self) -> None:
         if self._rotates:
@@ -147,6 +175,9 @@ class Update:
             batch = dataclasses.replace(batch, mixer=mixer)
         prediction = self._learner.predict(q, action, batch)
         check_target(self._learner, prediction, target)
+        if gap := self._settings.action_gap:
+            values = Table(self._current.table)
+            target = target - gap * shortfall(self._learner, values, prediction, batch)
         # The derivative of the loss's mean over the batch.
         slope = prediction.detach() - target
         huber = self._settings.loss == "huber"

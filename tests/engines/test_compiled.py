@@ -1,0 +1,94 @@
+"""The kernels in C against torch, and the engine with them against the engine without."""
+
+import copy
+
+import numpy as np
+import pytest
+import torch
+from engine_play import EXTRAS, build, play
+from hypothesis import given
+from hypothesis import strategies as st
+
+from baselines.engines import StackedEngine, kernels
+from baselines.engines.compiled import program
+from baselines.engines.compiled.program import Operation, Program
+
+pytestmark = pytest.mark.skipif(not program.available(), reason="needs AVX-512 and a C compiler")
+sizes = st.integers(1, 20) | st.integers(1, 130)
+
+
+def whole_numbers(*shape, turned=False):
+    """Their products are exact in float32, and have many ties."""
+    values = np.random.default_rng(shape).integers(-3, 4, shape).astype(np.float32)
+    tensor = torch.from_numpy(values)
+    return tensor.mT.contiguous().mT if turned else tensor
+
+
+@given(
+    sizes, sizes, sizes, st.booleans(), st.booleans(), st.sampled_from(["plain", "relu", "gate"])
+)
+def test_a_product_is_exact_and_writes_nowhere_else(rows, inner, columns, turn, turn_right, kind):
+    left = whole_numbers(2, 1, rows, inner, turned=turn)
+    right = whole_numbers(2, 3, inner, columns, turned=turn_right)
+    buffer = torch.full((2, 3, rows + 2, columns + 17), 7.0)
+    out, expected = buffer[:, :, 1:-1], buffer.clone()
+    gate, result = whole_numbers(1, 3, *out.shape[2:]), left @ right
+    calls, expected[:, :, 1:-1, :columns] = {
+        "plain": (kernels.product(left, right, out[..., :columns]), result),
+        "relu": (kernels.relu_product(left, right, out), result.relu()),
+        "gate": (kernels.gated_product(left, right, out, gate), result * (gate[..., :columns] > 0)),
+    }[kind]
+    assert [type(call) for call in calls] == [Program]
+    kernels.run(calls)
+    assert torch.equal(buffer, expected)
+
+
+@given(sizes, sizes, st.integers(1, 300))
+def test_the_search_finds_the_first_maximum(rows, inner, columns):
+    left, right = whole_numbers(2, 1, rows, inner), whole_numbers(2, 1, inner, columns, turned=True)
+    values = torch.zeros(2, 1, rows, 1)
+    places = values.long()
+    Program.of(Operation.PRODUCT_ARGMAX, left, right, places, values)()
+    assert (places[..., 0].numpy() == (left @ right).numpy().argmax(-1)).all()
+
+
+def test_a_copy_of_a_program_works_on_its_own_tensors():
+    left, right, out = whole_numbers(1, 1, 2, 3), whole_numbers(1, 1, 3, 4), torch.zeros(1, 1, 2, 4)
+    (original,) = kernels.product(left, right, out)
+    original()
+    twin, twin_out = copy.deepcopy((original, out.zero_()))
+    twin()
+    assert torch.equal(twin_out, left @ right)
+    assert not out.any()
+
+
+@pytest.mark.parametrize("name", ["ddqn", "iql", "saql", "simsdqn", "qmix"])
+@pytest.mark.parametrize(
+    ("n_actions", "changes"),
+    [
+        ((4, 2, 5), {}),
+        ((4, 2, 5), {"gamma": 0}),
+        ((18, 5), {"width": 70, "lr": 0.001}),
+        ((3, 3), {"batch_size": 600}),
+        ((4, 2, 5), EXTRAS),
+    ],
+    ids=["paper", "myopic", "wide", "partly-blas", "extras"],
+)
+def test_the_engine_learns_the_same_without_them(name, n_actions, changes, monkeypatch):
+    compiled = build(StackedEngine, name, n_actions, [3, 4], torch.float32, **changes)
+    actions = play(compiled, range(20))
+    monkeypatch.setattr(program, "_kernels", None)
+    plain = build(StackedEngine, name, n_actions, [4], torch.float32, **changes)
+    assert (play(plain, range(20))[:, 0] == actions[:, 1]).all()
+    for key, array in plain.export(0).items():
+        if key != "replay.next_inputs":
+            np.testing.assert_allclose(compiled.export(1)[key], array, 1e-3, 2e-5, err_msg=key)
+
+
+@pytest.mark.parametrize("name", ["ddqn", "saql", "simsdqn"])
+def test_a_seed_s_numbers_do_not_depend_on_its_neighbours(name):
+    pair, alone = (build(StackedEngine, name, (4, 3), s, torch.float32) for s in ([3, 4], [4]))
+    for engine in (pair, alone):
+        play(engine, range(20))
+    for key, array in alone.export(0).items():
+        assert key == "replay.next_inputs" or (pair.export(1)[key] == array).all()
