@@ -9,7 +9,7 @@ demo: install
 
 # Lint, types and tests. Interpreters that this machine lacks are reported as SKIP.
 test: .tox/.runner/bin/tox
-	.tox/.runner/bin/tox run $(TOXFLAGS)
+	.tox/.runner/bin/tox run-parallel --parallel 2 --parallel-no-spinner $(TOXFLAGS)
 
 # The manual, with its references of the commands and the API, in site/.
 docs: install

@@ -22,7 +22,10 @@ if __name__ == "__main__":
     from threadpoolctl import threadpool_info
     from timing import many_envs, moead, paper_loop, releases
 
-    print("BLAS kernels:", *{pool.get("architecture") for pool in threadpool_info()} - {None}, "\n")
+    from baselines.engines.compiled import program
+
+    print("BLAS kernels:", *{pool.get("architecture") for pool in threadpool_info()} - {None})
+    print("Our compiled kernels:", "in use" if program.available() else "not available", "\n")
     for name, part in {
         "targets": lambda: paper_loop.targets("rivals" in flags.only),
         "cartpole": lambda: many_envs.cartpole(flags.rejax),

@@ -73,28 +73,33 @@ def preset_to_use(
     """The preset; or the earlier `tuned`, if that is what a folder has begun this run with."""
     if (shipped_name(preset, presets.PRESETS) or preset) != "tuned":
         return preset
-    name, lineage = learner_name(learner), _lineage(learner)
-    now, first = (
-        presets.preset_file("tuned", lineage, benchmark.name),
-        presets.first_tuned_file(lineage, benchmark.name),
-    )
-    if first not in (None, now):
-        begun = [is_begun(make_settings(learner, benchmark, p, **overrides)) for p in (now, first)]
-        if first and begun == [False, True]:
-            warnings.warn(
-                f"{name} on {benchmark.name} goes on with the earlier tuned preset that it was "
-                "begun with; a new folder gets the present one",
-                stacklevel=2,
-            )
-            return first
-    built_in = next((each for each in lineage if each in LEARNERS), name)
-    if name not in REFERENCES and not presets.was_searched(built_in, benchmark.name):
+    lineage = _lineage(learner)
+    now = presets.preset_file("tuned", lineage, benchmark.name)
+    first = presets.first_tuned_file(lineage, benchmark.name)
+
+    def is_begun_with(path: Path) -> bool:
+        return is_begun(make_settings(learner, benchmark, path, **overrides))
+
+    if first and first != now and is_begun_with(first) and not is_begun_with(now):
         warnings.warn(
-            f"no settings were searched for {name} on {benchmark.name}, so tuned gives those of "
-            f"{now.name}; consider the preset auto, or `candid tune`",
+            f"{lineage[0]} on {benchmark.name} goes on with the earlier tuned preset that it was "
+            "begun with; a new folder gets the present one",
             stacklevel=2,
         )
+        return first
+    _warn_unless_searched(lineage, benchmark.name, now)
     return preset
+
+
+def _warn_unless_searched(lineage: list[str], benchmark: str, path: Path) -> None:
+    name = lineage[0]
+    built_in = next((each for each in lineage if each in LEARNERS), name)
+    if name not in REFERENCES and not presets.was_searched(built_in, benchmark):
+        warnings.warn(
+            f"no settings were searched for {name} on {benchmark}, so tuned gives those of "
+            f"{path.name}; consider the preset auto, or `candid tune`",
+            stacklevel=3,
+        )
 
 
 def check_keys(values: Mapping[str, Any], learner: LearnerSource) -> None:
@@ -126,6 +131,9 @@ def make_settings(
     if "episodes" in overrides or "steps" in overrides:
         for key in ("episodes", "steps", "eval_every"):
             values.pop(key, None)
+    envs, room = values.get("n_envs"), overrides.get("replay_size")
+    if isinstance(envs, int) and isinstance(room, int) and 0 < room < envs:
+        values["n_envs"] = 1  # A preset's envs give way to the replay that the user asks for.
     values.update(overrides)
     if "steps" not in values:
         values.setdefault("episodes", presets.DEFAULT_EPISODES)

@@ -4,16 +4,18 @@
 set -euo pipefail
 here=$(dirname "$0") out=$1
 search() { candid tune "${@:2}" --fresh-seeds 0 --out "$out/$1"; }
-tracking=(--preset "$here/tracking-start.toml" --set n_envs=32 --set batch_size=256 --set update_every=8)
+tracking=(--preset "$here/tracking-start.toml" --set n_envs=32)
 
-linear=("${tracking[@]}" --runs 28 --episodes 1500 --space "$here/tracking-space.yaml")
+linear=("${tracking[@]}" --set batch_size=256 --set update_every=8 --runs 28 --episodes 1500
+  --space "$here/tracking-space.yaml")
 search piecewise-linear.saql-messages saql-messages "${linear[@]}" --set depth=3
 search piecewise-linear.sadn sadn "${linear[@]}"
 
 # Sigmoid's learners overfit, so they are scored on training instances that they never play.
 for learner in iql saql sadn; do
   search "sigmoid.$learner" "$learner" --benchmark sigmoid --holdout 0.2 "${tracking[@]}" \
-    --set start_e=0.9 --runs 20 --episodes 3000 --space "$here/sigmoid.pcs"
+    --set batch_size=1024 --set update_every=32 --set replay_size=100000 --set start_e=0.9 \
+    --runs 12 --episodes 10000 --space "$here/sigmoid.pcs"
 done
 
 # The shipped presets have eval_episodes = 200 again.

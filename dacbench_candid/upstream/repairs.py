@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import gymnasium
+from dacbench.envs.env_utils.toy_functions import Polynomial
 
 
 class CMAESBudget(gymnasium.Wrapper):
@@ -22,5 +23,23 @@ class CMAESBudget(gymnasium.Wrapper):
         return observation, reward, over, truncated, {**info, **figures}
 
 
+class Line(Polynomial):
+    """DACBench's polynomial, which is a + bx, with the same numbers at a third of ToySGD's time.
+
+    The original builds one of numpy's polynomials in every call.
+    """
+
+    def __call__(self, x: Any) -> Any:
+        return self.a + self.b * x
+
+    def deriv(self, x: Any, m: int = 1) -> Any:
+        return self.b + 0 * x if m == 1 else super().deriv(x, m)
+
+
 def repair(env: Any) -> Any:
-    return CMAESBudget(env) if type(env.unwrapped).__name__ == "CMAESEnv" else env
+    core = env.unwrapped
+    if type(core).__name__ == "ToySGDEnv":
+        for instance in (*core.instance_set.values(), *(core.test_set or {}).values()):
+            if type(instance.function) is Polynomial:
+                instance.function = Line(instance.function.a, instance.function.b)
+    return CMAESBudget(env) if type(core).__name__ == "CMAESEnv" else env

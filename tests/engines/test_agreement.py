@@ -98,6 +98,17 @@ def test_the_autograd_engine_s_errors_are_those_of_the_paper_s_equations(name):
         assert errors[m].square().mean().item() == pytest.approx(expected.item(), abs=1e-12)
 
 
+@pytest.mark.parametrize(("gap", "values"), [(0, [1, 0]), (0.75, [1, -3])])
+def test_the_action_gap_widens_a_bandit_s_gap_and_keeps_the_best_value(gap, values):
+    """Action 0 pays 1 and action 1 nothing, so the gap of 1 becomes 1 / (1 − share)."""
+    fixed = {"gamma": 0, "start_e": 1, "end_e": 1, "batch_size": 16, "lr": 0.03}
+    engine = build(StackedEngine, "iql", (2,), [0], torch.float32, action_gap=gap, **fixed)
+    state, ended = np.zeros((1, 1, FEATURES)), np.ones((1, 1), bool)
+    for _ in range(600):
+        engine.learn(1.0 - engine.act(state, 0)[..., 0], state, ~ended, ended, 0)
+    assert engine._values(None, None).ravel() == pytest.approx(values, abs=0.02)
+
+
 @pytest.mark.parametrize("name", ["ddqn", "simsdqn", "qmix"])
 @pytest.mark.parametrize("engine", [StackedEngine, AutogradEngine])
 def test_an_update_keeps_its_tensors_on_the_device(engine, name, monkeypatch):

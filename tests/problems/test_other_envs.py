@@ -143,3 +143,17 @@ def test_importances_and_interactions_match_a_formula_despite_noise():
     assert result.total == pytest.approx([0.2, 0.2, 0.8, 0], abs=0.08)
     assert result.interactions[0, 1] == pytest.approx(0.2, abs=0.08)
     assert result.interactions[0, 2] == pytest.approx(0, abs=0.05)
+
+
+def test_our_quicker_toy_sgd_gives_dacbench_s_numbers_exactly():
+    from dacbench.benchmarks import ToySGDBenchmark
+
+    from dacbench_candid.upstream.making import make_env
+    from dacbench_candid.upstream.repairs import Line
+
+    ours, theirs = make_env(ToySGDBenchmark, None, {}), ToySGDBenchmark().get_environment()
+    for actions in np.random.default_rng(0).uniform(-2, 0, (20, 10, 2)):
+        ours.reset(), theirs.reset()
+        assert type(ours.objective_function) is Line is not type(theirs.objective_function)
+        for action in actions:
+            np.testing.assert_equal(ours.step(action), theirs.step(action))
