@@ -18,6 +18,10 @@ for learner in iql saql sadn; do
     --runs 12 --episodes 10000 --space "$here/sigmoid.pcs"
 done
 
+# The shipped preset has the start's steps and eval_every again.
+search onemax-ga.saql saql --benchmark onemax-ga --runs 12 --steps 2000000 \
+  --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
+
 # The shipped presets have eval_episodes = 200 again.
 moead=(saql --benchmark moead --space "$here/moead.pcs")
 search moead.saql "${moead[@]}" --runs 10 --episodes 78 --set eval_episodes=18 \

@@ -1,4 +1,4 @@
-/* The stacked engine's float32 kernels for AVX-512. `program.py` builds and checks their operands.
+/* The stacked engine's float32 kernels for AVX-512. `program.py` binds their operands.
  *
  * A program runs all its instructions for one head of one seed before it turns to the next, so a
  * head's numbers stay in the cache. Every sum runs in index order, whatever its neighbours.
@@ -40,8 +40,9 @@ INLINE void tile(const int rows, const int vectors, const Matrix *left, const Ma
         UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = zero;
     _Pragma("GCC unroll 2") for (int64_t k = 0; k < a.columns; k++) {
         UNROLLED (int v = 0; v < vectors; v++)
-            factors[v] = rows > 1 ? _mm512_load_ps((float *)b.at + k * PANEL + v * LANES)
-                : _mm512_maskz_loadu_ps(v < vectors - 1 ? 0xffff : tail, &REAL(b, k, 0) + v * LANES);
+            factors[v] = rows > 1
+                ? _mm512_load_ps((float *)b.at + k * PANEL + v * LANES)
+                : _mm512_maskz_loadu_ps(v < vectors - 1 ? 0xffff : tail, &REAL(b, k, v * LANES));
         UNROLLED (int i = 0; i < rows; i++) {
             __m512 factor = _mm512_set1_ps(REAL(a, i, k));
             UNROLLED (int v = 0; v < vectors; v++)
@@ -63,7 +64,8 @@ INLINE void tile(const int rows, const int vectors, const Matrix *left, const Ma
 #define SHAPE(r, v) case (r) * VECTORS + (v): tile(r, v, a, b, c, gate, relu); break;
 #define SHAPES(r) SHAPE(r, 1) SHAPE(r, 2) SHAPE(r, 3)
 
-KERNEL void any_tile(const Matrix *a, const Matrix *b, const Matrix *c, const Matrix *gate, int relu) {
+KERNEL void any_tile(const Matrix *a, const Matrix *b, const Matrix *c, const Matrix *gate,
+                     int relu) {
     switch (a->rows * VECTORS + (b->columns + LANES - 1) / LANES) {
         SHAPES(1) SHAPES(2) SHAPES(3) SHAPES(4) SHAPES(5) SHAPES(6) SHAPES(7) SHAPES(8)
     }
@@ -100,7 +102,8 @@ KERNEL void copy_columns(Matrix b, float *room) {
                                                       block[i / 2 + LANES / 2]);
                 UNROLLED (int i = 0; i < LANES; i++) block[i] = mixed[i];
             }
-            UNROLLED (int i = 0; i < LANES; i++) _mm512_store_ps(room + (k + i) * PANEL + j, block[i]);
+            UNROLLED (int i = 0; i < LANES; i++)
+                _mm512_store_ps(room + (k + i) * PANEL + j, block[i]);
         }
 }
 
@@ -119,8 +122,8 @@ KERNEL void product(Matrix a, Matrix b, Matrix c, Matrix gate, int relu, float *
     for (int64_t j = 0; j < b.columns; j += width) {
         Matrix panel = packed(part(b, 0, j, b.rows, width), a.rows, room);
         for (int64_t i = 0; i < a.rows; i += TILE_ROWS) {
-            Matrix rows = part(a, i, 0, TILE_ROWS, a.columns), out = part(c, i, j, TILE_ROWS, width);
-            Matrix open = part(gate, i, j, TILE_ROWS, width);
+            Matrix rows = part(a, i, 0, TILE_ROWS, a.columns);
+            Matrix out = part(c, i, j, TILE_ROWS, width), open = part(gate, i, j, TILE_ROWS, width);
             any_tile(&rows, &panel, &out, &open, relu);
         }
     }
@@ -160,19 +163,22 @@ INLINE int64_t argmax(Matrix table, int64_t i) {
     return place;
 }
 
-/* The mean loss's slope in every value, under the default `Learner.target` and `predict`. */
+/* The mean loss's slope in every value, under the default `Learner.target` and `predict`.
+ * The first operand holds the error's bound, its factor in the slope, and the action gap. */
 KERNEL void slope(const Matrix *m) {
     Matrix values = m[1], action = m[2], reward = m[3], discount = m[4];
     Matrix select = m[5], ahead = m[6], out = m[7];
     float bound = REAL(m[0], 0, 0), weight = REAL(m[0], 0, 1) / values.rows, gap = REAL(m[0], 0, 2);
     for (int64_t i = 0; i < values.rows; i++) {
-        float target = REAL(reward, i, 0) + REAL(discount, i, 0) * REAL(ahead, i, argmax(select, i));
+        float later = REAL(ahead, i, argmax(select, i));
+        float target = REAL(reward, i, 0) + REAL(discount, i, 0) * later;
         uint64_t chosen = LESSER((uint64_t)REAL(action, i, 0), (uint64_t)values.columns - 1);
         if (gap) target -= gap * (REAL(values, i, argmax(values, i)) - REAL(values, i, chosen));
         float error = REAL(values, i, chosen) - target;
         error = error > bound ? bound : error < -bound ? -bound : error;
         for (int64_t j = 0; j < values.columns; j += LANES)
-            _mm512_mask_storeu_ps(&REAL(out, i, j), first_lanes(values.columns - j), _mm512_setzero_ps());
+            _mm512_mask_storeu_ps(&REAL(out, i, j), first_lanes(values.columns - j),
+                                  _mm512_setzero_ps());
         REAL(out, i, chosen) = error * weight;
     }
 }

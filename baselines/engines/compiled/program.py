@@ -1,4 +1,7 @@
-"""Instructions for `kernels.c`, bound once to their tensors. The C code checks nothing itself."""
+"""Instructions for `kernels.c`, bound once to their tensors.
+
+The C code checks no shape, so only the engine's own buffers may be operands.
+"""
 
 from __future__ import annotations
 

@@ -122,11 +122,10 @@ class Update:
             return None
         if batch.mixer or not isinstance(current, DensePass):
             return None
-        # The error's bound, its factor in the loss's slope, and the action gap.
-        loss = (1, 1) if self._settings.loss == "huber" else (math.inf, 2)
+        bound, factor = (1, 1) if self._settings.loss == "huber" else (math.inf, 2)
         slope = Program.of(
             Operation.SLOPE,
-            torch.tensor([[[[*loss, self._settings.action_gap]]]], dtype=torch.float32),
+            torch.tensor([[[[bound, factor, self._settings.action_gap]]]], dtype=torch.float32),
             current.table,
             *(column[..., None] for column in (self._actions, batch.reward, batch.discount)),
             *(batch.next_online.table, batch.next_target.table, current.slope),
