@@ -180,7 +180,9 @@ class Planner:
             if engine.stacks_seeds
             else 1
         )
-        seconds = steps * (facts.step_seconds + self._step_seconds(layout, settings, engine.name))
+        # Measured: batched dynamics step n envs in about √n times the time of one.
+        env_seconds = facts.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
+        seconds = steps * (env_seconds + self._step_seconds(layout, settings, engine.name))
         return Job(
             settings, seeds, stack, sizing.memory_needed(layout, settings), seconds, *brought
         )

@@ -18,7 +18,7 @@ for learner in iql saql sadn; do
     --runs 12 --episodes 10000 --space "$here/sigmoid.pcs"
 done
 
-# The shipped preset has the start's steps and eval_every again.
+# The shipped preset has eval_episodes = 2000 and eval_every = 1000000.
 search onemax-ga.saql saql --benchmark onemax-ga --runs 12 --steps 2000000 \
   --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
 
