@@ -1,7 +1,9 @@
-"""The table of docs/tuned.md. Usage: python benchmarks/tuned.py [RESULTS ...]"""
+"""The table and the figure of docs/tuned.md."""
 
-import sys
+import argparse
+from pathlib import Path
 
+from baselines.report.curves import draw_curves
 from baselines.report.markup import markdown
 from baselines.report.results import LEARNER_TITLES
 from baselines.report.sources import read_results
@@ -31,5 +33,17 @@ def rows(results):
     return [["Learner", *COLUMNS], *(row for row in table if any(row[1:])), ["Optimum", *optima]]
 
 
+def draw(results, path):
+    labels = [as_benchmark(COLUMNS[name]).label for name in ("5D", "10D", "Sigmoid")]
+    draw_curves([(label, results.by_benchmark()[label], []) for label in labels], path)
+
+
 if __name__ == "__main__":
-    print(markdown(rows(read_results(sys.argv[1:] or ["tuned"]))))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="*", default=["tuned"], help="by default, our own runs")
+    parser.add_argument("--figure", type=Path)
+    arguments = parser.parse_args()
+    results = read_results(arguments.sources)
+    print(markdown(rows(results)))
+    if arguments.figure:
+        draw(results, arguments.figure)
