@@ -1,7 +1,7 @@
 /* The stacked engine's float32 kernels for AVX-512. `program.py` binds their operands.
  *
  * A program runs all its instructions for one head of one seed before it turns to the next, so a
- * head's numbers stay in the cache. Every sum runs in index order, whatever its neighbours.
+ * head's numbers stay in the cache. No sum depends on the other seeds or heads.
  */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
@@ -15,7 +15,7 @@
 
 /* A tile of TILE_ROWS x PANEL sums fills 24 of the 32 registers. */
 enum { LANES = 16, VECTORS = 3, PANEL = LANES * VECTORS, TILE_ROWS = 8 };
-enum { MOST_INNER = 512, MOST_OPERANDS = 8 };
+enum { MOST_INNER = 512, MOST_OPERANDS = 8, FEW = 4 };
 enum { PRODUCT, PRODUCT_RELU, PRODUCT_ARGMAX, SLOPE, CHOOSE, ADAM };
 
 /* An array [seed, head, rows, columns]. Its four strides count bytes, bytes, items and items. */
@@ -29,53 +29,91 @@ typedef struct { int64_t operation; Matrix operands[MOST_OPERANDS]; } Instructio
 
 INLINE __mmask16 first_lanes(int64_t count) { return count >= LANES ? 0xffff : (1 << count) - 1; }
 
-/* `rows` and `vectors` are constants in each inlined copy. Several rows need `right` packed. */
-INLINE void tile(const int rows, const int vectors, const Matrix *left, const Matrix *right,
-                 const Matrix *out, const Matrix *gate, int relu) {
-    const __mmask16 tail = first_lanes(right->columns - (vectors - 1) * LANES);
-    const __m512 zero = _mm512_setzero_ps();
-    const Matrix a = *left, b = *right, c = *out, g = *gate;
-    __m512 sums[TILE_ROWS][VECTORS], factors[VECTORS];
-    UNROLLED (int i = 0; i < rows; i++)
-        UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = zero;
-    _Pragma("GCC unroll 2") for (int64_t k = 0; k < a.columns; k++) {
-        UNROLLED (int v = 0; v < vectors; v++)
-            factors[v] = rows > 1
-                ? _mm512_load_ps((float *)b.at + k * PANEL + v * LANES)
-                : _mm512_maskz_loadu_ps(v < vectors - 1 ? 0xffff : tail, &REAL(b, k, v * LANES));
-        UNROLLED (int i = 0; i < rows; i++) {
-            __m512 factor = _mm512_set1_ps(REAL(a, i, k));
-            UNROLLED (int v = 0; v < vectors; v++)
-                sums[i][v] = _mm512_fmadd_ps(factor, factors[v], sums[i][v]);
-        }
-    }
-    UNROLLED (int i = 0; i < rows; i++)
-        UNROLLED (int v = 0; v < vectors; v++) {
-            __mmask16 lanes = v < vectors - 1 ? 0xffff : tail;
-            __m512 sum = relu ? _mm512_max_ps(zero, sums[i][v]) : sums[i][v]; /* Keeps a NaN. */
-            if (g.at) {
-                __m512 open = _mm512_maskz_loadu_ps(lanes, &REAL(g, i, 0) + v * LANES);
-                sum = _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(open, zero, _CMP_NLE_UQ), sum);
-            }
-            _mm512_mask_storeu_ps(&REAL(c, i, 0) + v * LANES, lanes, sum);
-        }
-}
-
-#define SHAPE(r, v) case (r) * VECTORS + (v): tile(r, v, a, b, c, gate, relu); break;
-#define SHAPES(r) SHAPE(r, 1) SHAPE(r, 2) SHAPE(r, 3)
-
-KERNEL void any_tile(const Matrix *a, const Matrix *b, const Matrix *c, const Matrix *gate,
-                     int relu) {
-    switch (a->rows * VECTORS + (b->columns + LANES - 1) / LANES) {
-        SHAPES(1) SHAPES(2) SHAPES(3) SHAPES(4) SHAPES(5) SHAPES(6) SHAPES(7) SHAPES(8)
-    }
-}
-
 INLINE Matrix part(Matrix m, int64_t row, int64_t column, int64_t rows, int64_t columns) {
     if (m.at) m.at = (char *)&REAL(m, row, column);
     m.rows = LESSER(rows, m.rows - row);
     m.columns = LESSER(columns, m.columns - column);
     return m;
+}
+
+/* c = a b; with `relu` its positive part; with a `gate`, 0 where that is not positive. */
+typedef struct { Matrix a, b, c, gate; int relu; } Product;
+
+INLINE void store(const Product *p, int64_t i, int64_t j, __mmask16 lanes, __m512 sum) {
+    const __m512 zero = _mm512_setzero_ps();
+    if (p->relu) sum = _mm512_max_ps(zero, sum); /* In this order it keeps a NaN. */
+    if (p->gate.at) {
+        __m512 open = _mm512_maskz_loadu_ps(lanes, &REAL(p->gate, i, 0) + j);
+        sum = _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(open, zero, _CMP_NLE_UQ), sum);
+    }
+    _mm512_mask_storeu_ps(&REAL(p->c, i, 0) + j, lanes, sum);
+}
+
+/* `rows` and `vectors` are constants in each inlined copy. Several rows need b packed. */
+INLINE void tile(const int rows, const int vectors, const Product *p, int64_t first) {
+    const __mmask16 tail = first_lanes(p->b.columns - (vectors - 1) * LANES);
+    __m512 sums[TILE_ROWS][VECTORS], factors[VECTORS];
+    UNROLLED (int i = 0; i < rows; i++)
+        UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = _mm512_setzero_ps();
+    _Pragma("GCC unroll 2") for (int64_t k = 0; k < p->a.columns; k++) {
+        UNROLLED (int v = 0; v < vectors; v++)
+            factors[v] = rows > 1
+                ? _mm512_load_ps((float *)p->b.at + k * PANEL + v * LANES)
+                : _mm512_maskz_loadu_ps(v < vectors - 1 ? 0xffff : tail, &REAL(p->b, k, v * LANES));
+        UNROLLED (int i = 0; i < rows; i++) {
+            __m512 factor = _mm512_set1_ps(REAL(p->a, first + i, k));
+            UNROLLED (int v = 0; v < vectors; v++)
+                sums[i][v] = _mm512_fmadd_ps(factor, factors[v], sums[i][v]);
+        }
+    }
+    UNROLLED (int i = 0; i < rows; i++)
+        UNROLLED (int v = 0; v < vectors; v++)
+            store(p, first + i, v * LANES, v < vectors - 1 ? 0xffff : tail, sums[i][v]);
+}
+
+INLINE void tiles(const int vectors, Product p) {
+    int64_t i = 0;
+    for (; i + TILE_ROWS <= p.a.rows; i += TILE_ROWS) tile(TILE_ROWS, vectors, &p, i);
+    if (p.a.rows - i >= 4) tile(4, vectors, &p, i), i += 4;
+    if (p.a.rows - i == 3) tile(3, vectors, &p, i);
+    if (p.a.rows - i == 2) tile(2, vectors, &p, i);
+    if (p.a.rows - i == 1) tile(1, vectors, &p, i);
+}
+
+/* For at most PANEL columns. */
+KERNEL void panel_product(const Product *p) {
+    if (p->b.columns > 2 * LANES) tiles(3, *p);
+    else if (p->b.columns > LANES) tiles(2, *p);
+    else tiles(1, *p);
+}
+
+/* For at most FEW columns, and contiguous rows of a: a vector holds FEW terms for each column. */
+KERNEL void narrow_product(Product p, float *room) {
+    const int64_t whole = p.a.columns / FEW;
+    const __m512i sums_first = _mm512_set4_epi32(12, 8, 4, 0);
+    const __mmask16 last = first_lanes(p.a.columns % FEW);
+    memset(room, 0, (whole + 1) * LANES * sizeof *room);
+    for (int64_t j = 0; j < p.b.columns; j++)
+        for (uint64_t k = 0; k < (uint64_t)p.b.rows; k++)
+            room[k / FEW * LANES + j * FEW + k % FEW] = REAL(p.b, k, j);
+    for (int64_t first = 0; first < p.a.rows; first += TILE_ROWS) {
+        const float *rows[TILE_ROWS];
+        __m512 sums[TILE_ROWS];
+        UNROLLED (int i = 0; i < TILE_ROWS; i++) {
+            rows[i] = &REAL(p.a, LESSER(first + i, p.a.rows - 1), 0);
+            __m512 rest = _mm512_maskz_loadu_ps(last, rows[i] + whole * FEW);
+            sums[i] = _mm512_shuffle_f32x4(rest, rest, 0) * _mm512_load_ps(room + whole * LANES);
+        }
+        for (int64_t k = 0; k < whole; k++)
+            UNROLLED (int i = 0; i < TILE_ROWS; i++)
+                sums[i] = _mm512_fmadd_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(rows[i] + k * FEW)),
+                                          _mm512_load_ps(room + k * LANES), sums[i]);
+        UNROLLED (int i = 0; i < TILE_ROWS; i++) {
+            __m512 sum = sums[i] + _mm512_permute_ps(sums[i], _MM_SHUFFLE(1, 0, 3, 2));
+            sum = _mm512_permutexvar_ps(sums_first, sum + _mm512_movehdup_ps(sum));
+            if (first + i < p.a.rows) store(&p, first + i, 0, first_lanes(p.b.columns), sum);
+        }
+    }
 }
 
 KERNEL void copy_rows(Matrix b, float *room) {
@@ -115,37 +153,43 @@ KERNEL Matrix packed(Matrix b, int64_t users, float *room) {
     return (Matrix){(char *)room, b.rows, b.columns, .row = PANEL, .column = 1};
 }
 
-/* c = a b; then 0 where `gate` is not positive, if there is one. */
-KERNEL void product(Matrix a, Matrix b, Matrix c, Matrix gate, int relu, float *room) {
-    int64_t vectors = (b.columns + LANES - 1) / LANES, panels = (vectors + VECTORS - 1) / VECTORS;
-    int64_t width = (vectors + panels - 1) / panels * LANES;
-    for (int64_t j = 0; j < b.columns; j += width) {
-        Matrix panel = packed(part(b, 0, j, b.rows, width), a.rows, room);
-        for (int64_t i = 0; i < a.rows; i += TILE_ROWS) {
-            Matrix rows = part(a, i, 0, TILE_ROWS, a.columns);
-            Matrix out = part(c, i, j, TILE_ROWS, width), open = part(gate, i, j, TILE_ROWS, width);
-            any_tile(&rows, &panel, &out, &open, relu);
-        }
+INLINE Product columns_of(Product p, int64_t first, int64_t count) {
+    p.b = part(p.b, 0, first, p.b.rows, count);
+    p.c = part(p.c, 0, first, p.a.rows, count);
+    p.gate = part(p.gate, 0, first, p.a.rows, count);
+    return p;
+}
+
+KERNEL void product(Product p, float *room) {
+    int64_t columns = p.b.columns, over = columns % LANES;
+    if (over && over <= FEW && p.a.column == 1 && p.a.rows >= TILE_ROWS) {
+        columns -= over;
+        narrow_product(columns_of(p, columns, over), room);
+    }
+    for (int64_t j = 0; j < columns; j += PANEL) {
+        Product panel = columns_of(p, j, LESSER(PANEL, columns - j));
+        panel.b = packed(panel.b, p.a.rows, room);
+        panel_product(&panel);
     }
 }
 
 /* The place and the value of each row's maximum in a b, which is never stored. */
 KERNEL void product_argmax(Matrix a, Matrix b, Matrix place, Matrix value, float *room) {
     _Alignas(64) float sums[TILE_ROWS][PANEL];
-    Matrix out = {(char *)sums, .row = PANEL, .column = 1}, none = {0};
+    Product p = {.c = {(char *)sums, .row = PANEL, .column = 1}};
     for (int64_t i = 0; i < a.rows; i++) WHOLE(place, i) = 0, REAL(value, i, 0) = -INFINITY;
     for (int64_t j = 0; j < b.columns; j += PANEL) {
-        Matrix panel = packed(part(b, 0, j, b.rows, PANEL), a.rows, room);
+        p.b = packed(part(b, 0, j, b.rows, PANEL), a.rows, room);
         for (int64_t first = 0; first < a.rows; first += TILE_ROWS) {
-            Matrix rows = part(a, first, 0, TILE_ROWS, a.columns);
-            any_tile(&rows, &panel, &out, &none, 0);
-            for (int64_t i = 0; i < rows.rows; i++) {
+            p.a = part(a, first, 0, TILE_ROWS, a.columns);
+            panel_product(&p);
+            for (int64_t i = 0; i < p.a.rows; i++) {
                 float *best = &REAL(value, first + i, 0);
                 __mmask16 better = 0;
-                for (int64_t v = 0; v < panel.columns; v += LANES)
-                    better |= _mm512_mask_cmp_ps_mask(first_lanes(panel.columns - v),
+                for (int64_t v = 0; v < p.b.columns; v += LANES)
+                    better |= _mm512_mask_cmp_ps_mask(first_lanes(p.b.columns - v),
                         _mm512_load_ps(sums[i] + v), _mm512_set1_ps(*best), _CMP_GT_OQ);
-                for (int64_t v = 0; better && v < panel.columns; v++)
+                for (int64_t v = 0; better && v < p.b.columns; v++)
                     if (sums[i][v] > *best) *best = sums[i][v], WHOLE(place, first + i) = j + v;
             }
         }
@@ -192,32 +236,34 @@ KERNEL void choose(Matrix table, Matrix choice, Matrix shown, Matrix centre, Mat
     }
 }
 
-/* On rows of whole vectors. `rates` holds 1 - beta1, 1 - beta2, the step size and epsilon, with
- * the bias corrections folded into the last two. */
+/* On one row. `rates` holds 1 - beta1, 1 - beta2, the step size, epsilon, and the factor of the
+ * weight decay. The bias corrections are folded into the step size and epsilon. */
 KERNEL void adam(Matrix weights, Matrix gradient, Matrix first, Matrix second, Matrix rates) {
-    __m512 rate[4];
-    for (int i = 0; i < 4; i++) rate[i] = _mm512_set1_ps(REAL(rates, 0, i));
+    __m512 rate[5];
+    for (int i = 0; i < 5; i++) rate[i] = _mm512_set1_ps(REAL(rates, 0, i));
     float *w = (float *)weights.at, *m = (float *)first.at, *v = (float *)second.at;
     for (int64_t j = 0; j < weights.columns; j += LANES) {
-        __m512 g = _mm512_loadu_ps((float *)gradient.at + j);
-        __m512 mean = _mm512_loadu_ps(m + j), square = _mm512_loadu_ps(v + j);
+        __mmask16 lanes = first_lanes(weights.columns - j);
+        __m512 g = _mm512_maskz_loadu_ps(lanes, (float *)gradient.at + j);
+        __m512 mean = _mm512_maskz_loadu_ps(lanes, m + j);
+        __m512 square = _mm512_maskz_loadu_ps(lanes, v + j);
         mean += rate[0] * (g - mean);
         square += rate[1] * (g * g - square);
-        _mm512_storeu_ps(m + j, mean);
-        _mm512_storeu_ps(v + j, square);
+        _mm512_mask_storeu_ps(m + j, lanes, mean);
+        _mm512_mask_storeu_ps(v + j, lanes, square);
         __m512 step = rate[2] * mean / (_mm512_sqrt_ps(square) + rate[3]);
-        _mm512_storeu_ps(w + j, _mm512_loadu_ps(w + j) - step);
+        _mm512_mask_storeu_ps(w + j, lanes, rate[4] * _mm512_maskz_loadu_ps(lanes, w + j) - step);
     }
 }
 
-KERNEL void execute(const Instruction *instruction, int64_t seed, int64_t head, float *room) {
+KERNEL void execute(const Instruction *line, int64_t seed, int64_t head, float *room) {
     Matrix m[MOST_OPERANDS];
-    memcpy(m, instruction->operands, sizeof m);
+    memcpy(m, line->operands, sizeof m);
     for (int i = 0; i < MOST_OPERANDS; i++)
         if (m[i].at) m[i].at += seed * m[i].seed + head * m[i].head;
-    switch (instruction->operation) {
-        case PRODUCT: product(m[0], m[1], m[2], m[3], 0, room); break;
-        case PRODUCT_RELU: product(m[0], m[1], m[2], m[3], 1, room); break;
+    switch (line->operation) {
+        case PRODUCT: product((Product){m[0], m[1], m[2], m[3], 0}, room); break;
+        case PRODUCT_RELU: product((Product){m[0], m[1], m[2], m[3], 1}, room); break;
         case PRODUCT_ARGMAX: product_argmax(m[0], m[1], m[2], m[3], room); break;
         case SLOPE: slope(m); break;
         case CHOOSE: choose(m[0], m[1], m[2], m[3], m[4]); break;
@@ -237,7 +283,7 @@ static PyObject *run(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-static PyMethodDef functions[] = {{"run", run, METH_VARARGS, "run(code, seeds, heads)"}, {NULL}};
+static PyMethodDef functions[] = {{"run", run, METH_VARARGS, NULL}, {NULL}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_kernels", NULL, 0, functions};
 
 PyMODINIT_FUNC PyInit__kernels(void) {

@@ -89,8 +89,7 @@ class StackedEngine(Engine):
     def _update(self, draws: np.ndarray, progress: float) -> None:
         self._rows[:] = draws * len(self.replay)
         self._rows += self._first_rows
-        self.update()
-        self.networks.step(self.settings, learning_rate(self.settings, progress), self.updates + 1)
+        self.update(learning_rate(self.settings, progress), self.updates + 1)
 
     def _move_target(self) -> None:
         self.networks.target.flat.lerp_(self.networks.online.flat, self.settings.tau)

@@ -1,21 +1,19 @@
-"""All heads of all seeds as one flat buffer, with Adam and the target network."""
+"""All heads of all seeds as one flat buffer, with Adam's moments and the target network."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.policies.layout import MISSING_ACTION, Layout
 from baselines.settings.config import Hyperparameters
 
 # With every seed's row a whole number of SIMD registers, Adam rounds all seeds alike.
 _ALIGNMENT = 64
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
 
 def _aligned(size: int) -> int:
@@ -60,42 +58,6 @@ class Weights:
             view[index] = torch.from_numpy(array)
 
 
-def _torch_adam(buffers: list[Tensor]) -> Callable[[float, int], None]:
-    """The kernel behind torch.optim.Adam(fused=True), whose Python costs more than the step."""
-    weights, gradient, first, second = ([buffer] for buffer in buffers)
-    count = torch.zeros((), device=buffers[0].device)
-
-    def step(lr: float, number: int) -> None:
-        torch._fused_adam_(
-            *(weights, gradient, first, second),
-            [],
-            [count.fill_(number)],
-            lr=lr,
-            beta1=_BETAS[0],
-            beta2=_BETAS[1],
-            weight_decay=0.0,
-            eps=_EPSILON,
-            amsgrad=False,
-            maximize=False,
-        )
-
-    return step
-
-
-def _compiled_adam(buffers: list[Tensor]) -> Callable[[float, int], None]:
-    rates = np.array([[1 - _BETAS[0], 1 - _BETAS[1], 0, 0]], np.float32)
-    program = Program.of(
-        Operation.ADAM, *(rows[:, None, None] for rows in (*buffers, torch.from_numpy(rates)))
-    )
-
-    def step(lr: float, number: int) -> None:
-        root = math.sqrt(1 - _BETAS[1] ** number)
-        rates[0, 2], rates[0, 3] = lr * root / (1 - _BETAS[0] ** number), _EPSILON * root
-        program()
-
-    return step
-
-
 class Networks:
     def __init__(
         self,
@@ -112,19 +74,14 @@ class Networks:
         self.gradient, self.first_moment, self.second_moment = (
             Weights(layout, mixer_layers, like) for _ in range(3)
         )
-        buffers = self.online, self.gradient, self.first_moment, self.second_moment
-        self._adam = (_compiled_adam if takes(like) else _torch_adam)([b.flat for b in buffers])
         last = self.online.layers[-1]
         outputs = enumerate(layout.outputs)
         self._padding = [last[:, head, n:, -1] for head, n in outputs if n < last.shape[2]]
 
-    def step(self, settings: Hyperparameters, lr: float, number: int) -> None:
-        """Adam's `number`-th step, and the regularisers."""
-        if settings.weight_decay:
-            self.online.flat.mul_(1 - lr * settings.weight_decay)
-            for biases in self._padding:
-                biases.fill_(MISSING_ACTION)
-        self._adam(lr, number)
+    def regularise(self, settings: Hyperparameters, lr: float) -> None:
+        """What follows Adam's step."""
+        for biases in self._padding if settings.weight_decay else ():
+            biases.fill_(MISSING_ACTION)
         if settings.input_sparsity:
             inputs = self.online.layers[0][:, :, :-1]
             norms = inputs.norm(dim=-1, keepdim=True).clamp_min_(1e-30)

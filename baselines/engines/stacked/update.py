@@ -1,4 +1,4 @@
-"""The loss's gradient, for every head of every seed."""
+"""One gradient step, for every head of every seed."""
 
 from __future__ import annotations
 
@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 
 from baselines.engines.base import check_target, shortfall
-from baselines.engines.compiled.program import Operation, Program
+from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.engines.kernels import fused, mirror, run
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
+from baselines.engines.stacked.adam import CompiledAdam, TorchAdam
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.learners import Batch, Learner, QValues, Table
@@ -112,6 +113,8 @@ class Update:
             mixer=networks.online.mixer,
             target_mixer=networks.target.mixer,
         )
+        adam = CompiledAdam if takes(flat) else TorchAdam
+        self._adam: CompiledAdam | TorchAdam = adam(networks, settings.weight_decay)
         self._program = self._as_one_program()
 
     def _as_one_program(self) -> Program | None:
@@ -120,7 +123,7 @@ class Update:
         rule = [getattr(method, "__func__", None) for method in (learner.target, learner.predict)]
         if rule != [Learner.target, Learner.predict] or learner.lookahead != "next-step":
             return None
-        if batch.mixer or not isinstance(current, DensePass):
+        if batch.mixer or isinstance(current, WidePass) or isinstance(self._adam, TorchAdam):
             return None
         bound, factor = (1, 1) if self._settings.loss == "huber" else (math.inf, 2)
         slope = Program.of(
@@ -132,19 +135,23 @@ class Update:
         )
         passes = [*self._next, current] if self._looks_ahead else [current]
         forward = [kernel for values in passes for kernel in values.kernels]
-        whole, *rest = fused([*forward, slope, *current.backward_kernels])
+        whole, *rest = fused([*forward, slope, *current.backward_kernels, *self._adam.by_layer])
         if rest or not isinstance(whole, Program):
             return None
-        return Program(whole.instructions, current.hidden.buffers + current.hidden.deltas)
+        scratch = [*current.hidden.buffers, *current.hidden.deltas, self._networks.gradient.flat]
+        return Program(whole.instructions, scratch + [current.slope] + [p.table for p in passes])
 
-    def __call__(self) -> None:
+    def __call__(self, lr: float, number: int) -> None:
+        """Adam's `number`-th step."""
         self._source.take(self.rows, 0, self._sample, "clip")  # Its other modes copy twice.
         if self._rescales:
             self._return += self._span * self._scale.reward_shift
             self._return *= self._scale.reward_gain
-        if self._program:
-            self._program()
-            return
+        self._adam.schedule(lr, number)
+        (self._program or self._by_the_rule)()
+        self._networks.regularise(self._settings, lr)
+
+    def _by_the_rule(self) -> None:
         run(self._upload)
         if self._networks.layout.hidden_features and self._batch.mixer:
             for state in self._states:
@@ -155,6 +162,7 @@ class Update:
         action = self._actions.long()
         self._current.forward()
         self._differentiate(action, target)
+        self._adam()
 
     def _look_ahead(self) -> None:
         if self._rotates:
