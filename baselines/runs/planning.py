@@ -180,7 +180,7 @@ class Planner:
             if engine.stacks_seeds
             else 1
         )
-        # Measured: batched dynamics step n envs in about √n times the time of one.
+        # Batched dynamics step n envs in very roughly √n times the time of one.
         env_seconds = facts.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
         seconds = steps * (env_seconds + self._step_seconds(layout, settings, engine.name))
         return Job(

@@ -24,7 +24,7 @@ class CMAESBudget(gymnasium.Wrapper):
 
 
 class Line(Polynomial):
-    """DACBench's polynomial, which is a + bx, with the same numbers at a third of ToySGD's time.
+    """DACBench's polynomial, which is a + bx, with the same numbers in less time.
 
     The original builds one of numpy's polynomials in every call.
     """
