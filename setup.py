@@ -25,6 +25,7 @@ packages = find_packages(include=["baselines*", "dacbench_candid*"])
 kernels = Extension(
     "baselines.engines.compiled._kernels",
     ["baselines/engines/compiled/kernels.c"],
+    depends=[f"baselines/engines/compiled/{name}.h" for name in ("matrix", "search")],
     define_macros=[("Py_LIMITED_API", "0x030A0000")],
     extra_compile_args=["-O2", "-g0"],
     py_limited_api=True,

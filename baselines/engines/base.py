@@ -178,12 +178,16 @@ class Engine(ABC):
                     self.inputs[..., column] = self.scale.choices(column, made[..., head])
             choices[:] = made
         else:
-            best = self._values(None, choices * ~unmade).argmax(-1)
+            best = self._best(choices * ~unmade)
             if layout.heads == "joint" and len(self._counts) > 1:
                 best = layout.split_joint(best[:, 0])
             else:  # A diverged network can prefer an action that only pads its head.
                 best = np.minimum(best.swapaxes(1, 2), self._counts - 1)
             np.copyto(choices, best, where=unmade)
+
+    def _best(self, choices: np.ndarray) -> np.ndarray:
+        """[seed, head, env]: the greedy action of each head, all at once."""
+        return self._values(None, choices).argmax(-1)
 
     def learn(
         self,

@@ -15,7 +15,7 @@ from baselines.policies.layout import Layout
 from baselines.problems import spaces
 
 _VALUES_AT_ONCE = 2**18
-_LEAST_ROWS = 128
+_LEAST_ROWS = 320
 
 
 @dataclass
@@ -50,9 +50,7 @@ class Policy(BasePolicy):
             hidden = _relu(inputs @ first[head])
             for layer in middle:
                 hidden = _relu(hidden @ layer[head, :-1] + layer[head, -1])
-            values = hidden @ last[head, :outputs, :-1].T
-            values += last[head, :outputs, -1].copy()
-            choices[:, head] = values.argmax(-1)
+            choices[:, head] = _argmax(hidden, last[head, :outputs])
             if head < layout.n_prefix:
                 column = n + head
                 inputs[:, column] = (choices[:, head] - self.centre[column]) * self.gain[column]
@@ -66,6 +64,22 @@ class Policy(BasePolicy):
         arrays = {f"layer_{i}": layer.astype(np.float32) for i, layer in enumerate(self.layers)}
         facts = {"layout": dataclasses.asdict(self.layout), "squash": self.squash}
         return {**arrays, "centre": self.centre, "gain": self.gain}, facts
+
+
+def _argmax(hidden: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """In blocks of actions, whose values stay in the cache."""
+    rows, size = np.arange(len(hidden)), max(1, _VALUES_AT_ONCE // len(hidden))
+    places, maxima = [], []
+    for first in range(0, len(last), size):
+        block = last[first : first + size]
+        values = hidden @ block[:, :-1].T
+        values += block[:, -1].copy()
+        best = values.argmax(-1)
+        if len(last) <= size:
+            return best
+        places.append(first + best)
+        maxima.append(values[rows, best])
+    return np.array(places)[np.argmax(maxima, 0), rows]
 
 
 def _relu(values: np.ndarray) -> np.ndarray:

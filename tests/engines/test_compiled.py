@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from baselines.engines import StackedEngine, kernels
 from baselines.engines.compiled import program
-from baselines.engines.compiled.program import Operation, Program
+from baselines.engines.compiled.program import Program
+from baselines.engines.stacked.search import Search
 
 pytestmark = pytest.mark.skipif(not program.available(), reason="needs AVX-512 and a C compiler")
 sizes = st.integers(1, 20) | st.integers(1, 130)
@@ -43,13 +44,65 @@ def test_a_product_is_exact_and_writes_nowhere_else(rows, inner, columns, turn, 
     assert torch.equal(buffer, expected)
 
 
-@given(sizes, sizes, st.integers(1, 300))
-def test_the_search_finds_the_first_maximum(rows, inner, columns):
-    left, right = whole_numbers(2, 1, rows, inner), whole_numbers(2, 1, inner, columns, turned=True)
-    values = torch.zeros(2, 1, rows, 1)
-    places = values.long()
-    Program.of(Operation.PRODUCT_ARGMAX, left, right, places, values)()
-    assert (places[..., 0].numpy() == (left @ right).numpy().argmax(-1)).all()
+def search(features, weights):
+    return Search(weights).bind(features)()
+
+
+@given(sizes | st.integers(280, 600), sizes | st.just(512), st.integers(1, 300))
+def test_the_search_finds_the_first_maximum(rows, inner, actions):
+    features, weights = whole_numbers(2, 1, rows, inner).abs(), whole_numbers(2, 1, actions, inner)
+    assert (search(features, weights).numpy() == (features @ weights.mT).numpy().argmax(-1)).all()
+
+
+@given(sizes, st.integers(-8, 8), st.integers(0, 4), st.integers(0, 3), st.sampled_from([0, 1, -1]))
+def test_the_search_tells_apart_what_bytes_cannot(inner, magnitude, closeness, spread, sign):
+    rng = np.random.default_rng([inner, closeness, spread])
+    features = rng.random((1, 1, 40, inner)) * 10 ** rng.uniform(-spread, spread, inner)
+    weights = rng.normal(size=inner) + rng.normal(size=(1, 1, 500, inner)) / 10**closeness
+    weights = (sign * abs(weights) if sign else weights) * 10.0**magnitude
+    features, weights = (torch.from_numpy(array).float() for array in (features, weights))
+    values = features.double() @ weights.double().mT
+    found = values.gather(-1, search(features, weights)[..., None])[..., 0]
+    assert (values.amax(-1) - found <= 5e-7 * (features @ weights.abs().mT).amax(-1)).all()
+
+
+@pytest.mark.parametrize("broken", [np.nan, np.inf, -np.inf])
+def test_a_diverged_network_still_gives_actions_that_exist(broken):
+    features, weights = whole_numbers(1, 1, 20, 9).abs(), whole_numbers(1, 1, 13, 9)
+    features[..., ::2, 3] = abs(broken)
+    weights[..., 1::2, 5] = broken
+    assert set(search(features, weights).flatten().tolist()) <= set(range(13))
+
+
+def test_adam_may_leave_out_the_actions_that_were_never_taken():
+    skipping, thorough, resumed = (
+        build(StackedEngine, "ddqn", (18, 20), [3, 4], torch.float32) for _ in range(3)
+    )
+    thorough.networks.trained.fill_(True)
+    play(skipping, range(12))
+    for index in range(2):
+        resumed.restore(index, skipping.export(index))
+    assert 0 < resumed.networks.trained.sum() < 60
+    play(resumed, range(12, 30))
+    play(thorough, range(30))
+    assert torch.equal(resumed.networks.online.flat, thorough.networks.online.flat)
+
+
+@pytest.mark.parametrize("changes", [{}, {"weight_decay": 9.0}], ids=["plain", "decay"])
+def test_the_search_follows_every_change_of_the_weights(changes):
+    engine, other = (
+        build(StackedEngine, "ddqn", (18, 20), [seed], torch.float32, lr=0.1, **changes)
+        for seed in (3, 4)
+    )
+    features = torch.rand((1, 1, 50, 8), generator=torch.Generator().manual_seed(0)) ** 4
+    both = engine.networks.online, engine.networks.target
+    searches = [weights.search.bind(features) for weights in both]
+    for step in range(40):
+        if step == 30:
+            engine.restore(0, other.export(0))
+        play(engine, [step])
+        for weights, best in zip(both, searches, strict=True):
+            assert torch.equal(best(), (features @ weights.layers[-1].mT).argmax(-1))
 
 
 def test_a_copy_of_a_program_works_on_its_own_tensors():

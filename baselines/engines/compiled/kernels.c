@@ -5,36 +5,14 @@
  */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
-#include <immintrin.h>
-#include <stdint.h>
-#include <string.h>
 
-#define KERNEL static __attribute__((target("avx512f")))
-#define INLINE KERNEL inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16") for
+#include "matrix.h"
+#include "search.h"
 
-/* A tile of TILE_ROWS x PANEL sums fills 24 of the 32 registers. */
-enum { LANES = 16, VECTORS = 3, PANEL = LANES * VECTORS, TILE_ROWS = 8 };
-enum { MOST_INNER = 512, MOST_OPERANDS = 8, FEW = 4 };
-enum { PRODUCT, PRODUCT_RELU, PRODUCT_ARGMAX, SLOPE, CHOOSE, ADAM };
+enum { MOST_OPERANDS = 8, FEW = 4 };
+enum { PRODUCT, PRODUCT_RELU, SEARCH, SLOPE, CHOOSE, ADAM };
 
-/* An array [seed, head, rows, columns]. Its four strides count bytes, bytes, items and items. */
-typedef struct { char *at; int64_t rows, columns, seed, head, row, column; } Matrix;
 typedef struct { int64_t operation; Matrix operands[MOST_OPERANDS]; } Instruction;
-
-#define ITEM(type, m, i, j) (((type *)(m).at)[(i) * (m).row + (j) * (m).column])
-#define REAL(m, i, j) ITEM(float, m, i, j)
-#define WHOLE(m, i) ITEM(int64_t, m, i, 0)
-#define LESSER(a, b) ((a) < (b) ? (a) : (b))
-
-INLINE __mmask16 first_lanes(int64_t count) { return count >= LANES ? 0xffff : (1 << count) - 1; }
-
-INLINE Matrix part(Matrix m, int64_t row, int64_t column, int64_t rows, int64_t columns) {
-    if (m.at) m.at = (char *)&REAL(m, row, column);
-    m.rows = LESSER(rows, m.rows - row);
-    m.columns = LESSER(columns, m.columns - column);
-    return m;
-}
 
 /* c = a b; with `relu` its positive part; with a `gate`, 0 where that is not positive. */
 typedef struct { Matrix a, b, c, gate; int relu; } Product;
@@ -173,29 +151,6 @@ KERNEL void product(Product p, float *room) {
     }
 }
 
-/* The place and the value of each row's maximum in a b, which is never stored. */
-KERNEL void product_argmax(Matrix a, Matrix b, Matrix place, Matrix value, float *room) {
-    _Alignas(64) float sums[TILE_ROWS][PANEL];
-    Product p = {.c = {(char *)sums, .row = PANEL, .column = 1}};
-    for (int64_t i = 0; i < a.rows; i++) WHOLE(place, i) = 0, REAL(value, i, 0) = -INFINITY;
-    for (int64_t j = 0; j < b.columns; j += PANEL) {
-        p.b = packed(part(b, 0, j, b.rows, PANEL), a.rows, room);
-        for (int64_t first = 0; first < a.rows; first += TILE_ROWS) {
-            p.a = part(a, first, 0, TILE_ROWS, a.columns);
-            panel_product(&p);
-            for (int64_t i = 0; i < p.a.rows; i++) {
-                float *best = &REAL(value, first + i, 0);
-                __mmask16 better = 0;
-                for (int64_t v = 0; v < p.b.columns; v += LANES)
-                    better |= _mm512_mask_cmp_ps_mask(first_lanes(p.b.columns - v),
-                        _mm512_load_ps(sums[i] + v), _mm512_set1_ps(*best), _CMP_GT_OQ);
-                for (int64_t v = 0; better && v < p.b.columns; v++)
-                    if (sums[i][v] > *best) *best = sums[i][v], WHOLE(place, first + i) = j + v;
-            }
-        }
-    }
-}
-
 INLINE int64_t argmax(Matrix table, int64_t i) {
     int64_t place = 0;
     float best = REAL(table, i, 0);
@@ -256,6 +211,21 @@ KERNEL void adam(Matrix weights, Matrix gradient, Matrix first, Matrix second, M
     }
 }
 
+/* On the rows that are marked in `trained`, or on all. */
+KERNEL void adam_rows(const Matrix *m) {
+    const Matrix trained = m[5];
+    for (int64_t i = 0, next; i < m[0].rows; i = next) {
+        for (next = i + 1; trained.at && next < trained.rows && !ITEM(char, trained, next, 0);) next++;
+        if (trained.at && !ITEM(char, trained, i, 0)) continue;
+        Matrix row[4];
+        for (int k = 0; k < 4; k++) {
+            row[k] = part(m[k], i, 0, 1, m[k].columns);
+            if (next < m[k].rows) fetch_row(m[k], next);
+        }
+        adam(row[0], row[1], row[2], row[3], m[4]);
+    }
+}
+
 KERNEL void execute(const Instruction *line, int64_t seed, int64_t head, float *room) {
     Matrix m[MOST_OPERANDS];
     memcpy(m, line->operands, sizeof m);
@@ -264,10 +234,10 @@ KERNEL void execute(const Instruction *line, int64_t seed, int64_t head, float *
     switch (line->operation) {
         case PRODUCT: product((Product){m[0], m[1], m[2], m[3], 0}, room); break;
         case PRODUCT_RELU: product((Product){m[0], m[1], m[2], m[3], 1}, room); break;
-        case PRODUCT_ARGMAX: product_argmax(m[0], m[1], m[2], m[3], room); break;
+        case SEARCH: search(m[0], m[1], (Actions){m[2], m[3], m[4]}); break;
         case SLOPE: slope(m); break;
         case CHOOSE: choose(m[0], m[1], m[2], m[3], m[4]); break;
-        case ADAM: adam(m[0], m[1], m[2], m[3], m[4]); break;
+        case ADAM: adam_rows(m); break;
     }
 }
 
@@ -283,7 +253,12 @@ static PyObject *run(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
-static PyMethodDef functions[] = {{"run", run, METH_VARARGS, NULL}, {NULL}};
+static PyObject *can_search(PyObject *module, PyObject *none) {
+    return PyBool_FromLong(__builtin_cpu_supports("avx512vnni"));
+}
+
+static PyMethodDef functions[] = {
+    {"run", run, METH_VARARGS, NULL}, {"can_search", can_search, METH_NOARGS, NULL}, {NULL}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_kernels", NULL, 0, functions};
 
 PyMODINIT_FUNC PyInit__kernels(void) {

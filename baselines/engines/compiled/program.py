@@ -24,7 +24,7 @@ except ImportError:
 # As in kernels.c.
 Operation = enum.IntEnum(
     "Operation",
-    ["PRODUCT", "PRODUCT_RELU", "PRODUCT_ARGMAX", "SLOPE", "CHOOSE", "ADAM"],
+    ["PRODUCT", "PRODUCT_RELU", "SEARCH", "SLOPE", "CHOOSE", "ADAM"],
     start=0,
 )
 _MOST_INNER, _MOST_OPERANDS, _FIELDS = 512, 8, 7
@@ -42,6 +42,10 @@ def can_multiply(right: Tensor) -> bool:
     """Sums of more terms are left to BLAS, which cuts them into blocks for the cache."""
     contiguous = right.stride(-1) == 1 or right.stride(-2) == 1
     return takes(right) and contiguous and right.shape[-2] <= _MOST_INNER
+
+
+def can_search(weights: Tensor) -> bool:
+    return can_multiply(weights.mT) and _kernels.can_search()
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.engines.compiled.program import Operation, Program
+from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.engines.stacked.networks import Networks, Weights
+from baselines.engines.stacked.passes import DensePass, WidePass
 
 _BETAS, _EPSILON = (0.9, 0.999), 1e-8
 
@@ -25,7 +26,7 @@ class TorchAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._lists = [[buffer.flat] for buffer in _buffers(networks)]
         self._count = torch.zeros((), device=networks.online.flat.device)
-        self._weight_decay = weight_decay
+        self._weight_decay, self._weights = weight_decay, networks.online
 
     def schedule(self, lr: float, number: int) -> None:
         self._lr = lr
@@ -47,20 +48,25 @@ class TorchAdam:
             amsgrad=False,
             maximize=False,
         )
+        self._weights.changed()
 
 
 class CompiledAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._rates = np.array([1 - _BETAS[0], 1 - _BETAS[1], 0, 0, 1], np.float32)
-        self._weight_decay, buffers = weight_decay, _buffers(networks)
+        self._weight_decay, self._weights = weight_decay, networks.online
+        buffers = _buffers(networks)
         self._whole = self._on(buffer.flat[:, None] for buffer in buffers)
         layers = zip(*(buffer.layers for buffer in buffers), strict=True)
         self.by_layer = [self._on(views) for views in layers]
         """The step of the heads alone, in parts that can join the program of their gradient."""
 
     def _on(self, views: Iterable[Tensor]) -> Program:
-        rows = [view.view(*view.shape[:2], 1, -1) for view in views]
-        return Program.of(Operation.ADAM, *rows, torch.from_numpy(self._rates)[None, None, None])
+        return self._on_rows([view.view(*view.shape[:2], 1, -1) for view in views])
+
+    def _on_rows(self, views: Iterable[Tensor], only: Tensor | None = None) -> Program:
+        rates = torch.from_numpy(self._rates)[None, None, None]
+        return Program.of(Operation.ADAM, *views, rates, only)
 
     def schedule(self, lr: float, number: int) -> None:
         root = math.sqrt(1 - _BETAS[1] ** number)
@@ -69,3 +75,30 @@ class CompiledAdam:
 
     def __call__(self) -> None:
         self._whole()
+        self._weights.changed()
+
+
+class WideAdam(CompiledAdam):
+    """Without weight decay, the step is 0 for an action that has never had a gradient."""
+
+    def __init__(self, networks: Networks, values: WidePass) -> None:
+        super().__init__(networks, 0)
+        self._values, self._trained = values, networks.trained
+        last = [buffer.layers[-1] for buffer in _buffers(networks)]
+        parts = [*self.by_layer[:-1], self._on_rows(last, self._trained[..., None])]
+        self._whole = Program(tuple(line for part in parts for line in part.instructions))
+
+    def __call__(self) -> None:
+        self._trained[:, 0].scatter_(1, self._values.written, True)
+        self._whole()
+        self._weights.changed(self._trained)
+
+
+def make_adam(
+    networks: Networks, values: DensePass | WidePass, weight_decay: float
+) -> TorchAdam | CompiledAdam:
+    if not takes(networks.online.flat):
+        return TorchAdam(networks, weight_decay)
+    if isinstance(values, WidePass) and not weight_decay and not networks.online.mixer:
+        return WideAdam(networks, values)
+    return CompiledAdam(networks, weight_decay)

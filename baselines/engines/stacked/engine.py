@@ -13,7 +13,7 @@ from baselines.engines.base import Engine, learning_rate
 from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.engines.kernels import Kernel, fused, host_reader, mirror, run
 from baselines.engines.stacked.networks import Networks
-from baselines.engines.stacked.passes import DensePass
+from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.engines.stacked.update import Update
 from baselines.learners.networks import Shape, is_standard
 from baselines.policies.mlp import Policy
@@ -52,8 +52,10 @@ class StackedEngine(Engine):
             layers = [layer[:, heads] for layer in self.networks.online.layers]
             acting = DensePass(layers, inputs[:, None])
             self._acting[key] = upload + acting.kernels, host_reader(acting.table)
-        self._choosing = None
-        if takes(inputs) and (layout.heads != "joint" or len(layout.counts) == 1):
+        self._choosing = self._wide = None
+        if takes(inputs) and self.update.wide and layout.heads == "joint":
+            self._wide = WidePass(self.networks.online, inputs[:, None])
+        elif takes(inputs) and (layout.heads != "joint" or len(layout.counts) == 1):
             self._made = np.zeros((*inputs.shape[:2], layout.n_heads), np.int64)
             self._choosing = self._bind_choosing(inputs[:, None])
 
@@ -86,6 +88,12 @@ class StackedEngine(Engine):
         run(kernels)
         return values()
 
+    def _best(self, choices: np.ndarray) -> np.ndarray:
+        if self._wide is None:
+            return super()._best(choices)
+        self._wide.forward()
+        return self._wide.best().numpy()
+
     def _update(self, draws: np.ndarray, progress: float) -> None:
         self._rows[:] = draws * len(self.replay)
         self._rows += self._first_rows
@@ -93,6 +101,7 @@ class StackedEngine(Engine):
 
     def _move_target(self) -> None:
         self.networks.target.flat.lerp_(self.networks.online.flat, self.settings.tau)
+        self.networks.target.changed()
 
     def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> Policy:
         layers = [layer[index].cpu().numpy() for layer in self.networks.online.layers]
@@ -112,9 +121,4 @@ class StackedEngine(Engine):
         return arrays | {f"optimiser.step.{name}": count for name in named}
 
     def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
-        for prefix, weights in self.networks.saved().items():
-            # The other engine has no moments before its first update.
-            if named := {
-                k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)
-            }:
-                weights.load(index, named)
+        self.networks.restore(index, arrays)

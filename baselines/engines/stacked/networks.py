@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from baselines.engines.stacked.search import Search
 from baselines.policies.layout import MISSING_ACTION, Layout
 from baselines.settings.config import Hyperparameters
 
@@ -42,6 +44,10 @@ class Weights:
         self.layers = views[: len(layout.shapes)]
         self.mixer = dict(zip(mixer_layers, views[len(layout.shapes) :], strict=True))
 
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.layers[-1])
+
     def named(self, index: int) -> dict[str, np.ndarray]:
         """One seed's arrays, as the autograd engine's modules name them."""
         heads = self._layout.split([layer[index].cpu().numpy() for layer in self.layers])
@@ -56,6 +62,12 @@ class Weights:
         ]
         for view, array in zip([*self.layers, *self.mixer.values()], arrays, strict=True):
             view[index] = torch.from_numpy(array)
+        self.changed()
+
+    def changed(self, actions: Tensor | None = None) -> None:
+        """Call it after writing. `actions` masks the last layer's rows, if not all have changed."""
+        if "search" in vars(self):
+            self.search.outdate(actions)
 
 
 class Networks:
@@ -75,6 +87,8 @@ class Networks:
             Weights(layout, mixer_layers, like) for _ in range(3)
         )
         last = self.online.layers[-1]
+        self.trained = torch.zeros_like(last[..., 0], dtype=torch.bool)
+        """[seed, head, action]: `WideAdam` keeps it true wherever the moments may not be 0."""
         outputs = enumerate(layout.outputs)
         self._padding = [last[:, head, n:, -1] for head, n in outputs if n < last.shape[2]]
 
@@ -95,3 +109,13 @@ class Networks:
             "optimiser.exp_avg.": self.first_moment,
             "optimiser.exp_avg_sq.": self.second_moment,
         }
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        for prefix, weights in self.saved().items():
+            # The other engine has no moments before its first update.
+            if named := {
+                k.removeprefix(prefix): a for k, a in arrays.items() if k.startswith(prefix)
+            }:
+                weights.load(index, named)
+        first, second = (m.layers[-1][index] for m in (self.first_moment, self.second_moment))
+        self.trained[index] = first.any(-1) | second.any(-1)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from baselines.engines.compiled.program import Operation, Program, can_multiply
 from baselines.engines.kernels import (
     Cells,
     Kernel,
@@ -20,9 +19,9 @@ from baselines.engines.kernels import (
     relu_product,
     run,
 )
+from baselines.engines.stacked.networks import Weights
+from baselines.engines.stacked.search import ACTIONS_AT_ONCE
 from baselines.learners import Table
-
-_ACTIONS_AT_ONCE = 1024
 
 
 def _activations(like: Tensor, rows: int, size: int) -> Tensor:
@@ -118,45 +117,12 @@ class DensePass(Table):
         run(self.backward_kernels)
 
 
-def _compiled_search(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
-    values = torch.zeros_like(features[..., :1], memory_format=torch.contiguous_format)
-    places = values.long()
-    program = Program.of(Operation.PRODUCT_ARGMAX, features, last.mT, places, values)
-
-    def search() -> Tensor:
-        program()
-        return places[..., 0].clone()
-
-    return search
-
-
-def _search_in_blocks(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
-    """Blocks of actions whose values stay in the cache between product and argmax."""
-    buffer = cache(lambda size: last.new_empty((*features.shape[:3], size)))
-    blocks = []
-    for weights in last.split(_ACTIONS_AT_ONCE, dim=2):
-        out = buffer(weights.shape[2])
-        blocks.append((out, Cells(out), product(features, weights.mT, out)))
-
-    def search() -> Tensor:
-        places, values = [], []
-        for out, cells, kernels in blocks:
-            run(kernels)
-            places.append(argmax(out))
-            if len(blocks) == 1:
-                return places[0]
-            values.append(cells.read(places[-1]))
-        block = argmax(torch.stack(values, -1))
-        return Table(torch.stack(places, -1)).at(block) + block * _ACTIONS_AT_ONCE
-
-    return search
-
-
 class WidePass:
     """One head with many actions: only `best` touches all rows of the last layer."""
 
-    def __init__(self, layers: Sequence[Tensor], inputs: Tensor) -> None:
-        self.hidden, self._last = Hidden(layers, inputs), layers[-1]
+    def __init__(self, weights: Weights, inputs: Tensor) -> None:
+        self._weights, self._last = weights, weights.layers[-1]
+        self.hidden = Hidden(weights.layers, inputs)
         self._features = self.hidden.inputs[-1]
         self._rows = torch.zeros_like(self._features, memory_format=torch.contiguous_format)
         self.kernels = fused(self.hidden.kernels)
@@ -172,8 +138,7 @@ class WidePass:
 
     @cached_property
     def _search(self) -> Callable[[], Tensor]:
-        bind = _compiled_search if can_multiply(self._last.mT) else _search_in_blocks
-        return bind(self._features, self._last)
+        return self._weights.search.bind(self._features)
 
     def best(self) -> Tensor:
         return self._search()
@@ -190,7 +155,8 @@ class WidePass:
         earlier = hidden.backward_kernels(gradients, visible)
         self._backward = fused([gating(hidden.deltas[-1], hidden.buffers[-1]), *earlier])
         self._delta = hidden.deltas[-1][..., : self._last.shape[-1] - 1]
-        self._written = self._rows.new_zeros((len(self._rows), 0), dtype=torch.long)
+        self.written = self._rows.new_zeros((len(self._rows), 0), dtype=torch.long)
+        """[seed, ·]: the rows of the last layer's gradient that may not be 0."""
 
     def backward(self, action: Tensor, slope: Tensor) -> None:
         """As `DensePass.backward`. It reuses the rows that `at(action)` has just fetched."""
@@ -198,17 +164,17 @@ class WidePass:
         torch.mul(self._rows[..., :-1], slope, out=self._delta)
         parts = self._features * slope
         for seed, gradient in enumerate(self._gradient):
-            if len(gradient) <= _ACTIONS_AT_ONCE:
+            if len(gradient) <= ACTIONS_AT_ONCE:
                 gradient.zero_()
             else:
-                gradient.index_fill_(0, self._written[seed], 0)
+                gradient.index_fill_(0, self.written[seed], 0)
             gradient.index_put_((action[seed, 0],), parts[seed, 0], accumulate=True)
-        self._written = action[:, 0]
+        self.written = action[:, 0]
         run(self._backward)
 
     def backward_table(self, slope: Tensor) -> None:
         run(product(slope[:, 0].mT, self._features[:, 0], self._gradient))
         run(product(slope, self._last[..., :-1], self._delta))
         every = torch.arange(slope.shape[-1], device=slope.device)
-        self._written = every.expand(len(slope), -1)
+        self.written = every.expand(len(slope), -1)
         run(self._backward)

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from baselines.engines.base import check_target, shortfall
-from baselines.engines.compiled.program import Operation, Program, takes
+from baselines.engines.compiled.program import Operation, Program
 from baselines.engines.kernels import fused, mirror, run
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
-from baselines.engines.stacked.adam import CompiledAdam, TorchAdam
+from baselines.engines.stacked.adam import TorchAdam, make_adam
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.learners import Batch, Learner, QValues, Table
 from baselines.settings.config import Hyperparameters
 
 _WIDE_FROM = 64
+
+
+def _keeps(learner: Learner, method: str) -> bool:
+    return getattr(getattr(learner, method), "__func__", None) is getattr(Learner, method)
 
 
 class _Leaves:
@@ -78,8 +82,14 @@ class Update:
         )
         self._return, self._span = self._sample[..., Replay.RETURN], self._sample[..., Replay.SPAN]
 
-        wide = layout.n_heads == 1 and layout.outputs[0] >= _WIDE_FROM and not learner.shared_batch
-        self._current = (WidePass if wide else DensePass)(networks.online.layers, self._inputs)
+        self.wide = wide = (
+            layout.n_heads == 1 and layout.outputs[0] >= _WIDE_FROM and not learner.shared_batch
+        )
+        self._current: WidePass | DensePass = (
+            WidePass(networks.online, self._inputs)
+            if wide
+            else DensePass(networks.online.layers, self._inputs)
+        )
         visible = layout.visible()
         mask = torch.from_numpy(visible[None, ..., None].repeat(layout.hidden[0], -1)).to(flat)
         self._current.bind_gradients(networks.gradient.layers, None if visible.all() else mask)
@@ -91,9 +101,10 @@ class Update:
         self._ahead = ahead
         heads = slice(1) if learner.lookahead == "first-head" else slice(None)
         # A dense pass keeps only its table, and these two are over before the third begins.
-        make_pass = WidePass if wide else partial(DensePass, lender=self._current.hidden)
-        self._next = [
-            make_pass([layer[:, heads] for layer in weights.layers], ahead)
+        self._next: list[WidePass | DensePass] = [
+            WidePass(weights, ahead)
+            if wide
+            else DensePass([w[:, heads] for w in weights.layers], ahead, self._current.hidden)
             for weights in (networks.online, networks.target)
         ]
         # With γ = 0 the values of s′ count for nothing, and those passes are skipped.
@@ -113,27 +124,39 @@ class Update:
             mixer=networks.online.mixer,
             target_mixer=networks.target.mixer,
         )
-        adam = CompiledAdam if takes(flat) else TorchAdam
-        self._adam: CompiledAdam | TorchAdam = adam(networks, settings.weight_decay)
-        self._program = self._as_one_program()
+        self._adam = make_adam(networks, self._current, settings.weight_decay)
+        self._next_kernels = fused([kernel for values in self._next for kernel in values.kernels])
+        only, *rest = self._next_kernels
+        if isinstance(only, Program) and not rest and not wide:
+            self._next_kernels = [Program(only.instructions, self._current.hidden.buffers)]
+        self._target = flat.new_zeros((len(flat), layout.n_heads, shape[2], 1))
+        self._whole = self._descent = None
+        if _keeps(learner, "target") and learner.lookahead == "next-step":
+            tables = [] if wide else [value.table for value in values]
+            rule = [self._batch.reward[..., None], self._batch.discount[..., None], *tables]
+            self._whole = self._compile(self._next if self._looks_ahead else [], rule)
+        elif not wide:
+            self._descent = self._compile([], [self._target, *[torch.zeros_like(self._target)] * 3])
 
-    def _as_one_program(self) -> Program | None:
-        """The whole update in one compiled call, for a learner that keeps the default rule."""
-        learner, current, batch = self._learner, self._current, self._batch
-        rule = [getattr(method, "__func__", None) for method in (learner.target, learner.predict)]
-        if rule != [Learner.target, Learner.predict] or learner.lookahead != "next-step":
+    def _compile(
+        self, before: Sequence[DensePass | WidePass], rule: list[Tensor]
+    ) -> Program | None:
+        """The passes `before` and the gradient step in one call, if `predict` is the default.
+
+        `rule` holds the default target's reward, discount, and online and target values at s′.
+        """
+        current = self._current
+        if not _keeps(self._learner, "predict") or self._batch.mixer:
             return None
-        if batch.mixer or isinstance(current, WidePass) or isinstance(self._adam, TorchAdam):
+        if isinstance(current, WidePass) or isinstance(self._adam, TorchAdam):
             return None
         bound, factor = (1, 1) if self._settings.loss == "huber" else (math.inf, 2)
         slope = Program.of(
             Operation.SLOPE,
             torch.tensor([[[[bound, factor, self._settings.action_gap]]]], dtype=torch.float32),
-            current.table,
-            *(column[..., None] for column in (self._actions, batch.reward, batch.discount)),
-            *(batch.next_online.table, batch.next_target.table, current.slope),
+            *(current.table, self._actions[..., None], *rule, current.slope),
         )
-        passes = [*self._next, current] if self._looks_ahead else [current]
+        passes = [*before, current]
         forward = [kernel for values in passes for kernel in values.kernels]
         whole, *rest = fused([*forward, slope, *current.backward_kernels, *self._adam.by_layer])
         if rest or not isinstance(whole, Program):
@@ -148,7 +171,7 @@ class Update:
             self._return += self._span * self._scale.reward_shift
             self._return *= self._scale.reward_gain
         self._adam.schedule(lr, number)
-        (self._program or self._by_the_rule)()
+        (self._whole or self._by_the_rule)()
         self._networks.regularise(self._settings, lr)
 
     def _by_the_rule(self) -> None:
@@ -159,10 +182,13 @@ class Update:
         if self._looks_ahead:
             self._look_ahead()
         target = self._learner.target(self._batch)
-        action = self._actions.long()
-        self._current.forward()
-        self._differentiate(action, target)
-        self._adam()
+        if self._descent and target.shape == self._target.shape[:3]:
+            self._target[..., 0] = target.detach()
+            self._descent()
+        else:
+            self._current.forward()
+            self._differentiate(self._actions.long(), target)
+            self._adam()
 
     def _look_ahead(self) -> None:
         if self._rotates:
@@ -170,10 +196,9 @@ class Update:
             shared = self._learner.shared_batch
             self._ahead[:, 1:] = self._inputs if shared else self._inputs[:, :-1]
             self._ahead[:, 0] = self._next_inputs[:, -1]
-        for values in self._next:
-            values.forward()
-            if self._rotates:
-                values.table.copy_(values.table.roll(-1, dims=1))
+        run(self._next_kernels)
+        for values in self._next if self._rotates else ():
+            values.table.copy_(values.table.roll(-1, dims=1))
 
     def _differentiate(self, action: Tensor, target: Tensor) -> None:
         batch, q = self._batch, _Leaves(self._current, action)

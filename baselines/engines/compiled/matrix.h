@@ -1,0 +1,34 @@
+/* The operands of the kernels, and the size of their tiles. */
+#pragma once
+#include <immintrin.h>
+#include <stdint.h>
+#include <string.h>
+
+#define KERNEL static __attribute__((target("avx512f")))
+#define INLINE KERNEL inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16") for
+
+/* A tile of TILE_ROWS x PANEL sums fills 24 of the 32 registers. */
+enum { LANES = 16, VECTORS = 3, PANEL = LANES * VECTORS, TILE_ROWS = 8 };
+enum { MOST_INNER = 512 };
+
+/* An array [seed, head, rows, columns]. Its four strides count bytes, bytes, items and items. */
+typedef struct { char *at; int64_t rows, columns, seed, head, row, column; } Matrix;
+
+#define ITEM(type, m, i, j) (((type *)(m).at)[(i) * (m).row + (j) * (m).column])
+#define REAL(m, i, j) ITEM(float, m, i, j)
+#define WHOLE(m, i) ITEM(int64_t, m, i, 0)
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+
+INLINE __mmask16 first_lanes(int64_t count) { return count >= LANES ? 0xffff : (1 << count) - 1; }
+
+INLINE Matrix part(Matrix m, int64_t row, int64_t column, int64_t rows, int64_t columns) {
+    if (m.at) m.at = (char *)&REAL(m, row, column);
+    m.rows = LESSER(rows, m.rows - row);
+    m.columns = LESSER(columns, m.columns - column);
+    return m;
+}
+
+INLINE void fetch_row(Matrix m, int64_t i) {
+    for (int64_t j = 0; j < m.columns; j += LANES) __builtin_prefetch(&REAL(m, i, 0) + j);
+}
