@@ -58,8 +58,9 @@ def test_an_own_setting_reaches_the_rule_and_only_its_own_learner(tmp_path, in_p
         tmp_path,
     )
     neutral, plain = (load(folder.path).layers[1] for folder in Store(tmp_path))
-    assert (neutral == plain).all()
-    assert (train(mine, episodes=9, **TINY)[0].policy.layers[1] != plain).any()
+    # The compiled kernels may round the target differently from a rule in Python.
+    assert abs(neutral - plain).max() < 1e-6
+    assert abs(train(mine, episodes=9, **TINY)[0].policy.layers[1] - plain).max() > 1e-4
 
 
 def test_a_changed_default_is_not_mixed_into_stored_runs(tmp_path):
