@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from baselines.engines.compiled.program import Operation, Program, takes
+from baselines.engines.kernels import Kernel, fused, run
 from baselines.engines.stacked.networks import Networks, Weights
 from baselines.engines.stacked.passes import DensePass, WidePass
 
@@ -54,12 +56,14 @@ class TorchAdam:
 class CompiledAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._rates = np.array([1 - _BETAS[0], 1 - _BETAS[1], 0, 0, 1], np.float32)
-        self._weight_decay, self._weights = weight_decay, networks.online
-        buffers = _buffers(networks)
-        self._whole = self._on(buffer.flat[:, None] for buffer in buffers)
-        layers = zip(*(buffer.layers for buffer in buffers), strict=True)
+        self._weight_decay, self._networks = weight_decay, networks
+        layers = zip(*(buffer.layers for buffer in _buffers(networks)), strict=True)
         self.by_layer = [self._on(views) for views in layers]
         """The step of the heads alone, in parts that can join the program of their gradient."""
+
+    @cached_property
+    def _kernels(self) -> list[Kernel]:
+        return [self._on(buffer.flat[:, None] for buffer in _buffers(self._networks))]
 
     def _on(self, views: Iterable[Tensor]) -> Program:
         return self._on_rows([view.view(*view.shape[:2], 1, -1) for view in views])
@@ -74,8 +78,8 @@ class CompiledAdam:
         self._rates[2:] = size, _EPSILON * root, 1 - lr * self._weight_decay
 
     def __call__(self) -> None:
-        self._whole()
-        self._weights.changed()
+        run(self._kernels)
+        self._networks.online.changed()
 
 
 class WideAdam(CompiledAdam):
@@ -83,15 +87,18 @@ class WideAdam(CompiledAdam):
 
     def __init__(self, networks: Networks, values: WidePass) -> None:
         super().__init__(networks, 0)
-        self._values, self._trained = values, networks.trained
-        last = [buffer.layers[-1] for buffer in _buffers(networks)]
-        parts = [*self.by_layer[:-1], self._on_rows(last, self._trained[..., None])]
-        self._whole = Program(tuple(line for part in parts for line in part.instructions))
+        self._values = values
+
+    @cached_property
+    def _kernels(self) -> list[Kernel]:
+        last = [buffer.layers[-1] for buffer in _buffers(self._networks)]
+        return fused([*self.by_layer[:-1], self._on_rows(last, self._networks.trained[..., None])])
 
     def __call__(self) -> None:
-        self._trained[:, 0].scatter_(1, self._values.written, True)
-        self._whole()
-        self._weights.changed(self._trained)
+        trained = self._networks.trained
+        trained[:, 0].scatter_(1, self._values.written, True)
+        run(self._kernels)
+        self._networks.online.changed(trained)
 
 
 def make_adam(

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from baselines.engines.base import Engine, learning_rate
 from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.engines.kernels import Kernel, fused, host_reader, mirror, run
+from baselines.engines.stacked.minibatch import Minibatch
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.engines.stacked.update import Update
@@ -39,8 +40,9 @@ class StackedEngine(Engine):
             start = {k: v.numpy() for k, v in self._initial_networks(seed).state_dict().items()}
             self.networks.online.load(index, start)
         self.networks.target.flat.copy_(self.networks.online.flat)
-        self.update = Update(self.learner, self.networks, self.replay, self.scale, self.settings)
-        self._rows = self.update.rows.reshape(count, -1)
+        minibatch = Minibatch(self.replay, self.scale, self.settings, self.groups, self.device)
+        self.update = Update(self.learner, self.networks, minibatch, self.settings)
+        self._rows = minibatch.rows.reshape(count, -1)
         self._first_rows = np.arange(count)[:, None] * self.settings.replay_size
 
         inputs, upload = mirror(self.inputs, self.device)
