@@ -18,9 +18,15 @@ for learner in iql saql sadn; do
     --runs 12 --episodes 10000 --space "$here/sigmoid.pcs"
 done
 
-# The shipped preset has eval_episodes = 2000 and eval_every = 1000000.
-search onemax-ga.saql saql --benchmark onemax-ga --runs 12 --steps 2000000 \
-  --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
+# SAQL's result here ships as onemax-common-start.toml.
+ga=(--benchmark onemax-ga --runs 12 --steps 2000000)
+for learner in iql saql vdn saql-vdn; do
+  search "onemax-ga.$learner" "$learner" "${ga[@]}" \
+    --preset "$here/onemax-start.toml" --space "$here/onemax.pcs"
+done
+# SAQL's `tuned`. The shipped preset has eval_episodes = 2000 and eval_every = 1000000.
+search onemax-own-start saql "${ga[@]}" \
+  --preset "$here/onemax-saql-start.toml" --space "$here/onemax-saql.pcs"
 
 # The shipped presets have eval_episodes = 200 again.
 moead=(saql --benchmark moead --space "$here/moead.pcs")

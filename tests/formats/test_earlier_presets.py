@@ -4,6 +4,7 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines.formats.files import DATA
+from baselines.learners.settings import make_settings, preset_to_use
 from baselines.runs.store import Store
 from baselines.tuning import spaces
 
@@ -27,6 +28,15 @@ def test_training_and_studies_go_on_with_the_earlier_preset(tmp_path):
     assert next(iter(Store(tmp_path / "new"))).settings().hyperparameters.input_sparsity > 0
 
 
+@pytest.mark.parametrize("learner", ["iql", "saql", "vdn", "saql-vdn", "qmix"])
+def test_a_run_on_the_ga_keeps_the_first_release_s_tuned(learner):
+    first = DATA / f"first-presets/onemax-ga{'.saql' * (learner == 'saql')}.toml"
+    begun = make_settings(learner, "onemax-ga", first)
+    assert make_settings(learner, "onemax-ga", "tuned") != begun
+    with pytest.warns(UserWarning, match="earlier tuned preset"):
+        assert preset_to_use("tuned", learner, begun.benchmark, {}, begun.__eq__) == first
+
+
 def test_a_search_goes_on_with_the_earlier_preset_and_the_earlier_wide_space(tmp_path):
     names = [name for name in spaces.wide_space() if name not in ("weight_decay", "input_sparsity")]
     spaces.as_recorded("wide", {"0": dict.fromkeys(names)}).to_json(tmp_path / "wide.json")
@@ -38,6 +48,6 @@ def test_a_search_goes_on_with_the_earlier_preset_and_the_earlier_wide_space(tmp
 
 
 def test_tuned_says_where_nothing_was_searched(tmp_path):
-    command = ["train", "vdn", "--preset", "tuned", "--dry-run", "--out", tmp_path]
-    assert "no settings were searched for vdn" in candid(*command, "--benchmark", "onemax-ga")
+    command = ["train", "qmix", "--preset", "tuned", "--dry-run", "--out", tmp_path]
+    assert "no settings were searched for qmix" in candid(*command, "--benchmark", "onemax-ga")
     assert "searched" not in candid(*command)
