@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The guided searches behind `tuned` presets; tracking.sh has the others. Resumable.
+# The searches behind the `tuned` presets. Resumable.
 # Usage: search.sh OUT; each preset is OUT/<benchmark>.<learner>/incumbent.toml.
 set -euo pipefail
 here=$(dirname "$0") out=$1
@@ -9,7 +9,13 @@ tracking=(--preset "$here/tracking-start.toml" --set n_envs=32)
 linear=("${tracking[@]}" --set batch_size=256 --set update_every=8 --runs 28 --episodes 1500
   --space "$here/tracking-space.yaml")
 search piecewise-linear.saql-messages saql-messages "${linear[@]}" --set depth=3
-search piecewise-linear.sadn sadn "${linear[@]}"
+for learner in ddqn iql saql vdn qmix saql-vdn sadn; do
+  search "piecewise-linear.$learner" "$learner" "${linear[@]}"
+done
+# Of simSDQN's two searches, the second ships: its training return is higher at full length.
+search simsdqn-guided simsdqn "${linear[@]}"
+search piecewise-linear.simsdqn simsdqn --budget quick --episodes 1500 --include-start \
+  --preset "$here/tracking-start.toml" --space "$here/tracking-space.yaml"
 
 # Sigmoid's learners overfit, so they are scored on training instances that they never play.
 for learner in iql saql sadn; do

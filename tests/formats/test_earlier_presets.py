@@ -28,11 +28,21 @@ def test_training_and_studies_go_on_with_the_earlier_preset(tmp_path):
     assert next(iter(Store(tmp_path / "new"))).settings().hyperparameters.input_sparsity > 0
 
 
-@pytest.mark.parametrize("learner", ["iql", "saql", "vdn", "saql-vdn", "qmix"])
-def test_a_run_on_the_ga_keeps_the_first_release_s_tuned(learner):
-    first = DATA / f"first-presets/onemax-ga{'.saql' * (learner == 'saql')}.toml"
-    begun = make_settings(learner, "onemax-ga", first)
-    assert make_settings(learner, "onemax-ga", "tuned") != begun
+@pytest.mark.parametrize(
+    ("learner", "stem"),
+    [
+        ("saql", "onemax-ga.saql"),
+        *((name, "onemax-ga") for name in ("iql", "vdn", "saql-vdn", "qmix")),
+        *(
+            (name, f"piecewise-linear.{name}")
+            for name in ("ddqn", "iql", "saql", "vdn", "saql-vdn", "qmix")
+        ),
+    ],
+)
+def test_a_run_keeps_the_first_release_s_tuned(learner, stem):
+    first, benchmark = DATA / f"first-presets/{stem}.toml", stem.partition(".")[0]
+    begun = make_settings(learner, benchmark, first)
+    assert make_settings(learner, benchmark, "tuned") != begun
     with pytest.warns(UserWarning, match="earlier tuned preset"):
         assert preset_to_use("tuned", learner, begun.benchmark, {}, begun.__eq__) == first
 
