@@ -11,7 +11,7 @@ os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # DACBench lists its absen
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["targets", "rivals", "cartpole", "ga", "messages", "moead", "workers", "scaling"]
+    parts = ["targets", "rivals", "cartpole", "ga", "moead", "workers", "scaling"]
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     parser.add_argument(
         "--rejax", default=sys.executable, help="a Python that has rejax and gymnax"
@@ -20,7 +20,7 @@ if __name__ == "__main__":
     flags = parser.parse_args()
 
     from threadpoolctl import threadpool_info
-    from timing import many_envs, messages, moead, paper_loop, releases
+    from timing import many_envs, moead, paper_loop, releases
 
     from baselines.engines.compiled import program
 
@@ -30,7 +30,6 @@ if __name__ == "__main__":
         "targets": lambda: paper_loop.targets("rivals" in flags.only),
         "cartpole": lambda: many_envs.cartpole(flags.rejax),
         "ga": many_envs.genetic_algorithm,
-        "messages": messages.beside_saql,
         "moead": moead.steps,
         "workers": paper_loop.two_workers,
         "scaling": paper_loop.scaling,
