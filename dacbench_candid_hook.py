@@ -31,15 +31,22 @@ class _Loader:
         find_spec = importlib.util.find_spec
 
         def find_usable_spec(name: str, package: "str | None" = None) -> "ModuleSpec | None":
-            # dacbench.envs looks for torch and then imports torchvision.
-            asked_by_envs = sys._getframe(1).f_globals.get("__name__") == "dacbench.envs"
-            if name == "torch" and asked_by_envs and find_spec("torchvision") is None:
-                return None
+            asker = sys._getframe(1).f_globals.get("__name__")
+            if asker in ("dacbench.envs", "dacbench.benchmarks"):
+                # DACBench looks for torch, and then imports torchvision.
+                if name == "torch" and find_spec("torchvision") is None:
+                    return None
+                # Its DACBO env needs more than SMAC3, and takes seconds. We load it on first use.
+                if name == "smac":
+                    return None
             return find_spec(name, package)
 
         importlib.util.find_spec = find_usable_spec
         try:
-            self._loader.exec_module(module)
+            with warnings.catch_warnings():
+                if find_spec("smac"):
+                    warnings.filterwarnings("ignore", "DACBO Env dependency")
+                self._loader.exec_module(module)
         finally:
             importlib.util.find_spec = find_spec
         try:

@@ -13,6 +13,7 @@ aliases.install()
 _HOMES = {
     "Agent": "baselines.training.agent",
     "Policy": "baselines.policies.mlp",
+    "configure_program": "baselines.api.configuration",
     "evaluate": "baselines.api.evaluation",
     "load": "baselines.policies.loading",
     "make_settings": "baselines.learners.settings",

@@ -9,6 +9,9 @@ from types import ModuleType
 from typing import Any
 
 MOVED = {
+    "acband.configurators": ["acband.methods.published"],
+    "acband.guided": ["acband.methods.guided"],
+    "acband.runtime": ["acband.methods.runtime"],
     "acband.race": ["acband.targets.race"],
     "config": ["settings.config"],
     "files": ["formats.files", "formats.versions"],
@@ -43,6 +46,7 @@ MOVED = {
 """From each former module to those that hold its names now."""
 
 SPLIT = {
+    "acband.inputs.text": ["acband.inputs.instances"],
     "report.results": ["report.sources"],
     "report.tables": ["report.markup"],
     "study": ["runs"],
@@ -50,10 +54,14 @@ SPLIT = {
 """The same for modules that are still there, and have given some names away."""
 
 
+def _home(name: str) -> ModuleType:
+    return importlib.import_module(f"baselines.{name}")
+
+
 def look_up(module: str, name: str) -> Any:
     """A name that `module` had. Each module in `SPLIT` has this as its `__getattr__`."""
     for home in {**MOVED, **SPLIT}[module.removeprefix("baselines.")] if name[:2] != "__" else ():
-        if name in vars(found := importlib.import_module(f"baselines.{home}")):
+        if name in vars(found := _home(home)):
             return getattr(found, name)
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
@@ -71,7 +79,7 @@ class _Aliases:
         if others:
             vars(module)["__getattr__"] = lambda name: look_up(module.__name__, name)
         else:  # The module itself, so that patching it under either name takes effect.
-            sys.modules[module.__name__] = importlib.import_module(f"baselines.{first}")
+            sys.modules[module.__name__] = _home(first)
 
 
 def install() -> None:

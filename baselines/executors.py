@@ -184,6 +184,16 @@ class Dask(futures.Executor):
 Executor = InProcess | Threads | Dask
 
 
+def error_of(future: futures.Future) -> BaseException | None:
+    """Of a future that is done. Each executor has its own way to say that a worker died."""
+    if future.cancelled():
+        raise ConnectionError("the Dask scheduler is gone; the same command carries on")
+    error = future.exception()
+    if type(error).__name__ == "KilledWorker" or isinstance(error, futures.BrokenExecutor):
+        return WorkerDiedError("it killed the workers that ran it")
+    return error
+
+
 def completed(
     executor: futures.Executor,
     calls: Iterable[Callable[[], _T]],
@@ -209,11 +219,7 @@ def completed(
             ended = {future} if future.done() else ended
         for future in ended or futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
             call = running.pop(future)
-            if future.cancelled():
-                raise ConnectionError("the Dask scheduler is gone; the same command carries on")
-            error = future.exception()
-            if type(error).__name__ == "KilledWorker" or isinstance(error, futures.BrokenExecutor):
-                error = WorkerDiedError("it killed the workers that ran it")
+            error = error_of(future)
             if error and (instead := again(call, error)) is not None:
                 waiting += list(instead)[::-1]
             else:

@@ -18,6 +18,9 @@ from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearInstance,
 )
 from dacbench_candid.sigmoid import SigmoidBenchmark, SigmoidEnv, SigmoidInstance  # noqa: E402
+from dacbench_candid.upstream import dacbo  # noqa: E402
+
+dacbo.load_on_first_use()
 
 __all__ = [
     "MOEADBenchmark",

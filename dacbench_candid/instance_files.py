@@ -18,7 +18,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 MAX_ROWS = 5_000_000
 MAX_BYTES = 500_000_000
@@ -107,18 +107,16 @@ def write_instances(path: str | Path, instances: Mapping[int, Any], schema: Sche
 def _read_lines(path: Path) -> list[str]:
     if not path.is_file():
         raise FileNotFoundError(f"there is no instance file at {path}")
-    limit = f"{path} is past the limit of {MAX_ROWS:,} rows or {MAX_BYTES // 10**6} MB"
+    limit = f"{path} is past the limit of {MAX_ROWS:,} lines after the first, or {MAX_BYTES // 10**6} MB"
     if path.stat().st_size > MAX_BYTES:
         raise InstanceFileError(limit)
     data = path.read_bytes()
-    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS + _PREAMBLE_LINES:
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS + 1:
         raise InstanceFileError(limit)
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InstanceFileError(f"{path} is not a text file; save it as CSV")
-    return io.StringIO(str(text).translate(_TO_ASCII), newline=None).readlines()
+    return io.StringIO(text.translate(_TO_ASCII), newline=None).readlines()
 
 
 def _key(name: str) -> str:

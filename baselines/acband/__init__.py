@@ -3,13 +3,15 @@
 `configure` is the one to use. `CSE` and `ACBand` are as Brandt et al. published them.
 """
 
-from baselines.acband.configurators import CSE, ACBand, RandomSearch
+from baselines.acband.budgeted import GuidedResult
 from baselines.acband.configuring import AbortError, configurator, configure
-from baselines.acband.guided import GuidedResult
+from baselines.acband.inputs.instances import read_instance_list
+from baselines.acband.inputs.scenarios import read_scenario
 from baselines.acband.inputs.spaces import read_space
-from baselines.acband.inputs.text import read_instance_list
 from baselines.acband.journal import Journal
+from baselines.acband.methods.published import CSE, ACBand, RandomSearch
 from baselines.acband.ranking import Failed, Stopped
+from baselines.acband.scenario import Scenario
 from baselines.acband.schedule import Plan, acband_plan, halving, reject_one, winner_stays
 from baselines.acband.search import Result, Trial
 from baselines.acband.targets.race import CappedRace, RecordedRace
@@ -27,6 +29,7 @@ __all__ = [
     "RandomSearch",
     "RecordedRace",
     "Result",
+    "Scenario",
     "Stopped",
     "Tournament",
     "Trial",
@@ -35,6 +38,7 @@ __all__ = [
     "configure",
     "halving",
     "read_instance_list",
+    "read_scenario",
     "read_space",
     "reject_one",
     "winner_stays",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import warnings
@@ -12,7 +13,7 @@ from typing import Any
 
 from filelock import Timeout
 
-from baselines.acband.ranking import Failed, Outcome, Stopped
+from baselines.acband.ranking import Failed, Outcome, Reported, Stopped
 from baselines.formats.files import acquire_lock, patiently, write_atomically
 from baselines.formats.versions import JOURNAL
 from baselines.settings.messages import differences
@@ -22,8 +23,16 @@ _SINCE_2 = ("space", "learner_defaults")
 
 
 def _samplers() -> dict[str, str]:
-    """The libraries whose versions decide which configurations a seed draws."""
-    return {name: metadata.version(name) for name in ("ConfigSpace", "numpy")}
+    """The code whose versions decide which configurations a seed draws."""
+    return {"ours": "2", **{name: metadata.version(name) for name in ("ConfigSpace", "numpy")}}
+
+
+def _without_rules(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Up to version 2, a space's rules were recorded in ConfigSpace's translation."""
+    space = settings.get("space")
+    if not isinstance(space, Mapping):
+        return settings
+    return {**settings, "space": {"parameters": space["parameters"]}}
 
 
 def recorded_settings(path: Path) -> dict[str, Any] | None:
@@ -35,21 +44,32 @@ def recorded_settings(path: Path) -> dict[str, Any] | None:
         return None
 
 
+def recorded_instances(path: Path) -> list[Any]:
+    """The instances of the runs that the journal at this path holds."""
+    lines = path.read_bytes().split(b"\n")[1:-1] if path.is_file() else []
+    with contextlib.suppress(ValueError, TypeError):  # Opening it will name the damage.
+        return [entry["instance"] for entry in map(json.loads, lines) if "instance" in entry]
+    return []
+
+
 class Journal:
     """A context manager; only one process at a time can hold a journal.
 
-    An accident is written down for the record, and does not count as an outcome.
+    Accidents are kept apart from outcomes: a published plan tries them again in a rerun, and a
+    search with a budget has charged them already.
     """
 
     def __init__(self, path: str | Path, settings: Mapping[str, Any]) -> None:
         self.path = Path(path)
         self.settings = json.loads(json.dumps(settings))
         self.outcomes: dict[str, Outcome] = {}
+        self.accidents: dict[str, Outcome] = {}
         self.notes: dict[str, Any] = {}
         """What a search decided, where a rerun might decide otherwise."""
         self.first_configurations: list[Any] | None = None
         """What the search began with, if upgraded libraries now draw something else."""
         self._facts: dict[str, Mapping[str, Any]] = {}
+        self._by_content: dict[tuple[str, str], str] = {}
 
     def __enter__(self) -> Journal:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -81,6 +101,8 @@ class Journal:
         self._compare(content)
         for entry in runs:
             self._take(entry)
+        if not self.outcomes:  # Nothing has ever run, as after a typo: begin afresh.
+            self.accidents.clear()
         if torn or not lines or content != stored:  # A kill in mid-line, or an earlier version.
             write_atomically(self.path, "".join(json.dumps(e) + "\n" for e in (content, *runs)))
 
@@ -100,19 +122,28 @@ class Journal:
     def _take(self, entry: Mapping[str, Any]) -> None:
         if "note" in entry:
             self.notes[entry["note"]] = entry["value"]
-        elif "accident" not in entry:
-            self.outcomes[entry["run"]], self._facts[entry["run"]] = _outcome(entry), entry
+            return
+        run = entry["run"]
+        self._facts[run] = entry
+        if "/" in run:
+            self._by_content[run.partition("/")[0] + "/", _content(entry)] = run
+        self.outcomes.pop(run, None)
+        self.accidents.pop(run, None)
+        (self.accidents if "accident" in entry else self.outcomes)[run] = _outcome(entry)
 
     def _compare(self, header: Mapping[str, Any]) -> None:
         now = {
             k: v for k, v in self.settings.items() if k in header["settings"] or k not in _SINCE_2
         }
-        changed = differences(header["settings"], now)
+        if header.get("translated_rules"):
+            changed = differences(_without_rules(header["settings"]), _without_rules(now))
+        else:
+            changed = differences(header["settings"], now)
         # The sampled configurations follow from the rest; name them only if nothing else differs.
         causes = [line for line in changed if not line.startswith("configurations")]
         if changed and not causes and header.get("samplers") != _samplers():
             warnings.warn(
-                f"{self.path} was started with another ConfigSpace or numpy, and other "
+                f"{self.path} was started with other versions of the libraries, and other "
                 "configurations are drawn now; carrying on with those that it records",
                 stacklevel=2,
             )
@@ -124,10 +155,19 @@ class Journal:
             )
 
     def holds(self, run: str, **facts: Any) -> bool:
-        """Whether the run has an outcome, and no fact recorded with it says it was another run."""
+        """Whether the run is recorded, and no fact recorded with it says it was another run."""
         known = self._facts.get(run)
         return known is not None and all(
             json.dumps(known.get(key, value)) == json.dumps(value) for key, value in facts.items()
+        )
+
+    def outcome_of(self, prefix: str, facts: Mapping[str, Any]) -> Outcome | None:
+        """Of a run whose name starts so, by its `instance`, `config` and `seed`."""
+        run = self._by_content.get((prefix, _content(facts)))
+        return (
+            self.outcomes.get(run)
+            if run and _content(self._facts[run]) == _content(facts)
+            else None
         )
 
     def record(self, run: str, outcome: Outcome, **facts: Any) -> None:
@@ -136,6 +176,8 @@ class Journal:
             facts |= {} if outcome.seconds is None else {"seconds": outcome.seconds}
         else:
             facts["cost"] = None if isinstance(outcome, Stopped) else outcome
+            if answer := getattr(outcome, "answer", None):
+                facts["answer"] = answer
         self._append({"run": run, **facts})
 
     def note(self, key: str, value: Any) -> None:
@@ -155,9 +197,15 @@ class Journal:
         self._take(entry)
 
 
+def _content(facts: Mapping[str, Any]) -> str:
+    return json.dumps([facts.get(key) for key in ("instance", "config", "seed")], sort_keys=True)
+
+
 def _outcome(entry: Mapping[str, Any]) -> Outcome:
     if "failure" in entry or "accident" in entry:
-        return Failed(
-            entry.get("failure") or entry.get("accident", ""), seconds=entry.get("seconds")
-        )
-    return Stopped() if entry["cost"] is None else float(entry["cost"])
+        reason = entry.get("failure") or entry.get("accident", "")
+        return Failed(reason, "accident" in entry, entry.get("seconds"))
+    if entry["cost"] is None:
+        return Stopped()
+    cost = float(entry["cost"])
+    return Reported.of(cost, entry["answer"]) if "answer" in entry else cost

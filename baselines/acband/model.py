@@ -51,7 +51,7 @@ class Model:
         """Standardised ranks; lower is better."""
         return self.kernel(points, self._points) @ self._coefficients
 
-    def hope(self, points: np.ndarray) -> np.ndarray:
+    def lower_confidence_bound(self, points: np.ndarray) -> np.ndarray:
         """The prediction less half its standard deviation, so that the unknown gets a chance."""
         near = self.kernel(points, self._points)
         variance = np.maximum(0, 1 - (near @ self._inverse * near).sum(1))

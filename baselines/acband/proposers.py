@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace, OrdinalHyperparameter
-from ConfigSpace.util import deactivate_inactive_hyperparameters, get_one_exchange_neighbourhood
+from ConfigSpace.util import get_one_exchange_neighbourhood
 from scipy import stats
 
 from baselines.acband.model import INACTIVE_CATEGORY, INACTIVE_NUMBER, Model
@@ -19,6 +19,7 @@ from baselines.acband.sampling import (
     Space,
     check_collection,
     choices_of,
+    complete,
     is_same,
     key_of,
     own_copy,
@@ -77,7 +78,12 @@ class Proposer(ABC):
         pool = self.candidates(best, taken, rng)
         if not pool:
             return []
-        return [pool[i] for i in np.argsort(model.hope(self.points(pool)), kind="stable")[:count]]
+        return [
+            pool[i]
+            for i in np.argsort(model.lower_confidence_bound(self.points(pool)), kind="stable")[
+                :count
+            ]
+        ]
 
 
 class ListProposer(Proposer):
@@ -136,7 +142,7 @@ class SpaceProposer(Proposer):
 
     def __init__(self, space: ConfigurationSpace) -> None:
         self._space = own_copy(space)
-        self._outside: dict[str, Any] = {}
+        self._outside: dict[bytes, Any] = {}
         self._inactive = [
             INACTIVE_CATEGORY if hasattr(hp, "choices") else INACTIVE_NUMBER
             for hp in space.values()
@@ -152,7 +158,7 @@ class SpaceProposer(Proposer):
         for name in values.keys() - set(self._space):
             raise ValueError("the default: " + unknown("parameter", name, self._space))
         inside = {name: _nearest(hp, values.get(name)) for name, hp in self._space.items()}
-        pick = deactivate_inactive_hyperparameters(inside, self._space)
+        pick = complete(self._space, inside)
         if any(pick[name] != value for name, value in values.items() if name in pick):
             self._outside[key_of(pick)] = {**pick, **values}
         return pick
@@ -176,7 +182,13 @@ class SpaceProposer(Proposer):
             else value
             for name, value in recorded.items()
         }
-        return Configuration(self._space, values)
+        try:
+            return Configuration(self._space, values)
+        except ValueError:  # An earlier release read the space's rules otherwise.
+            vector = [
+                hp.to_vector(values[n]) if n in values else np.nan for n, hp in self._space.items()
+            ]
+            return Configuration(self._space, vector=np.array(vector, float))
 
     def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
         self._space.seed(int(rng.integers(2**32)))
@@ -211,7 +223,7 @@ def _nearest(parameter: Any, value: Any) -> Any:
     return value if value in choices_of(parameter) else parameter.default_value
 
 
-def _unknown(configurations: Sequence[Configuration], known: set[str]) -> list[Configuration]:
+def _unknown(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
     fresh = []
     for configuration in configurations:
         if (key := key_of(configuration)) not in known:
@@ -220,12 +232,16 @@ def _unknown(configurations: Sequence[Configuration], known: set[str]) -> list[C
     return fresh
 
 
-def proposer_for(space: Space) -> Proposer:
+def check_space(space: Space) -> None:
     check_collection("space", space)
     if not len(space):
         raise ValueError("the space is empty")
+    if isinstance(space, Mapping) and not isinstance(space, ConfigurationSpace):
+        raise ValueError("the space is a mapping; give a list, or a ConfigurationSpace made of it")
+
+
+def proposer_for(space: Space) -> Proposer:
+    check_space(space)
     if isinstance(space, ConfigurationSpace):
         return SpaceProposer(space)
-    if isinstance(space, Mapping):
-        raise ValueError("the space is a mapping; give a list, or a ConfigurationSpace made of it")
     return ListProposer(space if isinstance(space, Sequence) else list(space))

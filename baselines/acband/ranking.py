@@ -16,7 +16,7 @@ class Failed:
 
     reason: str = "failed"
     accident: bool = field(default=False, compare=False, repr=False)
-    """Whether this says nothing about the configuration, so that a rerun should try again."""
+    """Whether this says nothing about the configuration, so that it should be tried again."""
     seconds: float | None = field(default=None, compare=False, repr=False)
     """How long it ran, if that is known."""
 
@@ -26,11 +26,27 @@ class Stopped:
     """A run that a race cut short; its cost is unknown, but above any finisher's."""
 
 
+class Reported(float):
+    """A cost, with what else the program's run showed."""
+
+    answer: str | None = None
+    """SAT or UNSAT. Configurations that disagree on an instance cannot all be sound."""
+    overhead: float | None = None
+    """The seconds on the clock beyond the runtime that it reported, if it reported one."""
+
+    @classmethod
+    def of(cls, cost: float, answer: str | None, overhead: float | None = None) -> Reported:
+        reported = cls(cost)
+        reported.answer = answer
+        reported.overhead = overhead
+        return reported
+
+
 Outcome = float | Failed | Stopped
 
 
 def as_outcome(value: object) -> Outcome:
-    if isinstance(value, Failed | Stopped):
+    if isinstance(value, Failed | Stopped | Reported):
         return value
     if isinstance(value, BaseException):
         return Failed(f"{type(value).__name__}: {value}", accident=True)

@@ -11,7 +11,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from ConfigSpace import Configuration, ConfigurationSpace
+from ConfigSpace import Configuration, ConfigurationSpace, ForbiddenValueError
+
+from baselines.acband.rules.space import RuledSpace, deactivate, is_forbidden
 
 Space = ConfigurationSpace | Sequence[Any]
 _FRUITLESS_BATCHES = 50
@@ -25,6 +27,10 @@ def check_collection(name: str, value: Any) -> None:
 
 def plain(value: Any) -> Any:
     """A configuration or an instance in JSON's types, the same in every process."""
+    if type(value) in (bool, int, float, str) or value is None:
+        return value
+    if isinstance(value, str):
+        return str(getattr(value, "label", value))
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, np.generic | np.ndarray):
@@ -33,7 +39,7 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, set | frozenset):
         return sorted(map(plain, value), key=repr)
-    if value is None or isinstance(value, bool | int | float | str):
+    if isinstance(value, int | float):
         return value
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
@@ -56,6 +62,8 @@ def describe_space(space: Space) -> Any:
         for name, hp in space.items()
     }
     rules = {"conditions": len(space.conditions), "forbidden": len(space.forbidden_clauses)}
+    if isinstance(space, RuledSpace) and space.rules:
+        return {"parameters": parameters, **rules, "rules": digest(sorted(map(repr, space.rules)))}
     saved = space.to_serialized_dict()
     words = re.findall(
         r'[:\[,] ?("[^"]*"(?!:)|[-\d.]+)',
@@ -69,14 +77,37 @@ def choices_of(parameter: Any) -> list[Any]:
     return list(getattr(parameter, "choices", getattr(parameter, "sequence", ())))
 
 
-def key_of(configuration: Configuration) -> str:
+def keep_choices_as_given(space: ConfigurationSpace) -> ConfigurationSpace:
+    """ConfigSpace keeps choices in one array, which turns 10 beside 2.5 into 10.0."""
+    for parameter in space.values():
+        choices = choices_of(parameter)
+        if len({type(choice) for choice in choices}) > 1:
+            transformer: Any = parameter._transformer
+            transformer.seq = choices
+    return space
+
+
+def complete(space: ConfigurationSpace, values: Mapping[str, Any]) -> Configuration:
+    """These values, with the defaults for the others, and without those that are inactive."""
+    filled = {name: values.get(name, parameter.default_value) for name, parameter in space.items()}
+    for name, value in filled.items():
+        if not space[name].legal_value(value):
+            raise ValueError(f"{name}={value} is not a value of {space[name]}")
+    vector = np.array([[space[name].to_vector(value)] for name, value in filled.items()], float)
+    if is_forbidden(space, deactivate(space, vector))[0]:
+        raise ForbiddenValueError(f"the space's rules forbid {plain(filled)}")
+    active = (name for name, entry in zip(filled, vector[:, 0], strict=True) if entry == entry)
+    return Configuration(space, {name: filled[name] for name in active})
+
+
+def key_of(configuration: Configuration) -> bytes:
     """Equal for equal configurations; it tells apart objects that are written down alike."""
-    return repr(
-        [
-            (name, plain(value) if plain(value) == value else id(value))
-            for name, value in configuration.items()
-        ]
-    )
+    vector = configuration.get_array().copy()
+    for place, parameter in enumerate(configuration.config_space.values()):
+        # Several entries stand for one integer, or for one rounded number.
+        if vector[place] == vector[place] and hasattr(parameter, "lower"):
+            vector[place] = configuration[parameter.name]
+    return np.nan_to_num(vector, nan=np.inf).tobytes()
 
 
 def restore(recorded: Any, like: Any) -> Any:
@@ -124,7 +155,7 @@ def _from_config_space(
 ) -> list[Configuration]:
     space = own_copy(space)
     space.seed(int(rng.integers(2**32)))
-    chosen: dict[str, Configuration] = {}
+    chosen: dict[bytes, Configuration] = {}
     batch = [] if default is None else [Configuration(space, dict(default))]
     fruitless = 0
     while len(chosen) < count and fruitless < _FRUITLESS_BATCHES:
@@ -138,6 +169,6 @@ def _from_config_space(
 
 def own_copy(space: ConfigurationSpace) -> ConfigurationSpace:
     """To seed without moving the user's generator. The choices stay the user's own objects."""
-    copied = copy.copy(space)
+    copied = keep_choices_as_given(copy.copy(space))
     copied.random = np.random.RandomState(0)
     return copied

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.configuring import runner
+from baselines.acband.calls import runner
 from baselines.acband.journal import Journal
 from baselines.acband.ranking import STATISTICS, Outcome, Stopped, as_outcome, merits
 from baselines.acband.sampling import Space, check_collection, describe_space, plain, restore
@@ -80,7 +80,7 @@ class Tournament(Search):
 
         return self.run_with_file(run, journal, whole_plays=True)
 
-    def take_up(self, journal: Journal) -> None:
+    def resume(self, journal: Journal) -> None:
         if journal.first_configurations is not None:
             for recorded in journal.first_configurations[self._is_default :]:
                 if isinstance(self.space, ConfigurationSpace):
@@ -99,7 +99,7 @@ class Tournament(Search):
             "configurations": {str(arm): plain(c) for arm, c in enumerate(self.configurations)},
         } | ({} if self.space is None else {"space": describe_space(self.space)})
 
-    def _play_rounds(self) -> Iterator[bool]:
+    def _play_rounds(self) -> Iterator[list[Trial]]:
         winner, unused, number = 0, 1, 0
         for epoch_number, epoch in enumerate(self.plan.epochs):
             arms = [winner, *range(unused, unused + epoch.arms - 1)]
@@ -111,7 +111,7 @@ class Tournament(Search):
                     self._open_set(arms[i * size : (i + 1) * size], stage, epoch_number, number, i)
                     for i in range(stage.sets)
                 ]
-                yield False
+                yield [trial for plays in sets for play in plays for trial in play]
                 byes = arms[stage.sets * size :]
                 arms = [arm for plays in sets for arm in self._rank(plays)[: stage.keep]] + byes
                 number += 1

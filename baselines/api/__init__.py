@@ -10,6 +10,7 @@ _HOMES = {
     "train": "training",
     "run_study": "training",
     "tune": "tuning",
+    "configure_program": "configuration",
     "Evaluation": "evaluation",
     "evaluate": "evaluation",
 }

@@ -118,15 +118,6 @@ def show_results(results: Results, metric: str | None = None) -> None:
         typer.echo(note)
 
 
-def guarantee(alpha: float, delta: float) -> str:
-    if not alpha:
-        return "That is the whole space (α = 0)."
-    return (
-        f"With probability {1 - delta:.0%}, the random draws alone include one of the best "
-        f"{alpha:.1%} of the space (α = {alpha:.3f})."
-    )
-
-
 def duration(seconds: float) -> str:
     if seconds < 100:
         return f"{seconds:.0f} s"

@@ -9,9 +9,10 @@ from typing import Any
 
 import typer
 
-from baselines.acband.guided import RunsSearch
+from baselines.acband.budgeted import BudgetedSearch, sampling_guarantee
+from baselines.acband.methods.guided import RunsSearch
 from baselines.api.training import Plan
-from baselines.cli.console import duration, guarantee, progress_bar, show_results, show_table
+from baselines.cli.console import duration, progress_bar, show_results, show_table
 from baselines.report.results import FINISHED, Results
 from baselines.report.sources import read_results
 from baselines.runs.monitor import Monitor
@@ -106,8 +107,10 @@ class TuningConsole(_Console):
         if isinstance(main, RunsSearch):
             typer.echo(
                 f"Guided AC-Band: {sum(main.epochs)} configurations, {runs}. "
-                + guarantee(main.alpha, main.delta)
+                + sampling_guarantee(main.alpha, main.delta)
             )
+        elif isinstance(main, BudgetedSearch):
+            typer.echo(f"The {main.method} search: {runs}.")
         else:
             rows: list[list[object]] = [
                 ["epoch", "arms", "sets", "set size", "keep", "plays a set"]

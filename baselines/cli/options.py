@@ -38,6 +38,11 @@ Bins = Annotated[
         "fine (5x3), either with bounds (5@0.01:1:log), or a list (0.1,0.5). Repeatable.",
     ),
 ]
+Space = Annotated[Path | None, Option(help="A .pcs, irace, or ConfigSpace JSON or YAML file.")]
+SearchMethod = Annotated[
+    str | None,
+    Option(help="anytime, guided, ac-band, hyperband or coup.  [default: as suits the budget]"),
+]
 Metric = Annotated[str | None, Option(metavar="KEY", help="Show this figure of the env's info.")]
 TimeLimit = Annotated[float | None, Option(help="Stop a run after so many seconds.")]
 

@@ -25,6 +25,7 @@ def tune(
     runs: Annotated[
         int | None, Option(min=1, help="The budget, in training runs.  [default: 30]")
     ] = None,
+    method: o.SearchMethod = None,
     budget: Annotated[
         str | None,
         Option(
@@ -82,6 +83,7 @@ def tune(
         name: flags[name] for name in (*names, "include_start", "compare_random", "fresh_seeds")
     }
     search["budget"] = budget and (int(budget) if budget.isdecimal() else budget.casefold())
+    search["method"] = method or "auto"
     search["n0"] = "paper" if n0 == "paper" else o.numbers("--n0", n0)
     with TuningConsole(out) as monitor:
         tuning.tune(

@@ -52,7 +52,9 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex}.part")
         try:
             with scratch.open("wb") as file:
-                file.write(data.encode() if isinstance(data, str) else data)
+                file.write(
+                    data.encode(errors="backslashreplace") if isinstance(data, str) else data
+                )
                 file.flush()
                 os.fsync(file.fileno())
             scratch.replace(path)

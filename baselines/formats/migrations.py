@@ -16,7 +16,7 @@ def give_policy_a_kind(content: Content) -> Content:
     return {**content, "kind": "mlp"}
 
 
-def name_result_s_engine(content: Content) -> Content:
+def name_the_engine(content: Content) -> Content:
     return {**content, "engine": "stacked"}
 
 
@@ -29,6 +29,23 @@ def tell_accidents_from_failures(content: Content) -> Content:
         return {("accident" if key == "failure" else key): value for key, value in run.items()}
 
     return {**content, "runs": list(map(entry, content["runs"]))}
+
+
+def settle_accidents(content: Content) -> Content:
+    """In version 2, a guided search ranked an accident last and went on; so it stays.
+
+    Version 3 follows each accident with a second try, which would renumber the later runs.
+    """
+    runs = content["runs"]
+    if content["settings"].get("method") == "guided":
+        last = {run["run"]: run for run in runs if "run" in run}
+        has_gone_on = any("accident" not in run for run in last.values())
+        runs = [
+            {("failure" if key == "accident" else key): value for key, value in run.items()}
+            for run in runs
+            if "accident" not in run or (has_gone_on and last[run["run"]] is run)
+        ]
+    return {**content, "runs": runs, "translated_rules": True}
 
 
 def name_checkpoint_arrays(

@@ -138,8 +138,8 @@ def _digest(arrays: Mapping[str, np.ndarray], text: str) -> str:
 
 CHECKPOINT = ArraysFormat("checkpoint", [migrations.name_checkpoint_arrays])
 POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind])
-RESULT = JsonFormat("result", [migrations.name_result_s_engine])
-JOURNAL = Format("journal", [migrations.tell_accidents_from_failures])
+RESULT = JsonFormat("result", [migrations.name_the_engine])
+JOURNAL = Format("journal", [migrations.tell_accidents_from_failures, migrations.settle_accidents])
 DESCRIPTION = JsonFormat("run description")
 PROGRESS = JsonFormat("progress file")
 FIGURE = JsonFormat("figure layout")

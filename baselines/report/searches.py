@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,17 @@ _COLUMNS = (
 )
 
 
+def _printable(value: Any) -> Any:
+    """A file's name need not be valid text."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _status(outcome: Any) -> str:
+    return (
+        "stopped" if isinstance(outcome, Stopped) else _printable(getattr(outcome, "reason", "ok"))
+    )
+
+
 def runs_table(results: Mapping[str, Result], instance: str = "seed") -> pd.DataFrame:
     """One row a run. Rounds, sets and arms count from 0."""
     return pd.DataFrame(
@@ -36,12 +48,10 @@ def runs_table(results: Mapping[str, Result], instance: str = "seed") -> pd.Data
             "round": trial.round,
             "query_set": trial.query_set,
             "arm": trial.arm,
-            instance: trial.instance,
+            instance: _printable(trial.instance),
             **({} if trial.cap is None else {"cap": trial.cap}),
-            "cost": outcome if isinstance(outcome, float) else np.nan,
-            "status": "stopped"
-            if isinstance(outcome, Stopped)
-            else getattr(outcome, "reason", "ok"),
+            "cost": float(outcome) if isinstance(outcome, float) else np.nan,
+            "status": _status(outcome),
             "incumbent": trial.arm == result.arm,
             **{f"parameter {k}" if k in _COLUMNS else k: v for k, v in trial.config.items()},
         }
@@ -62,6 +72,9 @@ def draw_costs(
     result: GuidedResult, path: Path, budget: str, cost: str, has_default: bool = False
 ) -> None:
     """Each configuration's mean cost on the first instances, against the budget spent by then."""
+    if result.method != "guided":
+        draw_standings(result, path, budget)
+        return
     spent, arms, costs = np.array(result.screening, float).reshape(-1, 3).T
     costs = np.where(np.isfinite(costs), costs, np.nan)
     with drawing((6.4, 3.8), path) as figure:
@@ -77,6 +90,36 @@ def draw_costs(
         if np.isfinite(costs).any() and 0 < 20 * np.nanmin(costs) < np.nanmax(costs):
             axes.set_yscale("log")
         figure.legend(loc="outside lower center", ncols=5, columnspacing=1)
+
+
+def draw_standings(result: GuidedResult, path: Path, budget: str) -> None:
+    """Where runs meet different instances: each cost over the lowest on its instance."""
+    lowest: dict[str, float] = {}
+    finished = [(trial, cost) for trial, cost in result.history if isinstance(cost, float)]
+    for trial, cost in finished:
+        lowest[str(trial.instance)] = min(cost, lowest.get(str(trial.instance), cost))
+    is_ratio = all(cost > 0 for cost in lowest.values())
+    paid = [1 if t.cap is None else c if isinstance(c, float) else t.cap for t, c in result.history]
+    spent = np.cumsum(paid)[[isinstance(cost, float) for _, cost in result.history]]
+    bests = np.array([lowest[str(trial.instance)] for trial, _ in finished])
+    costs = np.array([cost for _, cost in finished])
+    gaps = costs / bests if is_ratio else costs - bests
+    arms = np.array([trial.arm for trial, _ in finished])
+    with drawing((6.4, 3.8), path) as figure:
+        axes = figure.subplots()
+        axes.plot(spent, gaps, ".", ms=2, color="0.7", label="a run", rasterized=True)
+        running = pd.Series(gaps).rolling(max(1, len(gaps) // 15), center=True, min_periods=1)
+        axes.plot(spent, running.median(), label="running median")
+        axes.plot(spent[arms == 0], gaps[arms == 0], "kx", ms=4, label="default")
+        won = arms == result.arm
+        axes.plot(spent[won], gaps[won], "*", ms=6, color=COLOURS[3], label="incumbent")
+        relation = "over" if is_ratio else "less"
+        axes.set(
+            xlabel=budget, ylabel=f"cost {relation} the lowest on its instance", xlim=(0, None)
+        )
+        if is_ratio and gaps.max(initial=0) > 20:
+            axes.set_yscale("log")
+        figure.legend(loc="outside lower center", ncols=4)
 
 
 def draw_tournament(result: Result, path: Path, racing: bool) -> None:

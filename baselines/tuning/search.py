@@ -11,8 +11,7 @@ from typing import Any, Literal
 from ConfigSpace import ConfigurationSpace
 from numpy.random import default_rng
 
-from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acband_plan
-from baselines.acband.guided import RunsSearch
+from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acband_plan, configurator
 from baselines.acband.proposers import SpaceProposer
 from baselines.acband.sampling import plain, sample
 from baselines.acband.search import Search as Configurator
@@ -58,6 +57,8 @@ class Search:
     fresh_seeds: int = 3
     seed: int = 0
     runs: int | None = None
+    method: str = "auto"
+    """Of `configure`, under a budget of `runs`."""
 
     @property
     def published_options(self) -> list[str]:
@@ -68,6 +69,8 @@ class Search:
         if recorded is None:
             return self
         search = replace(self, space=as_recorded(self.space, recorded.get("configurations", {})))
+        if self.method == "auto":
+            search = replace(search, method=recorded.get("method", "auto"))
         if self.runs or self.published_options:
             return search
         if "runs" in recorded:
@@ -121,9 +124,10 @@ class Tuning:
             self.runs, examples = main.plan.runs, main.configurations
         else:
             runs = DEFAULT_RUNS if search.runs is None else search.runs
-            main = RunsSearch(space, TUNING_SEEDS, runs, search.seed, default, search.delta)
+            start_at = {"seed": search.seed, "default": default, "delta": search.delta}
+            main = configurator(space, TUNING_SEEDS, runs=runs, method=search.method, **start_at)
             self.runs, examples = (
-                main.runs,
+                runs,
                 SpaceProposer(space).draw(_CHECKED_AHEAD, [], default_rng(0)),
             )
         self.configurators: dict[str, Configurator] = {"AC-Band": main}
@@ -210,7 +214,7 @@ class Tuning:
             )
 
         with Journal(out / "journal.jsonl", self._describe()) as journal:
-            self.configurators["AC-Band"].take_up(journal)
+            self.configurators["AC-Band"].resume(journal)
             results = {
                 name: each.run_rounds(play, journal, f"{name}/", race_to is not None)
                 for name, each in self.configurators.items()

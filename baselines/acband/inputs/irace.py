@@ -2,185 +2,219 @@
 
 from __future__ import annotations
 
-import ast
 import csv
+import graphlib
 import itertools
-import random
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import ConfigSpace as cs
-from ConfigSpace import forbidden
-
-from baselines.acband.sampling import choices_of
-
-_PARAMETER = re.compile(
-    r"""([^\s"']+)\s+(["'])(.*?)\2\s+([icor])\s*(,\s*log)?\s*\((.*?)\)\s*(?:\|\s*(.+))?"""
+from baselines.acband.inputs.parameters import choice_parameter, range_parameter
+from baselines.acband.inputs.text import Lines, at_line
+from baselines.acband.rules.expressions import (
+    Expression,
+    Literal,
+    Variable,
+    call,
+    evaluate,
+    variables,
 )
-_TOKEN = re.compile(
-    r""""[^"]*"|'[^']*'|%in%|&&?|\|\|?|[<>=!]=|!|[-+]?\.?\d[\w.]*(?:(?<=[eE])[-+]\d+)?|[\w.]+|\S"""
-)
-_UNCONVERTED = re.compile(r"as\.(numeric|integer|character)\(([\w.]+)\)")
-_IN_PYTHON = {"%in%": "in", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
-_OPPOSITE = {"Eq": "NotEq", "In": "NotIn", "Lt": "GtE", "Gt": "LtE"}
-_OPPOSITE |= {value: key for key, value in _OPPOSITE.items()}
-_Test = tuple[Any, str, Any]
-"""A parameter, the name of a comparison, and the value or values."""
+from baselines.acband.rules.rule import Rule
+from baselines.acband.rules.space import RuledSpace
+from baselines.acband.rules.syntax import parse_r, parse_r_range
+
+PARAMETER_START = re.compile(r"""([^\s"']+)\s+("[^"]*"|'[^']*')\s+([icorICOR])\b\s*(,\s*log\s*)?""")
+_DOMAIN = re.compile(r"""\(((?:"[^"]*"|[^|"])*)\)\s*(?:\|(.*))?""")
+_R_NAME = re.compile(r"[A-Za-z.][\w.]*")
+_MOST_IN_A_BOUND = 8
 
 
-def read_irace(lines: list[tuple[int, str]]) -> cs.ConfigurationSpace:
-    """irace has no defaults: each parameter gets its first choice, or the middle of its range."""
-    parameters: dict[str, Any] = {}
-    rules: list[tuple[int, str | None, str]] = []
-    section = ""
-    for number, line in lines:
-        if heading := re.fullmatch(r"\[(\w+)\]", line):
-            section = heading[1].casefold()
-        elif section == "forbidden":
-            rules.append((number, None, line))
-        elif not section:
-            try:
-                name, parameter, condition = _parameter(line)
-                if parameters.setdefault(name, parameter) is not parameter:
-                    raise ValueError(f"{name} is there twice")
-            except ValueError as error:
-                raise ValueError(f"line {number}: {error}") from None
-            rules += [(number, name, condition)] if condition else []
-    conditions: list[Any] = []
-    clauses: list[Any] = []
-    for number, child, text in rules:
-        try:
-            options = _alternatives(_parse(text, parameters), parameters)
-            if child:
-                conditions.append(_condition(parameters[child], options))
-            else:
-                clauses += map(_clause, options)
-        except (ValueError, SyntaxError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(
-                f"line {number}: the condition {text!r} is not supported ({error})"
-            ) from None
-    return _space(parameters, conditions, clauses)
+@dataclass
+class _Declaration:
+    number: int
+    line: str
+    name: str
+    switch: str
+    kind: str
+    log: bool
+    domain: str
+    condition: str | None
+    ends: tuple[Expression, ...] = ()
+
+    @property
+    def bounded_by(self) -> list[str]:
+        """The parameters that its range depends on."""
+        return list(dict.fromkeys(name for end in self.ends for name in variables(end)))
 
 
-def _space(parameters: Mapping[str, Any], conditions: list, clauses: list) -> cs.ConfigurationSpace:
-    """ConfigSpace insists on defaults that are not forbidden."""
-    rng = random.Random(0)
-    for tries_left in reversed(range(100)):
-        space = cs.ConfigurationSpace()
-        try:
-            space.add(parameters.values(), conditions, clauses)
-            break
-        except cs.ForbiddenValueError:
-            if not tries_left:
-                raise
-            for parameter in parameters.values():
-                parameter.default_value = rng.choice(
-                    choices_of(parameter) or [parameter.default_value]
-                )
+def read_irace(lines: Lines, digits: int | None = None) -> RuledSpace:
+    """irace has no defaults: each parameter gets its first choice, or the middle of its range.
+
+    `digits` applies unless the file's `[global]` section has its own.
+    """
+    sections = _sections(lines)
+    for number, line in sections["global"]:
+        with at_line(number, line):
+            digits = _digits(line)
+    declarations = _declarations(sections[""])
+    names = _Names(declarations)
+    parameters = _parameters(declarations, names, digits)
+    rules: list[Rule] = []
+    for declaration in declarations.values():
+        with at_line(declaration.number, declaration.line):
+            rules += _own_rules(declaration, parameters, names)
+    for number, line in sections["forbidden"]:
+        with at_line(number, line):
+            rules.append(Rule(parse_r(names.quoted(line)), parameters, line))
+    space = RuledSpace(parameters.values(), rules)
+    space.move_default_into_rules()
     return space
 
 
-def _parameter(line: str) -> tuple[str, Any, str | None]:
-    match = _PARAMETER.fullmatch(line)
-    if not match:
-        raise ValueError('it must be: name "switch" type (values), and perhaps | condition')
-    name, _, switch, kind, log, domain, condition = match.groups()
-    values = [cell.strip().strip("'") for cell in next(csv.reader([domain], skipinitialspace=True))]
-    meta = {"switch": switch}
-    if kind in "co":
-        return name, cs.Categorical(name, values, ordered=kind == "o", meta=meta), condition  # type: ignore[call-overload]
+def _sections(lines: Lines) -> dict[str, Lines]:
+    sections: dict[str, Lines] = {"": [], "forbidden": [], "global": []}
+    current = sections[""]
+    for number, line in lines:
+        if heading := re.fullmatch(r"\[\s*(\w+)\s*\]", line):
+            with at_line(number, line):
+                if heading[1].casefold() not in sections:
+                    raise ValueError("the sections are [forbidden] and [global]")
+            current = sections[heading[1].casefold()]
+        else:
+            current.append((number, line))
+    return sections
+
+
+def _digits(line: str) -> int:
+    match = re.fullmatch(r"digits\s*=\s*([0-9]{1,2})", line, re.IGNORECASE)
+    if not (match and 1 <= int(match[1]) <= 15):
+        raise ValueError("[global] takes only digits = N, with N from 1 to 15")
+    return int(match[1])
+
+
+def _declarations(lines: Lines) -> dict[str, _Declaration]:
+    declarations: dict[str, _Declaration] = {}
+    for number, line in lines:
+        with at_line(number, line):
+            start = PARAMETER_START.match(line)
+            rest = start and _DOMAIN.fullmatch(line, start.end())
+            if not (start and rest):
+                raise ValueError('it must be: name "switch" type (values), and perhaps | condition')
+            name, switch, kind, log = start.groups()
+            if name in declarations:
+                raise ValueError(f"{name} is there twice")
+            declarations[name] = _Declaration(
+                number, line, name, switch[1:-1], kind.casefold(), bool(log), rest[1], rest[2]
+            )
+    return declarations
+
+
+class _Names:
+    """Lets a rule use a parameter's name that R would need in backticks."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        odd = [name for name in names if not _R_NAME.fullmatch(name) and not name.isdecimal()]
+        options = "|".join(map(re.escape, sorted(odd, key=len, reverse=True))) or "(?!)"
+        self._pattern = re.compile(rf""""[^"]*"|'[^']*'|`[^`]*`|(?<![\w.])({options})(?![\w.])""")
+
+    def quoted(self, text: str) -> str:
+        return self._pattern.sub(lambda found: f"`{found[1]}`" if found[1] else found[0], text)
+
+
+def _parameters(
+    declarations: Mapping[str, _Declaration], names: _Names, digits: int | None
+) -> dict[str, Any]:
+    for declaration in declarations.values():
+        with at_line(declaration.number, declaration.line):
+            if declaration.kind in "ir":
+                declaration.ends = _ends(declaration, declarations, names)
+    needs = {name: declaration.bounded_by for name, declaration in declarations.items()}
     try:
-        low, high = map(float, values)
-    except ValueError:
-        raise ValueError(f"the range ({domain}) must be two numbers") from None
-    if kind == "r":
-        return name, cs.Float(name, (low, high), log=bool(log), meta=meta), condition
-    return name, cs.Integer(name, (int(low), int(high)), log=bool(log), meta=meta), condition
+        order = list(graphlib.TopologicalSorter(needs).static_order())
+    except graphlib.CycleError as error:
+        raise ValueError(f"the ranges go in a circle: {' → '.join(error.args[1])}") from None
+    parameters: dict[str, Any] = {}
+    for declaration in map(declarations.__getitem__, order):
+        with at_line(declaration.number, declaration.line):
+            parameters[declaration.name] = _parameter(declaration, parameters, digits)
+    return parameters
 
 
-def _parse(text: str, parameters: Mapping[str, Any]) -> ast.expr:
-    """As Python would write it, with parameter i as the name `p{i}`."""
-    names = {name: f"p{place}" for place, name in enumerate(parameters)}
-    odd = [re.escape(name) for name in names if not re.fullmatch(r"[A-Za-z_.][\w.]*", name)]
-    tokens = re.findall(
-        "|".join([*sorted(odd, key=len, reverse=True), _TOKEN.pattern]),
-        _UNCONVERTED.sub(r"\2", text),
-    )
-    words = {"TRUE": "'TRUE'", "FALSE": "'FALSE'", **names, **_IN_PYTHON}
-    return ast.parse(" ".join(words.get(t, t) for t in tokens), mode="eval").body
+def _ends(
+    declaration: _Declaration, declarations: Mapping[str, _Declaration], names: _Names
+) -> tuple[Expression, ...]:
+    try:
+        ends = parse_r_range(names.quoted(declaration.domain))
+        # An end in quotes is a number, or an expression of other parameters.
+        ends = tuple(  # type: ignore[assignment]
+            parse_r(names.quoted(end.value))
+            if isinstance(end, Literal) and isinstance(end.value, str)
+            else end
+            for end in ends
+        )
+    except ValueError as error:
+        raise ValueError(f"the range ({declaration.domain}) must have two ends: {error}") from None
+    used = {name for end in ends for name in variables(end)}
+    for name in sorted(used):
+        if name not in declarations or declarations[name].kind not in "ir":
+            raise ValueError(f"the range names {name}, which is no integer or real parameter")
+    if len(used) > _MOST_IN_A_BOUND:
+        raise ValueError(f"the range may name up to {_MOST_IN_A_BOUND} parameters")
+    return ends
 
 
-def _alternatives(
-    node: ast.expr, parameters: Mapping[str, Any], negated: bool = False
-) -> list[list[_Test]]:
-    """The expression as alternatives, in each of which all tests must hold."""
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
-        return _alternatives(node.operand, parameters, not negated)
-    if isinstance(node, ast.BoolOp):
-        parts = [_alternatives(value, parameters, negated) for value in node.values]
-        if isinstance(node.op, ast.Or) != negated:
-            return [option for part in parts for option in part]
-        return [list(itertools.chain(*options)) for options in itertools.product(*parts)]
-    if not (
-        isinstance(node, ast.Compare)
-        and len(node.ops) == 1
-        and re.fullmatch(r"p\d+", getattr(node.left, "id", ""))
-    ):
-        raise ValueError("each part must compare a parameter with values")
-    parameter, kind = list(parameters.values())[int(node.left.id[1:])], type(node.ops[0]).__name__  # type: ignore[attr-defined]
-    (right,) = node.comparators
-    listed = isinstance(right, ast.Call) and getattr(right.func, "id", "") == "c"
-    values = list(map(ast.literal_eval, right.args if listed else [right]))  # type: ignore[attr-defined]
-    kind = _OPPOSITE[kind] if negated else kind
-    if choices := choices_of(parameter):
-        return [[(parameter, "In", [c for c in choices if _holds(c, kind, values)])]]
-    values = list(map(float, values))
-    low, high = parameter.lower, parameter.upper
-    if isinstance(low, int):
-        values = [int(value) if value == int(value) else value for value in values]
-    if kind in ("NotIn", "NotEq"):
-        return [[(parameter, "NotEq", value) for value in values]]
-    if kind in ("LtE", "GtE"):
-        return [[(parameter, kind[:2], values[0])], [(parameter, "Eq", values[0])]]
-    return [[(parameter, kind.replace("In", "Eq"), v)] for v in values if low <= v <= high]
+def _parameter(declaration: _Declaration, known: Mapping[str, Any], digits: int | None) -> Any:
+    name, meta = declaration.name, {"switch": declaration.switch}
+    if declaration.kind in "co":
+        if declaration.log:
+            raise ValueError("only a range can be logarithmic")
+        cells = next(csv.reader([declaration.domain.strip()], skipinitialspace=True), [])
+        values = [re.sub(r"^'(.*)'$", r"\1", cell.strip()) for cell in cells]
+        if declaration.domain.rstrip().endswith(","):
+            values.pop()
+        if not values:
+            raise ValueError(f"{name} has no choices")
+        return choice_parameter(name, values, declaration.kind == "o", meta=meta)
+    whole = declaration.kind == "i"
+    rounding = {} if whole or digits is None else {"digits": digits}
+    low, high = _widest_range(declaration, known)
+    if whole and declaration.bounded_by:
+        low, high = low // 1, -(-high // 1)
+    return range_parameter(name, (low, high), whole, declaration.log, meta=meta | rounding)
 
 
-def _holds(choice: str, kind: str, values: list[Any]) -> bool:
-    if kind in ("Eq", "In", "NotEq", "NotIn"):
-        return (choice in map(str, values)) != kind.startswith("Not")
-    difference = float(choice) - float(values[0])
-    return {
-        "Lt": difference < 0,
-        "LtE": difference <= 0,
-        "Gt": difference > 0,
-        "GtE": difference >= 0,
-    }[kind]
+def _widest_range(declaration: _Declaration, known: Mapping[str, Any]) -> tuple[float, float]:
+    """Over the corners of the ranges that it depends on."""
+    names = declaration.bounded_by
+    lows, highs = [], []
+    for corner in itertools.product(*((known[name].lower, known[name].upper) for name in names)):
+        values = dict(zip(names, corner, strict=True))
+        low, high = (evaluate(end, values) for end in declaration.ends)
+        if not (isinstance(low, int | float) and isinstance(high, int | float)):
+            raise ValueError(f"the range ({declaration.domain}) must be two numbers")
+        lows.append(low)
+        highs.append(high)
+    return float(min(lows)), float(max(highs))
 
 
-def _condition(child: Any, options: list[list[_Test]]) -> Any:
-    kinds = {
-        "In": cs.InCondition,
-        "Eq": cs.EqualsCondition,
-        "NotEq": cs.NotEqualsCondition,
-        "Lt": cs.LessThanCondition,
-        "Gt": cs.GreaterThanCondition,
+def _own_rules(
+    declaration: _Declaration, parameters: Mapping[str, Any], names: _Names
+) -> list[Rule]:
+    """Its condition, and the clause that keeps it within a range that depends on others."""
+    name, rules = declaration.name, []
+    tests = {
+        f"!is.na({other})": call("!", call("is.na", Variable(other)))
+        for other in declaration.bounded_by
     }
-
-    def joined(conjunction: Any, parts: list[Any]) -> Any:
-        return conjunction(*parts) if len(parts) != 1 else parts[0]
-
-    if any(value == [] for tests in options for _, _, value in tests):
-        raise ValueError("no value of the parameter meets it")
-    each = [
-        [kinds[kind](child, parent, value) for parent, kind, value in tests] for tests in options
-    ]
-    return joined(cs.OrConjunction, [joined(cs.AndConjunction, tests) for tests in each])
-
-
-def _clause(tests: list[_Test]) -> Any:
-    names = {"In": "In", "Eq": "Equals", "Lt": "LessThan", "Gt": "GreaterThan"}
-    parts = [
-        getattr(forbidden, f"Forbidden{names[kind]}Clause")(p, value) for p, kind, value in tests
-    ]
-    return cs.ForbiddenAndConjunction(*parts) if len(parts) > 1 else parts[0]
+    if declaration.condition is not None:
+        tests[declaration.condition.strip()] = parse_r(names.quoted(declaration.condition))
+    if tests:
+        condition = call("&", *tests.values()) if len(tests) > 1 else next(iter(tests.values()))
+        rules.append(Rule(condition, parameters, " & ".join(tests), child=parameters[name]))
+    if declaration.bounded_by:
+        low, high = declaration.ends
+        outside = call("|", call("<", Variable(name), low), call(">", Variable(name), high))
+        text = f"{name} outside ({declaration.domain})"
+        rules.append(Rule(outside, parameters, text, redraws=name))
+    return rules

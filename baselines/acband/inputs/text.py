@@ -1,13 +1,23 @@
-"""Text files as lines, and lists of instances."""
+"""Text files as numbered lines."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 MAX_BYTES = 50_000_000
+MAX_LINE = 100_000
+
+Lines = list[tuple[int, str]]
+
+COMMENT_ANYWHERE = re.compile(r"""^((?:"[^"]*"|[^#"])*)#.*""")
+COMMENT_AFTER_A_BLANK = re.compile(r"(^|\s)#.*")
+"""For lines that hold paths, in which # may be part of a name."""
 
 
 def read_text(path: Path) -> str:
@@ -15,49 +25,34 @@ def read_text(path: Path) -> str:
         raise FileNotFoundError(f"there is no file at {path}")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB")
-    text = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
-    ).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise ValueError(f"{path} is not a text file")
-    return str(text)
+    return text
 
 
-def content_lines(text: str) -> list[tuple[int, str]]:
+def content_lines(text: str, comment: re.Pattern[str] = COMMENT_AFTER_A_BLANK) -> Lines:
     """Each line's number and its text, without comments and empty lines."""
-    bare = (re.sub(r"(^|\s)#.*|^\s*```.*", "", line).strip() for line in text.splitlines())
-    return [(number, line) for number, line in enumerate(bare, start=1) if line]
+    lines = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+        if len(line) > MAX_LINE:
+            raise ValueError(f"line {number} is past the limit of {MAX_LINE:,} characters")
+        bare = comment.sub(r"\1", line).strip() if "#" in line else line.strip()
+        if bare and not bare.startswith("```"):
+            lines.append((number, bare))
+    return lines
 
 
-def read_instance_list(path: str | Path) -> list[str]:
-    """The files in a folder, or the instances that a file lists, one a line.
-
-    A line is a path, from the list's folder or the working one; what follows a path is left out.
-    A list in which no line is a path holds plain names, which are passed on as they are.
-    """
-    path = Path(path).expanduser()
-    if path.is_dir():
-        found = sorted(str(p.resolve()) for p in path.rglob("[!.]*") if p.is_file())
-    else:
-        lines = content_lines(read_text(path))
-        files = [_existing(line, path.parent) for _, line in lines]
-        for (number, line), file in zip(lines, files, strict=True):
-            if not file and (
-                any(files) or (re.fullmatch(r"\S*[/\\]\S*\.\w+", line) and "://" not in line)
-            ):
-                raise ValueError(f"{path}, line {number}: there is no instance at {line!r}")
-        found = [file or line for (_, line), file in zip(lines, files, strict=True)]
-    if not found:
-        raise ValueError(f"{path} holds no instances")
-    return found
+@contextmanager
+def at_line(number: int, line: str) -> Iterator[None]:
+    """Name the line in any complaint about it."""
+    try:
+        yield
+    except (ValueError, ArithmeticError) as error:
+        raise ValueError(f"line {number}: {error}\n  {line[:200]}") from None
 
 
-def _existing(line: str, folder: Path) -> str | None:
-    for name in (line, line.strip("\"'"), re.split(r"[\s,;]", line)[0].strip("\"'")):
-        for candidate in (folder / Path(name).expanduser(), Path(name)) if name else ():
-            try:
-                if candidate.exists():
-                    return str(candidate.resolve())
-            except OSError:  # Too long to be a path.
-                continue
-    return None
+def __getattr__(name: str) -> Any:
+    from baselines.aliases import look_up
+
+    return look_up(__name__, name)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from baselines.acband.ranking import Failed, Outcome, Stopped
-from baselines.acband.targets.processes import Process, require_posix
 from baselines.acband.targets.template import Template
+
+if TYPE_CHECKING:
+    from baselines.acband.targets.processes import Process
 
 _POLL_SECONDS = 0.001
 
@@ -56,7 +58,11 @@ class CappedRace:
     def __init__(
         self, command: str | Sequence[str], cap: float, success_codes: Collection[int] = (0,)
     ) -> None:
-        require_posix("CappedRace")
+        # Not at the top: it imports DACBench, which a search on a function does not need.
+        from baselines.acband.targets import processes
+
+        processes.require_posix("CappedRace")
+        self._start = processes.Process
         self._template = Template(command)
         self._cap, self._success_codes = _check_cap(cap), success_codes
         self.cpu_seconds = 0.0
@@ -71,7 +77,7 @@ class CappedRace:
         try:
             for index, command in enumerate(commands):
                 try:
-                    runs[index] = Process(command)
+                    runs[index] = self._start(command)
                 except OSError as error:
                     outcomes[index] = Failed(f"could not start: {error}", accident=True)
             self._wait(runs, outcomes)

@@ -8,7 +8,10 @@ import shutil
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 SWITCH = "--{name}={value}"
+_ALWAYS_OURS = {"instance", "seed", "cutoff"}
 _BRACES = re.compile(r"\{([^{}]+)\}")
 # Braces round anything else, such as a script's, are text unless they name a parameter.
 _LOOKS_LIKE_A_NAME = re.compile(r"[A-Za-z_][\w.:-]*")
@@ -41,28 +44,47 @@ class Template:
             raise ValueError(f"the switch is {switch!r}; it must be such as {SWITCH!r}")
         self._switch, self._switches = switch, dict(switches or {})
         self.names = {name for word in self._words for name in _BRACES.findall(word)}
+        # SMAC's wrappers count their arguments, and have a place of their own for these.
+        is_for_smac = "{instance} 0 {cutoff}" in " ".join(self._words)
+        self._passes_instance_arguments = not (is_for_smac or "specifics" in self.names)
 
     def describe(self) -> dict[str, Any]:
         return {"command": self._words, "switch": self._switch, "switches": self._switches}
 
     def check(self, parameters: Collection[str], given: Collection[str]) -> None:
-        """Refuse a name that nothing fills, and a parameter that would never reach the program."""
+        """Refuse a name that nothing fills."""
         known = {*parameters, *given, "parameters"}
         if unknown := sorted(n for n in self.names - known if _LOOKS_LIKE_A_NAME.fullmatch(n)):
             raise ValueError(f"the command names {unknown}; allowed: {sorted(known)}")
-        if clash := sorted(self.names & {*parameters} & {*given}):
+        if clash := sorted(self.names & {*parameters} & {*given} & _ALWAYS_OURS):
             raise ValueError(
                 f"{{{clash[0]}}} is ours, but a parameter has that name too; rename it"
             )
-        if "parameters" not in parameters and any(
-            "{parameters}" in w != "{parameters}" for w in self._words
-        ):
+        is_part_of_a_word = any("{parameters}" in w and w != "{parameters}" for w in self._words)
+        if is_part_of_a_word and "parameters" not in parameters:
             raise ValueError("{parameters} must be an argument of its own, outside any quotes")
 
+    def check_use(self, parameters: Collection[str], instances: int) -> None:
+        """Refuse a command that a parameter, or the instance, would never reach."""
+        unused = [name for name in parameters if name not in self.names]
+        if unused and "parameters" not in self.names:
+            raise ValueError(
+                f"the command has no place for {unused[0]}; add {{parameters}} or {{{unused[0]}}}"
+            )
+        if instances > 1 and not self.names & {"instance", "instance_id"}:
+            raise ValueError("the command has no {instance}")
+
     def arguments(self, config: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
-        values = {**config, **given}
         inactive = set(getattr(config, "config_space", ())) - set(config)
         self.check({*config, *inactive}, given)
+        # A parameter keeps its name against any of ours that came later.
+        given = {
+            k: v for k, v in given.items() if k in _ALWAYS_OURS or k not in {*config, *inactive}
+        }
+        instance = given.get("instance")
+        values = {**config, **given}
+        if hasattr(instance, "arguments"):
+            values["instance"] = instance.path  # type: ignore[union-attr]
         arguments: list[str] = []
         for before, word in zip(["", *self._words], self._words, strict=False):
             if word == "{parameters}" and "parameters" not in values:
@@ -70,13 +92,32 @@ class Template:
                 arguments += [part for name in free for part in self._spell(name, config[name])]
             elif not inactive & set(_BRACES.findall(word)):
                 arguments.append(_BRACES.sub(lambda m: str(values.get(m[1], m[0])), word))
+                if "{instance}" in word and self._passes_instance_arguments:
+                    arguments += getattr(instance, "arguments", [])
             elif not word.startswith("-") and re.fullmatch(r"--?[^-={}][^={}]*", before):
                 arguments.pop()  # Its switch would take the next argument for its value.
         return arguments
 
     def _spell(self, name: str, value: Any) -> list[str]:
         if name in self._switches:
-            *words, last = re.split(r"\s+", self._switches[name].lstrip())
-            return [*words, *filter(None, [f"{last}{value}"])]
+            # irace pastes both into a shell's line, so a value with blanks is several arguments.
+            text = self._switches[name] + _without_exponent(value)
+            try:
+                return shlex.split(text)
+            except ValueError:
+                return text.split()
         fill = {"name": name, "value": str(value)}
         return [_BRACES.sub(lambda m: fill.get(m[1], m[0]), word) for word in self._switch.split()]
+
+
+def _without_exponent(value: Any) -> str:
+    """As irace writes numbers."""
+    if isinstance(value, float):
+        return np.format_float_positional(value, trim="-")
+    return str(value)
+
+
+def switches_of(space: Mapping[str, Any]) -> dict[str, str]:
+    """Those that an irace file has given its parameters."""
+    metas = {name: parameter.meta or {} for name, parameter in space.items()}
+    return {name: meta["switch"] for name, meta in metas.items() if "switch" in meta}

@@ -7,19 +7,24 @@ screening to the last round. No round starts unless it would fit if every run re
 from __future__ import annotations
 
 import math
-from collections.abc import Generator, Sequence
-from numbers import Real
+from collections.abc import Sequence
 from typing import Any
 
-from baselines.acband.guided import EPOCHS, MOST_ARMS, GuidedSearch
-from baselines.acband.ranking import Failed, Outcome, Stopped, mean
+from baselines.acband.budget import Budget
+from baselines.acband.budgeted import Rounds
+from baselines.acband.methods.guided import EPOCHS, MOST_ARMS, GuidedSearch
+from baselines.acband.ranking import mean
 from baselines.acband.sampling import Space
-from baselines.acband.search import Trial
 
 _FIRST_CAP = 0.1
 _LEAST_PLAYS = 4
 _MOST_PLAYS_A_ROUND = 1_000
-Rounds = Generator[bool, None, Any]
+
+
+def all_can_enter(size: float, budget: Budget) -> bool:
+    """Whether a playoff among all configurations fits the budget."""
+    cap = _FIRST_CAP * (budget.cutoff or math.inf)
+    return size * _LEAST_PLAYS * cap * math.log2(max(2, size)) <= budget.total
 
 
 class RuntimeSearch(GuidedSearch):
@@ -41,40 +46,13 @@ class RuntimeSearch(GuidedSearch):
         delta: float = 0.05,
         penalty: float = 1.0,
     ) -> None:
-        super().__init__(space, instances, seed, default, delta)
-        for name, value in (("cutoff", cutoff), ("seconds", seconds), ("penalty", penalty)):
-            if isinstance(value, bool) or not (isinstance(value, Real) and 0 < value < math.inf):
-                raise ValueError(f"{name} is {value!r}; it must be a finite number above 0")
+        budget = Budget(seconds=seconds, cutoff=cutoff, penalty=penalty)
+        super().__init__(space, instances, budget, seed, default, delta)
         self.cutoff, self.seconds, self.penalty = float(cutoff), float(seconds), float(penalty)
-
-    @property
-    def _left(self) -> float:
-        # A hair less, so that rounding in a sum of caps cannot pass the budget.
-        return self.seconds * (1 - 1e-9) - self.spent
-
-    def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
-        if isinstance(cost, Real) and float(cost) >= (trial.cap or 0):
-            return Stopped()
-        outcome = super()._outcome_of(trial, cost)
-        if isinstance(outcome, float) and outcome < 0:
-            return Failed(f"the runtime is {outcome}", accident=True)
-        return outcome
-
-    def _cost(self, trial: Trial, outcome: Outcome) -> float:
-        if isinstance(outcome, float):
-            return outcome
-        # A crash leaves an instance unsolved, as a timeout does.
-        if isinstance(outcome, Failed) or trial.cap == self.cutoff:
-            return self.penalty * self.cutoff
-        return min(self.cutoff, 2 * (trial.cap or 0))
-
-    def _charge(self, trial: Trial, outcome: Outcome) -> float:
-        known = outcome if isinstance(outcome, float) else getattr(outcome, "seconds", None)
-        return min(trial.cap or 0, math.inf if known is None else known)
 
     def _play_rounds(self) -> Rounds:
         size, cap = self._proposer.size, _FIRST_CAP * self.cutoff
-        if size * _LEAST_PLAYS * cap * math.log2(max(2, size)) <= self.seconds:
+        if all_can_enter(size, self.budget):
             # All can enter, so the screening is the playoff's first round.
             yield from self._playoff(self._enter(self._propose(int(size))), 0, cap)
             return
@@ -150,7 +128,3 @@ class RuntimeSearch(GuidedSearch):
                     (self.spent, arm, mean([*self._costs[arm].values()])) for arm in arms
                 ]
             arms = self._halve(arms, played)
-
-    def describe(self) -> dict[str, Any]:
-        limits = {"cutoff": self.cutoff, "seconds": self.seconds, "penalty": self.penalty}
-        return {**super().describe(), **limits}

@@ -1,0 +1,1 @@
+"""The configurators. `registry` names them."""

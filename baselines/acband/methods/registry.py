@@ -1,0 +1,87 @@
+"""The searches with a budget by name, and which one suits a task."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ConfigSpace import ConfigurationSpace
+
+from baselines.acband.budget import Budget
+from baselines.acband.budgeted import BudgetedSearch
+from baselines.acband.methods.anytime.race import AnytimeSearch
+from baselines.acband.methods.coup import Coup
+from baselines.acband.methods.guided import RunsSearch
+from baselines.acband.methods.hyperband import Hyperband
+from baselines.acband.methods.races import PublishedRaces
+from baselines.acband.methods.runtime import RuntimeSearch, all_can_enter
+from baselines.acband.sampling import Space
+from baselines.settings.messages import unknown
+
+TABLE_METHODS = ("car++", "icar")
+LEAST_ANYTIME_RUNS = 200
+_MOST_MODELLED_PARAMETERS = 300
+_RUNS_A_CONFIGURATION_OF_A_TINY_SPACE = 4
+
+
+def _guided(
+    space: Space,
+    instances: Sequence[Any],
+    budget: Budget,
+    seed: int,
+    default: Any,
+    delta: float,
+    *,
+    repeats: int | None = None,
+) -> BudgetedSearch:
+    if budget.runs is not None:
+        return RunsSearch(space, instances, budget.runs, seed, default, delta, repeats)
+    cutoff = budget.cutoff or math.inf
+    return RuntimeSearch(
+        space, instances, cutoff, budget.total, seed, default, delta, budget.penalty
+    )
+
+
+METHODS: dict[str, Callable[..., BudgetedSearch]] = {
+    "anytime": AnytimeSearch,
+    "guided": _guided,
+    "ac-band": PublishedRaces,
+    "hyperband": Hyperband,
+    "coup": Coup,
+}
+"""Each takes (space, instances, budget, seed, default, delta), and its own options by keyword."""
+
+
+def method_name(method: str) -> str:
+    name = method.strip().casefold().replace("_", "-").replace("acband", "ac-band")
+    if name not in (*METHODS, *TABLE_METHODS, "auto"):
+        raise ValueError(unknown("method", method, [*METHODS, *TABLE_METHODS, "auto"]))
+    return name
+
+
+def suitable_method(space: Space, budget: Budget, options: Mapping[str, Any]) -> str:
+    """The guided search wins on small budgets, and where every configuration can be tried."""
+    if options:
+        return "guided" if "repeats" in options else "anytime"
+    if not isinstance(space, ConfigurationSpace):
+        return "anytime" if budget.is_timed and not all_can_enter(len(space), budget) else "guided"
+    if len(space) > _MOST_MODELLED_PARAMETERS:
+        return "guided"
+    if budget.is_timed:
+        return "anytime"
+    is_tiny = _RUNS_A_CONFIGURATION_OF_A_TINY_SPACE * space.estimate_size() <= budget.total
+    return "guided" if is_tiny or budget.total < LEAST_ANYTIME_RUNS else "anytime"
+
+
+def make_search(name: str, *arguments: Any, **options: Any) -> BudgetedSearch:
+    if name in TABLE_METHODS:
+        raise ValueError(
+            f"{name} replays a recorded table, through configure(); for a live solver use coup"
+        )
+    parameters = inspect.signature(METHODS[name]).parameters.values()
+    known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
+    for option in options.keys() - set(known):
+        raise ValueError(f"the method {name} has no option {option}; it has: {', '.join(known)}")
+    return METHODS[name](*arguments, **options)

@@ -1,0 +1,1 @@
+"""Conditions and forbidden rules that keep the meaning that their own tool gives them."""
