@@ -1,4 +1,4 @@
-"""Value-based learners for DACBench, and the AC-Band configurator that tunes them."""
+"""Methods that learn to control an algorithm, and configurators that tune one."""
 
 from __future__ import annotations
 
@@ -11,12 +11,14 @@ aliases.install()
 
 # Imported on first use: AC-Band, saved policies and `candid --help` need no torch.
 _HOMES = {
-    "Agent": "baselines.training.agent",
+    "Agent": "baselines.methods.q.agent",
     "Policy": "baselines.policies.mlp",
     "configure_program": "baselines.api.configuration",
     "evaluate": "baselines.api.evaluation",
+    "explain": "baselines.api.explanation",
+    "export": "baselines.policies.export",
     "load": "baselines.policies.loading",
-    "make_settings": "baselines.learners.settings",
+    "make_settings": "baselines.methods.settings",
     "run_study": "baselines.api.training",
     "train": "baselines.api.training",
     "tune": "baselines.api.tuning",

@@ -10,6 +10,7 @@ from typing import Any
 
 MOVED = {
     "acband.configurators": ["acband.methods.published"],
+    "acband.inputs.text": ["formats.text", "formats.instance_lists"],
     "acband.guided": ["acband.methods.guided"],
     "acband.runtime": ["acband.methods.runtime"],
     "acband.race": ["acband.targets.race"],
@@ -17,7 +18,9 @@ MOVED = {
     "files": ["formats.files", "formats.versions"],
     "lookup": ["settings.lookup"],
     "messages": ["settings.messages"],
-    "presets": ["learners.settings", "settings.presets"],
+    "learners.own_settings": ["settings.own_settings"],
+    "learners.settings": ["methods.settings"],
+    "presets": ["methods.settings", "settings.presets"],
     "report.tournament": ["report.searches"],
     "study.executors": ["executors"],
     "study.planning": ["runs.planning"],
@@ -27,6 +30,14 @@ MOVED = {
     "study.tasks": ["runs.tasks"],
     "study.trials": ["tuning.trials"],
     "study.tuning": ["tuning.search"],
+    "training": [],
+    "training.agent": ["methods.q.agent"],
+    "training.automatic": ["methods.q.automatic"],
+    "training.base": ["methods.training"],
+    "training.loop": ["methods.q.loop"],
+    "training.memory": ["memory"],
+    "training.references": ["methods.earlier"],
+    "training.sizing": ["methods.q.sizing"],
     "training.benchmarks": ["problems.making", "settings.neighbours"],
     "training.envs": ["problems.envs"],
     "training.evaluation": ["problems.evaluation"],
@@ -46,7 +57,6 @@ MOVED = {
 """From each former module to those that hold its names now."""
 
 SPLIT = {
-    "acband.inputs.text": ["acband.inputs.instances"],
     "report.results": ["report.sources"],
     "report.tables": ["report.markup"],
     "study": ["runs"],
@@ -69,17 +79,19 @@ def look_up(module: str, name: str) -> Any:
 class _Aliases:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
         package, _, rest = name.partition(".")
-        return ModuleSpec(name, self) if package == "baselines" and rest in MOVED else None  # type: ignore[arg-type]
+        if package != "baselines" or rest not in MOVED:
+            return None
+        return ModuleSpec(name, self, is_package=not MOVED[rest])  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        first, *others = MOVED[module.__name__.removeprefix("baselines.")]
-        if others:
+        homes = MOVED[module.__name__.removeprefix("baselines.")]
+        if len(homes) != 1:
             vars(module)["__getattr__"] = lambda name: look_up(module.__name__, name)
         else:  # The module itself, so that patching it under either name takes effect.
-            sys.modules[module.__name__] = _home(first)
+            sys.modules[module.__name__] = _home(homes[0])
 
 
 def install() -> None:

@@ -5,7 +5,6 @@
 
 from baselines.acband.budgeted import GuidedResult
 from baselines.acband.configuring import AbortError, configurator, configure
-from baselines.acband.inputs.instances import read_instance_list
 from baselines.acband.inputs.scenarios import read_scenario
 from baselines.acband.inputs.spaces import read_space
 from baselines.acband.journal import Journal
@@ -16,6 +15,7 @@ from baselines.acband.schedule import Plan, acband_plan, halving, reject_one, wi
 from baselines.acband.search import Result, Trial
 from baselines.acband.targets.race import CappedRace, RecordedRace
 from baselines.acband.tournament import Tournament
+from baselines.formats.instance_lists import read_instance_list
 
 __all__ = [
     "CSE",

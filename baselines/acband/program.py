@@ -18,7 +18,6 @@ from baselines.acband.analysis import MOST_PARAMETERS, Analysis
 from baselines.acband.budgeted import GuidedResult
 from baselines.acband.calls import Calls
 from baselines.acband.configuring import StagedSearch
-from baselines.acband.inputs.instances import Instance
 from baselines.acband.journal import Journal, recorded_instances, recorded_settings
 from baselines.acband.ranking import Failed, Outcome, Stopped, mean
 from baselines.acband.sampling import describe_space, digest, plain
@@ -26,6 +25,7 @@ from baselines.acband.scenario import Scenario, default_of
 from baselines.acband.search import Search, Stream, Trial
 from baselines.acband.targets.command import GIVEN, Command
 from baselines.acband.targets.template import Template, switches_of
+from baselines.formats.instance_lists import Instance
 
 __all__ = ["DefaultFailedError", "Program", "ProgramResult", "Standing", "default_of"]
 

@@ -6,27 +6,31 @@ import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from baselines.methods.registry import ENTRIES
 from baselines.policies.base import BasePolicy
 from baselines.policies.loading import load
 from baselines.problems.evaluation import (
+    Chooser,
     Controller,
     Episodes,
     Score,
     by_instance,
     common_stream,
     play,
-    score,
     score_controller,
+    score_policy,
 )
 from baselines.problems.making import is_dacbench, stored_name
+from baselines.problems.parameters import parameters_of
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
-from baselines.problems.spaces import action_counts
+from baselines.problems.spaces import Description
 from baselines.report.episodes import draw_episode, draw_policy
 from baselines.report.results import outside_settings
 from baselines.runs.store import Store, versions
@@ -90,20 +94,20 @@ def evaluate(
     named = benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings)
     if out is not None and not named:
         raise ValueError("`out` needs a benchmark's name or module:Class")
-    chosen = _benchmark(own.get("benchmark"), benchmark) if named else None
+    chosen = benchmark_of(own.get("benchmark"), benchmark) if named else None
     alike = own if own or not (out and chosen) else _neighbour(Store(out), chosen)
     limit = max_episode_steps or alike.get("max_episode_steps", 1_000_000)
     if out is not None or alike.get("common_episodes"):
         episodes = episodes or alike.get("eval_episodes")
     holdout = alike.get("holdout", 0.0) if split == "validation" or out else 0.0
     with Problem(chosen or benchmark, holdout, bins=own.get("bins")) as problem:
-        split = split or ("test" if "test" in problem.splits else "train")
+        split = split or problem.main_split
         if split not in problem.splits:
             raise ValueError(f"the split is {split!r}; this benchmark has {list(problem.splits)}")
         how = problem, split, common_stream(seed), episodes, limit
         if ours:
-            _adopt_actions(problem, policy)
-            result = score(policy.precise().act_batch, *how)
+            adopt(problem, policy)
+            result = score_policy(policy.precise(), *how)
         else:
             result = score_controller(_controller(policy), *how)
         if pictures is not None and ours:
@@ -117,32 +121,39 @@ def evaluate(
             by_instance=by_instance(result, problem, split),
         )
     if out is not None and label is not None and chosen:
-        _store(Store(out), label, chosen, evaluation, seed, step)
+        entry = ENTRIES.get(own.get("learner", ""))
+        _store(Store(out), label, chosen, evaluation, seed, step, entry and entry.rung.value)
     return evaluation
 
 
-def _benchmark(trained_on: dict[str, Any] | None, given: Any) -> BenchmarkSettings:
+def benchmark_of(trained_on: dict[str, Any] | None, given: Any) -> BenchmarkSettings:
     """The policy's own benchmark with the given settings on top, unless they name another."""
     if isinstance(given, BenchmarkSettings):
         return given
     flags: dict[str, Any] = {"name": given} if isinstance(given, str) else dict(given or {})
+    if "command" in flags:
+        return as_benchmark({"space": (trained_on or {}).get("space"), **flags})
     if "name" in flags and not (
         trained_on and as_benchmark(trained_on["name"]).key == as_benchmark(flags["name"]).key
     ):
         return as_benchmark(flags)
     # A colleague's file must not decide what is imported, or what it is called with.
     harmless = trained_on and (
-        registry.find(trained_on["name"])
+        (registry.find(trained_on["name"]) and not trained_on.get("command"))
         or (is_dacbench(trained_on["name"]) and _is_inert(trained_on["options"]))
     )
     if "name" not in flags and not harmless and (trained_on or not flags):
         was = f"was trained on {trained_on['name']}" if trained_on else "does not name its env"
-        raise ValueError(f"this policy {was}; name the env with --benchmark")
+        raise ValueError(
+            f"this policy {was}; name the env with --benchmark, or its program with --command"
+        )
     known = dict(trained_on or {})
     for key, replaced in (
         ("importances", "importance_decay"),
         ("importance_decay", "importances"),
         ("instances", "test_instances"),
+        ("instances", "test_sets"),
+        ("test_instances", "test_sets"),
     ):
         if key in flags:
             known.pop(replaced, None)
@@ -162,31 +173,65 @@ def _neighbour(store: Store, benchmark: BenchmarkSettings) -> dict[str, Any]:
     return runs[0].model_dump() if runs else {}
 
 
-def _adopt_actions(problem: Problem, policy: BasePolicy) -> None:
-    trained = tuple(action_counts(policy.action_space))
-    if problem.n_actions != trained:
+def adopt(problem: Problem, policy: BasePolicy) -> None:
+    """Make the problem take this policy's actions, or refuse it."""
+
+    def form(space: Description) -> list[Any]:
+        return ["range" if p.bins or p.kind == "real" else p.count for p in parameters_of(space)]
+
+    trained, here = form(policy.action_space), form(problem.action_space)
+    pairs = zip(parameters_of(policy.action_space), problem.actions.parameters, strict=False)
+    fits = [
+        a == b or (a == "range" and own.bins and p.kind == "integer")
+        for a, b, (own, p) in zip(trained, here, pairs, strict=False)
+    ]
+    if len(trained) != len(here) or not all(fits):
         raise ValueError(
-            f"the benchmark has the action counts {list(problem.n_actions)}; "
-            f"this policy was trained on {list(trained)}"
+            f"the benchmark has the action counts {here}; this policy was trained on {trained}"
         )
-    if "rules" in str(policy.action_space):  # Its values, even if this env has other bounds.
+    if "range" in trained:  # Its values, even if this env has other bounds.
         problem.action_space = policy.action_space
+    policy.bind(problem.rules)
+
+
+def _predicting(model: Any) -> Controller:
+    """A recurrent model gets back the state that it gave, until the episode ends."""
+    state = None
+
+    def act(observation: Any, step: int) -> Any:
+        nonlocal state
+        memory = (
+            {"state": state, "episode_start": np.array([False])}
+            if step and state is not None
+            else {}
+        )
+        action, state = model.predict(observation, deterministic=True, **memory)
+        return action
+
+    return act
 
 
 def _controller(method: Any) -> Controller:
     if hasattr(method, "predict"):
-        return lambda observation, _: method.predict(observation, deterministic=True)[0]
+        return _predicting(method)
     if not callable(method):
         raise ValueError(
             f"the policy is {method!r}; it must be ours, a callable, or have `predict`"
         )
     try:
-        inspect.signature(method).bind(None)
+        signature = inspect.signature(method)
+        signature.bind(None)
+        if isinstance(getattr(method, "__self__", None), BasePolicy):
+            return method
     except TypeError:
         return method
     except ValueError:  # A built-in has no signature.
         pass
     return lambda observation, _: method(observation)
+
+
+def _alone(choose: Chooser, features: np.ndarray) -> np.ndarray:
+    return choose(features, np.zeros(1, int))
 
 
 def _draw(
@@ -203,14 +248,27 @@ def _draw(
         warnings.warn("only this package's benchmarks can draw episodes", stacklevel=2)
         return
     for episode in range(count if problem.stochastic else min(count, len(problem.splits[split]))):
-        play(policy.act_batch, problem, split, episode, env_seed(seed, "draw", episode), limit)
+        play(
+            partial(_alone, policy.chooser(1)),
+            problem,
+            split,
+            episode,
+            env_seed(seed, "draw", episode),
+            limit,
+        )
         draw_episode(env, folder / f"episode-{episode}.png")
-    if count:
+    if count and not policy.uses_step:
         draw_policy(env, policy.act_batch, folder / "parameters.png")
 
 
 def _store(
-    store: Store, label: str, benchmark: BenchmarkSettings, found: Evaluation, seed: int, step: int
+    store: Store,
+    label: str,
+    benchmark: BenchmarkSettings,
+    found: Evaluation,
+    seed: int,
+    step: int,
+    rung: str | None,
 ) -> None:
     """A later score for the same seed, split and step replaces the earlier one."""
     settings, split = outside_settings(label, benchmark), found.split
@@ -218,6 +276,7 @@ def _store(
     known = folder.description() if store.is_described(settings) else {}
     store.describe(
         settings,
+        rung=rung,
         references={**known.get("references", {}), split: found.references},
         instance_ids={**known.get("instance_ids", {}), split: found.instance_ids},
     )
@@ -229,6 +288,9 @@ def _store(
         rows = [row for row in result["curve"] if (row["split"], row["step"]) != (split, step)]
         if all(row["step"] < step for row in rows if row["split"] == split):
             result["final_returns"][split] = found.per_instance.tolist()
+            result.setdefault("final_figures", {})[split] = {
+                k: v.mean(0).tolist() for k, v in found.figures.items()
+            }
             result.setdefault("final_episodes", {})[split] = found.by_instance
         rows.append({"episode": 0, "step": step, "split": split, **found.columns()})
         facts = {"seed": seed, "versions": versions(), "engine": "none", "failure": None}

@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from baselines.learners.registry import REFERENCES
-from baselines.learners.settings import LearnerSource, make_settings, preset_to_use, settings_for
+from baselines.methods.registry import MethodSource
+from baselines.methods.settings import Begun, Request, method_on, settings_for
 from baselines.policies.loading import load
-from baselines.problems.making import name_of, stored_name
+from baselines.problems.making import name_of, rules_of, stored_name
 from baselines.problems.problem import EnvSource, Problem
 from baselines.report.results import Results
 from baselines.report.sources import read_results
 from baselines.report.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
-from baselines.runs.planning import Job, Planner
+from baselines.runs.planning import Job, Planner, begun_in
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
@@ -92,7 +94,7 @@ def folder_for(out: str | Path | None) -> Iterator[Path]:
 
 @np.errstate(under="ignore")
 def train(
-    learner: LearnerSource | Sequence[LearnerSource],
+    learner: MethodSource | Sequence[MethodSource],
     benchmark: Benchmark = "piecewise-linear",
     *,
     seeds: int | Iterable[int] = 1,
@@ -110,10 +112,11 @@ def train(
     monitor: Monitor | None = None,
     **more_settings: Any,
 ) -> list[Run]:
-    """Train a learner, or each of a list, and give one `Run` a learner and seed.
+    """Train a method, or each of a list, and give one `Run` a method and seed.
 
     Args:
-        learner: A name, `module:Class` or a class. `static` and `random` are names too.
+        learner: A method's name, `module:Class` or a class: a Q-learner, `static`, `schedule`,
+            `linear`, `ppo`, `random`, `default`, or one of the benchmark's rules.
         benchmark: A name, a mapping such as `{"name": "sigmoid", "dim": 3}`, a DACBench benchmark,
             any Gymnasium env, or a function that makes one.
         seeds: A count (3 means 0, 1 and 2), or the seeds themselves.
@@ -123,7 +126,8 @@ def train(
         workers: Processes; None for one a core. With 1, training runs in this one.
         scheduler: The address of a Dask scheduler to run on.
         time_limit: Seconds after which a run is stopped.
-        metric: A key of the env's `info` for the tables and figures to show.
+        metric: A key of the env's `info` for the tables and figures to show. Add `:min` or
+            `:max` to say which is better.
         callback: Gets each new row of a curve, in this process, while training goes on.
         settings: As `more_settings`, for those that share a name with an argument.
         dry_run: Check everything, and run nothing.
@@ -134,17 +138,19 @@ def train(
         raise ValueError("there are no seeds; give at least one")
     if scheduler and out is None:
         raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
-    learners: list[Any] = [learner] if isinstance(learner, str | type) else list(learner)
     chosen, source = split_benchmark(benchmark, out)
-    values = {**single_env_settings(source), **(settings or {}), **more_settings}
-    runs = []
-    for each in learners:
-        own = settings_for(each, values, learners)
-        base = preset_to_use(preset, each, chosen, own, _begun_in(out))
-        runs.append(make_settings(each, chosen, base, **own))
-    wanted = {
-        run.id: (run, seeds, each) for run, each in zip(_level_budgets(runs), learners, strict=True)
-    }
+    learners = (
+        list(learner)
+        if isinstance(learner, Iterable) and not isinstance(learner, str | type)
+        else [learner]
+    )
+    methods = [method_on(each, chosen if source is None else source) for each in learners]
+    values = {**(settings or {}), **more_settings}
+    if any("n_envs" in method.common_keys for method in methods):
+        values = {**single_env_settings(source), **values}
+    requests = [
+        Request(m, chosen, preset, settings_for(m, values, methods), values) for m in methods
+    ]
     saving = checkpoint_seconds if out is not None else math.inf
     resources = Resources(
         workers, device, scheduler, saving, time_limit, isolated=monitor is not None
@@ -152,32 +158,50 @@ def train(
     monitor = monitor or Monitor(callback)
     with folder_for(out) as folder, resources.planner(source) as planner:
         store = Store(folder)
+        begun = begun_in(store)
+        runs = [planner.settle(request, begun) for request in _level_budgets(requests, begun)]
+        wanted = {run.id: (run, seeds, m) for run, m in zip(runs, methods, strict=True)}
         jobs = _check(planner, list(wanted.values()), monitor)
         for job in jobs:
             store.refuse_other_settings(job.settings)
         plan = Plan(store if out is not None else None, jobs, resources)
         _carry_out(plan, store, planner, monitor, dry_run, metric)
-        return [_read_run(store, job, seed) for job in jobs for seed in job.seeds if not dry_run]
+        rules = rules_of(chosen if source is None else source)
+        return [
+            _read_run(store, job, seed, rules) for job in jobs for seed in job.seeds if not dry_run
+        ]
 
 
-def _begun_in(out: str | Path | None) -> Callable[[RunSettings], bool]:
-    return lambda settings: out is not None and Store(out).is_described(settings)
+def _level_budgets(requests: Sequence[Request], begun: Sequence[Begun]) -> list[Request]:
+    """A reference, such as `static`, gets no more than the shortest of the learners beside it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # They come again when the requests are settled.
+        runs = [request.resumed(request.settings(), begun) for request in requests]
+    learning = [
+        run for run, r in zip(runs, requests, strict=True) if not r.method.rung.is_reference
+    ]
+
+    def levelled(request: Request, run: RunSettings) -> Request:
+        budget = min(
+            (each.budget for each in learning if each.unit == run.unit), default=run.budget
+        )
+        if budget == run.budget or not request.method.rung.is_reference:
+            return request
+        return replace(request, overrides={**request.overrides, f"{run.unit}s": budget})
+
+    return [levelled(*pair) for pair in zip(requests, runs, strict=True)]
 
 
-def _level_budgets(runs: Sequence[RunSettings]) -> list[RunSettings]:
-    """`static` gets no more than the shortest of the learners beside it."""
-
-    def levelled(run: RunSettings) -> RunSettings:
-        budgets = [r.budget for r in runs if r.unit == run.unit and r.learner not in REFERENCES]
-        return run.replace(**{f"{run.unit}s": min(budgets, default=run.budget)})
-
-    return [levelled(run) if run.learner in REFERENCES else run for run in runs]
-
-
-def _read_run(store: Store, job: Job, seed: int) -> Run:
+def _read_run(store: Store, job: Job, seed: int, rules: Mapping[str, Any]) -> Run:
     folder, name = store.folder(job.settings).run(seed), job.settings.learner
     result = folder.result() or {}
-    policy = None if result["failure"] else load(folder.policy_path, job.learner or name)
+    policy = (
+        None
+        if result["failure"]
+        else load(folder.policy_path, getattr(job.learner, "learner", None))
+    )
+    if policy:
+        policy.bind(rules)
     return Run(
         seed,
         policy,
@@ -218,14 +242,16 @@ def run_study(
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
     overrides = {**(settings or {}), **more_settings}
-    studies = [read_study(file, seeds, overrides, _begun_in(out)) for file in files]
-    wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
     resources = Resources(
         workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None
     )
     monitor = monitor or Monitor(callback)
     with folder_for(out) as folder, resources.planner() as planner:
-        store, jobs = Store(folder), _check(planner, wanted, monitor)
+        store = Store(folder)
+        settle = partial(planner.settle, begun=begun_in(store))
+        studies = [read_study(file, seeds, overrides, settle) for file in files]
+        wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
+        jobs = _check(planner, wanted, monitor)
         mine = take_shard(jobs, shard) if shard else jobs
         plan = Plan(store, mine, resources, studies, skipped, jobs if shard else ())
         return _carry_out(plan, store, planner, monitor, dry_run, metric)
@@ -247,6 +273,7 @@ def _carry_out(
     registered = plan.others or plan.jobs
     for job in registered:
         planner.refuse_edited_learner(store, job)
+        planner.refuse_changed_instances(store, job)
     if metric:
         planner.check_metric([job.settings for job in registered], metric)
     monitor.planned(plan)

@@ -13,7 +13,8 @@ import numpy as np
 from baselines.acband.journal import recorded_settings
 from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
-from baselines.learners.settings import LearnerSource, load_preset, make_settings, preset_to_use
+from baselines.methods.registry import MethodSource
+from baselines.methods.settings import Begun, Request, method_on
 from baselines.report import markup
 from baselines.report.searches import draw_search, runs_table
 from baselines.report.sources import read_results
@@ -21,15 +22,15 @@ from baselines.report.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.running import Resources
-from baselines.settings.config import RunSettings
+from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.tuning.search import DEFAULT_EPISODES, Outcome, Search, Tuning
 
-_THE_SEARCH_S_OWN = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
+_SET_BY_THE_SEARCH = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
 
 
 @np.errstate(under="ignore")
 def tune(
-    learner: LearnerSource,
+    learner: MethodSource,
     benchmark: Benchmark = "piecewise-linear",
     *,
     out: str | Path | None = None,
@@ -45,7 +46,7 @@ def tune(
     monitor: Monitor | None = None,
     **options: Any,
 ) -> Outcome:
-    """Search a learner's settings. The outcome's `incumbent` holds the best values.
+    """Search a method's settings. The outcome's `incumbent` holds the best values.
 
     Args:
         out: Gets the journal, `incumbent.toml` and a report; the same call again resumes.
@@ -58,28 +59,24 @@ def tune(
         raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
     search = Search(**{f.name: options.pop(f.name) for f in fields(Search) if f.name in options})
     chosen, source = split_benchmark(benchmark, out)
-    values = {
-        key: value
-        for key, value in {**single_env_settings(source), **(settings or {}), **options}.items()
-        if value is not None
-    }
+    method = method_on(learner, chosen if source is None else source)
+    given = {**(settings or {}), **options}
+    if "n_envs" in method.common_keys:
+        given = {**single_env_settings(source), **given}
+    values = {key: value for key, value in given.items() if value is not None}
     recorded = None if out is None else recorded_settings(Path(out).expanduser() / "journal.jsonl")
-
-    def is_begun(start: RunSettings) -> bool:
-        own = start.hyperparameters.model_dump(mode="json", exclude_defaults=True)
-        return own == (recorded or {}).get("hyperparameters")
-
-    preset = preset_to_use(preset, learner, chosen, values, is_begun)
-    loaded = load_preset(preset, learner, chosen.name)
+    loaded = method.preset(preset, chosen.name)
     if not {"episodes", "steps"} & {*values, *loaded}:
         values["episodes"] = DEFAULT_EPISODES
-    start = make_settings(learner, chosen, preset, **values)
     resources = Resources(
         workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None
     )
     monitor = monitor or Monitor(callback)
     with folder_for(out) as folder, resources.planner(source) as planner:
-        tuning = Tuning(start, search.resuming(recorded), planner, learner)
+        start = planner.settle(
+            Request(method, chosen, preset, values, values), _begun(recorded, chosen)
+        )
+        tuning = Tuning(start, search.resuming(recorded), planner, method)
         monitor.planned((tuning, resources))
         if dry_run:
             return Outcome({})
@@ -94,6 +91,14 @@ def tune(
     return outcome
 
 
+def _begun(recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings) -> list[Begun]:
+    """The settings that a journal's search started from."""
+    if recorded is None:
+        return []
+    own = {key: value for key, value in recorded.items() if key in RunSettings.model_fields}
+    return [Begun(RunSettings.model_validate({**own, "benchmark": benchmark}))]
+
+
 def _write(tuning: Tuning, outcome: Outcome, folder: Path, preset: Mapping[str, Any]) -> None:
     markup.write_csv(folder / "runs.csv", runs_table(outcome.results))
     if outcome.incumbent is None:
@@ -102,8 +107,8 @@ def _write(tuning: Tuning, outcome: Outcome, folder: Path, preset: Mapping[str, 
     draw_search(outcome.results["AC-Band"], folder / "tournament.png", racing)
     # The preset's own run length is carried on, not the shortened one of the search.
     found = tuning.settings_of(outcome.incumbent).flat()
-    content = {key: value for key, value in found.items() if key not in _THE_SEARCH_S_OWN}
-    content |= {key: preset[key] for key in _THE_SEARCH_S_OWN if key in preset}
+    content = {key: value for key, value in found.items() if key not in _SET_BY_THE_SEARCH}
+    content |= {key: preset[key] for key in _SET_BY_THE_SEARCH if key in preset}
     PRESET.write(folder / "incumbent.toml", {k: v for k, v in content.items() if v is not None})
     if outcome.finalists:
         write_report(read_results([folder]), folder)

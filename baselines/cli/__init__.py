@@ -1,13 +1,24 @@
 """The `candid` command: parse, call, render. Heavy imports stay inside the commands."""
 
-from __future__ import annotations
-
 import io
 import sys
+from importlib import metadata
+from typing import Annotated
 
 import typer
 
-from baselines.cli import configure, evaluate, importance, instances, report, study, train, tune
+from baselines.cli import (
+    configure,
+    evaluate,
+    explain,
+    export,
+    importance,
+    instances,
+    report,
+    study,
+    train,
+    tune,
+)
 from baselines.cli.console import guarded
 
 app = typer.Typer(
@@ -24,10 +35,29 @@ for _command in (
     study.study,
     report.report,
     evaluate.evaluate,
+    explain.explain,
+    export.export,
+    export.header,
     importance.importance,
 ):
     app.command()(guarded(_command))
 app.add_typer(instances.app, name="instances")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"dacbench-candid {metadata.version('dacbench-candid')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -111,9 +111,13 @@ def show_table(caption: str, rows: Sequence[Sequence[object]]) -> None:
 
 def show_results(results: Results, metric: str | None = None) -> None:
     from baselines.report import tables
+    from baselines.report.ladder import ladder
 
-    for caption, rows in tables.all_tables(results, results.column(metric)):
+    measure = results.metric(metric)
+    for caption, rows in tables.all_tables(results, measure):
         show_table(caption, rows)
+    for benchmark, answers in ladder(results, measure).items():
+        typer.echo("\n  ".join([f"{benchmark}, in plain words:", *answers]))
     for note in tables.caveats(results):
         typer.echo(note)
 

@@ -10,17 +10,13 @@ from baselines.cli import options as o
 from baselines.cli.console import show_table
 
 
+@o.with_benchmark_flags
 def evaluate(
+    benchmark: dict[str, Any],
     policy: Annotated[Path, Argument(help="A policy file, or a folder that holds one or many.")],
-    instances: Annotated[Path | None, Option(help="Score on this instance file.")] = None,
-    split: Annotated[str | None, Option(help="train or test.  [default: test, if any]")] = None,
-    benchmark: o.Benchmark = None,
-    dim: o.Dim = None,
-    n_actions: o.NActions = None,
-    importance_decay: o.Decay = None,
-    importances: o.Importances = None,
-    size: o.Size = None,
-    option: o.BenchmarkOption = None,
+    split: Annotated[
+        str | None, Option(help="train, test, or a test set's name.  [default: test, if any]")
+    ] = None,
     learner: Annotated[
         list[str] | None, Option(help="module:Class of a learner with a network of its own.")
     ] = None,
@@ -29,8 +25,7 @@ def evaluate(
     out: Annotated[Path | None, Option(help="Write returns.csv and pictures here.")] = None,
     draw: Annotated[int, Option(min=0, max=100, help="Episodes to draw into --out.")] = 4,
 ) -> None:
-    """Score saved policies, by default on the benchmark that each was trained on."""
-    flags = o.benchmark_flags(locals())
+    """Score saved policies, by default where each was trained; or on --instances."""
     import pandas as pd
 
     from baselines.api import evaluation
@@ -38,6 +33,7 @@ def evaluate(
     from baselines.policies.loading import load
     from baselines.report.markup import write_csv
 
+    instances = benchmark.get("instances")
     if instances and split == "test":
         raise ValueError("give --instances or --split, not both")
     paths, scores = find_policies(policy), {}
@@ -51,7 +47,7 @@ def evaluate(
         loaded = load(path, learner)
         scores[name] = evaluation.evaluate(
             loaded,
-            flags,
+            benchmark,
             split or ("train" if instances else None),
             seed,
             episodes=episodes,

@@ -1,7 +1,7 @@
 """`candid importance`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -10,27 +10,22 @@ from baselines.cli import options as o
 from baselines.cli.console import show_table
 
 
+@o.with_benchmark_flags
 def importance(
-    benchmark: o.Benchmark = None,
-    dim: o.Dim = None,
-    n_actions: o.NActions = None,
-    importance_decay: o.Decay = None,
-    importances: o.Importances = None,
-    size: o.Size = None,
-    option: o.BenchmarkOption = None,
-    instances: o.Instances = None,
+    benchmark: dict[str, Any],
     bins: o.Bins = None,
     samples: Annotated[int | None, Option(help="[default: 2000 batched, else 200]")] = None,
     seed: Annotated[int, Option(min=0)] = 0,
     figure: Annotated[Path | None, Option(help="Draw the result into this PNG or PDF.")] = None,
 ) -> None:
     """Estimate each action dimension's importance, and their interactions."""
-    chosen = o.benchmark_settings(locals())
     from baselines.problems.importance import estimate_importance
     from baselines.problems.problem import Problem
     from baselines.report.importance import draw_importance
     from baselines.settings.bins import read_bins
+    from baselines.settings.config import as_benchmark
 
+    chosen = as_benchmark(benchmark)
     with Problem(chosen, bins=read_bins(bins or {})) as problem:
         result, names = estimate_importance(problem, samples, seed), problem.dimension_names()
     rows: list[list[object]] = [["dimension", "total effect", *(f"with {m}" for m in result.order)]]

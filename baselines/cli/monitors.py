@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +14,8 @@ from baselines.acband.budgeted import BudgetedSearch, sampling_guarantee
 from baselines.acband.methods.guided import RunsSearch
 from baselines.api.training import Plan
 from baselines.cli.console import duration, progress_bar, show_results, show_table
+from baselines.methods.rungs import Rung
+from baselines.policies.loading import load
 from baselines.report.results import FINISHED, Results
 from baselines.report.sources import read_results
 from baselines.runs.monitor import Monitor
@@ -20,6 +23,8 @@ from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
 from baselines.settings.messages import describe_error
 from baselines.tuning.search import Outcome
+
+_LONGEST_FORMULA = 12
 
 
 class _Console(Monitor):
@@ -86,6 +91,7 @@ class TrainingConsole(_Console):
     def concluded(self, outcome: Results, errors: Sequence[BaseException]) -> None:
         self.close()
         show_results(outcome, self._metric)
+        self._show_formulas()
         folder = self._plan.store and self._plan.store.root
         typer.echo(f"Curves, figures and tables are in {folder}; policies are under runs/.")
         states = [
@@ -93,6 +99,19 @@ class TrainingConsole(_Console):
         ]
         if errors or any(state != FINISHED for state in states):
             raise typer.Exit(1)
+
+    def _show_formulas(self) -> None:
+        """Of each method's first seed, where that is short enough to read."""
+        store, jobs = self._plan.store, self._plan.jobs
+        for job in jobs if store and not self._plan.studies else ():
+            run = store.folder(job.settings).run(job.seeds[0])  # type: ignore[union-attr]
+            if job.learner.rung not in (Rung.NETWORK, Rung.CHANCE) and run.policy_path.exists():
+                with contextlib.suppress(ValueError):  # It has none.
+                    lines = load(run.policy_path).formula().splitlines()
+                    if len(lines) <= _LONGEST_FORMULA:
+                        typer.echo(
+                            "\n  ".join([f"{job.settings.learner}, seed {run.seed}:", *lines])
+                        )
 
 
 class TuningConsole(_Console):

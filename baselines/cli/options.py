@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
-
-if TYPE_CHECKING:
-    from baselines.settings.config import BenchmarkSettings
 
 Benchmark = Annotated[
     str | None,
     Option(
-        help="piecewise-linear (the default), sigmoid, onemax-ga, one of DACBench's (Luby, Theory, "
-        "FunctionApproximation, ToySGD, CMAES), "
-        "a Gymnasium id, or module:Class."
+        help="piecewise-linear (the default), sigmoid, onemax-ga, moead, cma-step, de, one of "
+        "DACBench's (Luby, Theory, FunctionApproximation, ToySGD, CMAES), a Gymnasium id, or module:Class."
     ),
 ]
 Dim = Annotated[int | None, Option(help="Action dimensions.  [default: 5]")]
@@ -24,8 +23,27 @@ NActions = Annotated[str | None, Option(help="Choices a dimension: 3 (the defaul
 Decay = Annotated[float | None, Option(help="Piecewise Linear's λ.  [default: 0.5]")]
 Importances = Annotated[str | None, Option(help="Weights instead of a decay, such as 0.25,1,0.5.")]
 Size = Annotated[str | None, Option(help="OneMax sizes: 100 (the default), or 50,100.")]
-Instances = Annotated[Path | None, Option(help="An instance file to use as the training set.")]
-TestInstances = Annotated[Path | None, Option(help="An instance file to use as the test set.")]
+Instances = Annotated[
+    Path | None,
+    Option(
+        help="The training set: an instance file. For your own algorithm a folder, list or pattern."
+    ),
+]
+TestInstances = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[NAME=]PATH", help="The test set. Your own algorithm may have several, by name."
+    ),
+]
+Command = Annotated[
+    str | None, Option(help="A program to control, with {instance} and {seed}. It needs --space.")
+]
+StepTimeout = Annotated[
+    float | None, Option(help="The seconds that it may take for a step.  [default: 60]")
+]
+WorstReturn = Annotated[
+    float | None, Option(help="Give an episode in which it fails this return, and go on.")
+]
 BenchmarkOption = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE", help="Any other setting of the benchmark.")
 ]
@@ -34,7 +52,7 @@ Bins = Annotated[
     list[str] | None,
     Option(
         metavar="[NAME=]RULE",
-        help="Values for continuous parameters, all or one: a count (5), levels from coarse to "
+        help="The Q-learners' values for ranges, all or one: a count (5), levels from coarse to "
         "fine (5x3), either with bounds (5@0.01:1:log), or a list (0.1,0.5). Repeatable.",
     ),
 ]
@@ -43,7 +61,13 @@ SearchMethod = Annotated[
     str | None,
     Option(help="anytime, guided, ac-band, hyperband or coup.  [default: as suits the budget]"),
 ]
-Metric = Annotated[str | None, Option(metavar="KEY", help="Show this figure of the env's info.")]
+Metric = Annotated[
+    str | None,
+    Option(
+        metavar="KEY",
+        help="Judge by this figure of the env's info; KEY:min or KEY:max says which way.",
+    ),
+]
 TimeLimit = Annotated[float | None, Option(help="Stop a run after so many seconds.")]
 
 Out = Annotated[Path, Option(help="The folder for results. The same command again resumes.")]
@@ -94,26 +118,77 @@ def assignments(texts: list[str] | None) -> dict[str, Any]:
     return values
 
 
+_BENCHMARK_FLAGS = {
+    "benchmark": Benchmark,
+    "dim": Dim,
+    "n_actions": NActions,
+    "importance_decay": Decay,
+    "importances": Importances,
+    "size": Size,
+    "option": BenchmarkOption,
+    "instances": Instances,
+    "test_instances": TestInstances,
+    "command": Command,
+    "space": Space,
+    "step_timeout": StepTimeout,
+    "worst_return": WorstReturn,
+}
+
+
+def with_benchmark_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags that choose a benchmark, as one mapping `benchmark`."""
+    own = {
+        name: each
+        for name, each in inspect.signature(command).parameters.items()
+        if name != "benchmark"
+    }
+    # A command that has a --space of its own calls the program's --program-space.
+    names = {name: f"program_{name}" if name in own else name for name in _BENCHMARK_FLAGS}
+
+    @functools.wraps(command)
+    def run(**flags: Any) -> None:
+        given = {name: flags.pop(flag, None) for name, flag in names.items()}
+        command(**flags, benchmark=benchmark_flags(given))
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    added = [
+        inspect.Parameter(names[n], keyword, default=None, annotation=t)
+        for n, t in _BENCHMARK_FLAGS.items()
+    ]
+    parameters = [*(each.replace(kind=keyword) for each in own.values()), *added]
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def _test_sets(texts: list[str] | None) -> Any:
+    """One path, or several by name."""
+    sets = {}
+    for text in texts or ():
+        named = None if Path(text).exists() else re.fullmatch(r"([\w.-]+)=(.+)", text)
+        name, path = named.groups() if named else ("test", text)
+        if sets.setdefault(name, path) != path:
+            raise ValueError(f"two test sets are called {name}; write NAME=PATH for each")
+    return sets["test"] if list(sets) == ["test"] else sets or None
+
+
 def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The benchmark settings that a command's arguments give."""
+    limits = {"timeout": flags.get("step_timeout"), "worst": flags.get("worst_return")}
+    options = assignments(flags["option"]) | {k: v for k, v in limits.items() if v is not None}
     given = {
         "name": flags["benchmark"],
-        "dim": flags["dim"],
         "n_actions": numbers("--n-actions", flags["n_actions"]),
-        "importance_decay": flags["importance_decay"],
         "importances": numbers("--importances", flags["importances"], float),
         "size": numbers("--size", flags["size"]),
-        "instances": flags.get("instances"),
-        "test_instances": flags.get("test_instances"),
-        "options": assignments(flags["option"]) or None,
+        "test_instances": _test_sets(flags.get("test_instances")),
+        "options": options or None,
+        **{
+            key: flags.get(key)
+            for key in ("dim", "importance_decay", "instances", "command", "space")
+        },
     }
     return {key: value for key, value in given.items() if value is not None}
-
-
-def benchmark_settings(flags: Mapping[str, Any]) -> BenchmarkSettings:
-    from baselines.settings.config import BenchmarkSettings
-
-    return BenchmarkSettings.model_validate(benchmark_flags(flags))
 
 
 def running(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """`candid train`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -8,24 +8,18 @@ from baselines.cli import options as o
 from baselines.runs import CHECKPOINT_SECONDS
 
 
+@o.with_benchmark_flags
 def train(
+    benchmark: dict[str, Any],
     learners: Annotated[
         list[str],
         Argument(
-            help="ddqn, iql, saql, simsdqn, vdn, qmix, saql-vdn, saql-messages, sadn, "
-            "static, random or module:Class."
+            help="static, schedule, linear, ppo, random, default; the Q-learners ddqn, iql, saql, "
+            "simsdqn, vdn, qmix, saql-vdn, saql-messages and sadn; one of the benchmark's rules, "
+            "also as RULE-tuned; or module:Class."
         ),
     ],
     out: o.Out,
-    benchmark: o.Benchmark = None,
-    dim: o.Dim = None,
-    n_actions: o.NActions = None,
-    importance_decay: o.Decay = None,
-    importances: o.Importances = None,
-    size: o.Size = None,
-    option: o.BenchmarkOption = None,
-    instances: o.Instances = None,
-    test_instances: o.TestInstances = None,
     bins: o.Bins = None,
     episodes: Annotated[int | None, Option(help="[default: the preset's, or 10000]")] = None,
     steps: o.Steps = None,
@@ -43,13 +37,13 @@ def train(
     time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
 ) -> None:
-    """Train learners on a benchmark, and draw their curves."""
+    """Train methods on a benchmark or a program, and compare them."""
     flags = dict(locals())
-    chosen, overrides = o.benchmark_settings(flags), o.run_overrides(flags)
+    overrides = o.run_overrides(flags)
     from baselines.api import training
     from baselines.cli.monitors import TrainingConsole
 
     with TrainingConsole(dry_run, metric) as monitor:
         options = {"preset": preset, "metric": metric, "monitor": monitor, **o.running(flags)}
         wanted = range(first_seed, first_seed + seeds)
-        training.train(learners, chosen, seeds=wanted, settings=overrides, **options)
+        training.train(learners, benchmark, seeds=wanted, settings=overrides, **options)

@@ -1,7 +1,7 @@
 """`candid tune`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -9,18 +9,11 @@ from baselines.cli import options as o
 from baselines.runs import CHECKPOINT_SECONDS
 
 
+@o.with_benchmark_flags
 def tune(
+    benchmark: dict[str, Any],
     learner: Annotated[str, Argument(help="A learner's name, or module:Class.")],
     out: Annotated[Path | None, Option(help="The folder for results. Needed to run.")] = None,
-    benchmark: o.Benchmark = None,
-    dim: o.Dim = None,
-    n_actions: o.NActions = None,
-    importance_decay: o.Decay = None,
-    importances: o.Importances = None,
-    size: o.Size = None,
-    option: o.BenchmarkOption = None,
-    instances: o.Instances = None,
-    test_instances: o.TestInstances = None,
     bins: o.Bins = None,
     runs: Annotated[
         int | None, Option(min=1, help="The budget, in training runs.  [default: 30]")
@@ -34,7 +27,10 @@ def tune(
         ),
     ] = None,
     space: Annotated[
-        str, Option(help="paper, wide, or a ConfigSpace, .pcs or irace file.")
+        str,
+        Option(
+            help="paper (for other methods than Q-learners, their own), wide, or a ConfigSpace, .pcs or irace file."
+        ),
     ] = "paper",
     episodes: Annotated[int | None, Option(help="Each run's length.  [default: 2000]")] = None,
     steps: o.Steps = None,
@@ -72,7 +68,7 @@ def tune(
     """Tune a learner's settings. --budget, --alpha, --k, --n0, --statistic and --race-to each
     ask for AC-Band's published schedule in place of the guided search."""
     flags = dict(locals())
-    chosen, overrides = o.benchmark_settings(flags), o.run_overrides(flags)
+    overrides = o.run_overrides(flags)
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
     from baselines.api import tuning
@@ -87,5 +83,5 @@ def tune(
     search["n0"] = "paper" if n0 == "paper" else o.numbers("--n0", n0)
     with TuningConsole(out) as monitor:
         tuning.tune(
-            learner, chosen, settings=overrides, monitor=monitor, **search, **o.running(flags)
+            learner, benchmark, settings=overrides, monitor=monitor, **search, **o.running(flags)
         )

@@ -23,13 +23,13 @@ from baselines.learners.networks import (
     scale_choices,
     torch_seeded,
 )
-from baselines.learners.own_settings import own_values
 from baselines.learners.registry import learner_name
 from baselines.policies.base import BasePolicy
 from baselines.policies.layout import MISSING_ACTION
 from baselines.policies.module import ModulePolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
+from baselines.settings.own_settings import own_values
 
 _OPTIMISERS: dict[str, Any] = {
     "adam": lambda parameters, lr: torch.optim.Adam(parameters, lr, fused=True),

@@ -54,7 +54,7 @@ class Scale:
 
     def reward(self, reward: np.ndarray) -> np.ndarray:
         """Squashed if the settings say so, and still in the env's units."""
-        if not (self.calibrated and self._settings.squash):
+        if not (self.calibrated and self._settings.squash and self._settings.squash_rewards):
             return reward
         return self._reward_unit * squashed(reward / self._reward_unit)
 
@@ -85,7 +85,7 @@ class Scale:
             rows *= self.gain
             if settings.squash:
                 rows[..., self._features] = squashed(rows[..., self._features])
-        if settings.squash:
+        if settings.squash and settings.squash_rewards:
             span = stored[..., Replay.SPAN]
             stored[..., Replay.RETURN] = span * self.reward(stored[..., Replay.RETURN] / span)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import errno
+import hashlib
 import os
 import re
 import time
 import uuid
 from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,6 +35,22 @@ def shipped_name(source: str | Path, names: Collection[str], folder: Path = Path
         return None
     name = source.strip().casefold()
     return name if name in names and (name == source or not (folder / source).is_file()) else None
+
+
+def file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest_of_version(
+        path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    )
+
+
+@cache
+def _digest_of_version(path: Path, *_: int) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def patiently(operation: Callable[[], _T]) -> _T:

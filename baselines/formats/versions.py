@@ -137,7 +137,8 @@ def _digest(arrays: Mapping[str, np.ndarray], text: str) -> str:
 
 
 CHECKPOINT = ArraysFormat("checkpoint", [migrations.name_checkpoint_arrays])
-POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind])
+# Version 3 adds kinds, continuous actions and names; an earlier file needs no change.
+POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict])
 RESULT = JsonFormat("result", [migrations.name_the_engine])
 JOURNAL = Format("journal", [migrations.tell_accidents_from_failures, migrations.settle_accidents])
 DESCRIPTION = JsonFormat("run description")

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from baselines.learners import own_settings
 from baselines.learners.base import Learner
 from baselines.learners.factorised import QMIX, SAQLVDN, VDN
 from baselines.learners.messages import SAQLMessages
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
 from baselines.learners.sadn import SADN
+from baselines.settings import own_settings
 from baselines.settings.lookup import import_object
 from baselines.settings.messages import unknown
 
@@ -26,7 +26,7 @@ LEARNERS: dict[str, type[Learner]] = {
     "sadn": SADN,
 }
 REFERENCES = ("static", "random")
-"""Methods that learn nothing, and run wherever a learner does."""
+"""Other methods that run wherever a learner does."""
 
 
 def learner_name(learner: str | type[Learner]) -> str:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -10,14 +12,19 @@ import numpy as np
 
 from baselines.formats.versions import POLICY, Arrays, Content
 from baselines.problems import spaces
+from baselines.problems.evaluation import Chooser
+from baselines.problems.parameters import parameters_of, values_by_name
 
 POLICY_FILE = "policy.safetensors"
-_SQUASH_FROM = 3.0
+SQUASH_FROM = 3.0
+
+Shared = tuple[spaces.Description, spaces.Description, dict[str, Any]]
+"""What every kind has: the observation space, the action space and the origin."""
 
 
 def squashed(values: np.ndarray) -> np.ndarray:
     """Nearly the identity up to 3, and a logarithm beyond."""
-    return _SQUASH_FROM * np.arcsinh(values / _SQUASH_FROM)
+    return SQUASH_FROM * np.arcsinh(values / SQUASH_FROM)
 
 
 class BasePolicy(ABC):
@@ -26,19 +33,68 @@ class BasePolicy(ABC):
     action_space: spaces.Description
     origin: dict[str, Any]
     """The settings and the seed of the run that made it."""
+    uses_step: ClassVar[bool] = False
+    plays_alike_anywhere = True
+    """Whether an episode's actions do not depend on the episodes that are played beside it."""
 
     @abstractmethod
-    def act_batch(self, features: np.ndarray) -> np.ndarray:
-        """Action indices [row, dimension] for flat observations [row, feature]."""
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
+        """Actions [row, dimension] for flat observations [row, feature] at the steps [row].
+
+        An entry is a range's value, or a choice's index. An episode's first step is 0.
+        """
 
     @abstractmethod
     def _content(self) -> tuple[Arrays, Content]:
         """What its file holds besides the spaces and the origin."""
 
-    def act(self, observation: Any) -> Any:
+    def act(self, observation: Any, step: int | None = None) -> Any:
         """The action for one observation, in the form that the env takes."""
+        return spaces.to_action(self.action_space, self._entries(observation, step)[0])
+
+    def values(self, observation: Any, step: int | None = None) -> dict[str, Any]:
+        """The same as the parameters' values, by name."""
+        values = values_by_name(self.action_space, self._entries(observation, step))
+        return {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
+
+    def _entries(self, observation: Any, step: int | None) -> np.ndarray:
+        if step is None and self.uses_step:
+            warnings.warn(
+                "this policy uses the step, which is taken as 0; call act(observation, step)",
+                stacklevel=3,
+            )
         features = spaces.to_features(self.observation_space, observation)
-        return spaces.to_action(self.action_space, self.act_batch(features[None])[0])
+        return self.act_batch(features[None], np.array([step or 0]))
+
+    def chooser(self, episodes: int) -> Chooser:
+        """Plays so many episodes in lockstep, and counts their steps."""
+        return counting_steps(lambda features, _, steps: self.act_batch(features, steps), episodes)
+
+    @classmethod
+    def together(cls, policies: Sequence[BasePolicy], owners: np.ndarray) -> Chooser:
+        """Plays several policies of this kind at once; `owners` has each episode's."""
+        choosers = [policy.chooser(len(owners)) for policy in policies]
+
+        def choose(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            places = [np.flatnonzero(owners[rows] == owner) for owner in np.unique(owners[rows])]
+            parts = [choosers[owners[rows[own[0]]]](features[own], rows[own]) for own in places]
+            return np.concatenate(parts)[np.argsort(np.concatenate(places))]
+
+        return choose
+
+    def formula(self) -> str:
+        """The policy in the parameters' and the observations' own names and units."""
+        raise ValueError(
+            f"a policy of the kind {self.kind} has no formula; `candid explain` fits one"
+        )
+
+    def bind(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
+        """Take what its file could not hold from the benchmark's rules."""
+
+    def digest(self) -> bytes:
+        """Differs wherever the actions may."""
+        arrays, facts = self._content()
+        return b"".join([repr(facts).encode(), *(array.tobytes() for array in arrays.values())])
 
     def precise(self) -> BasePolicy:
         """A copy that shares nothing with a run, and acts as it will once loaded."""
@@ -50,6 +106,20 @@ class BasePolicy(ABC):
             key: getattr(self, key) for key in ("observation_space", "action_space", "origin")
         }
         POLICY.write(Path(path), arrays, {"kind": self.kind, **facts, **shared})
+
+
+def counting_steps(
+    act: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray], episodes: int
+) -> Chooser:
+    """`act` gets the features, the episodes and their steps."""
+    ages = np.zeros(episodes, np.int64)
+
+    def choose(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        steps = ages[rows]
+        ages[rows] = steps + 1
+        return act(features, rows, steps)
+
+    return choose
 
 
 def check_width(features: np.ndarray, expected: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 from baselines.formats.versions import Arrays, Content
 from baselines.policies.base import BasePolicy
 from baselines.problems import spaces
+from baselines.problems.evaluation import Chooser
+from baselines.problems.parameters import dimensions_of, parameters_of, values_by_name
 from baselines.problems.randomness import stream
 
 
@@ -18,6 +21,7 @@ class ConstantPolicy(BasePolicy):
     kind = "constant"
 
     indices: np.ndarray
+    """The action: a choice's index, and a range's value."""
     observation_space: spaces.Description
     action_space: spaces.Description
     origin: dict[str, Any] = field(default_factory=dict)
@@ -27,8 +31,21 @@ class ConstantPolicy(BasePolicy):
         """In the form that the env takes."""
         return spaces.to_action(self.action_space, self.indices)
 
-    def act_batch(self, features: np.ndarray) -> np.ndarray:
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
         return np.tile(self.indices, (len(features), 1))
+
+    @classmethod
+    def together(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
+        actions = np.array([policy.indices for policy in policies])[owners]
+        return lambda _, rows: actions[rows]
+
+    def formula(self) -> str:
+        values = values_by_name(self.action_space, self.indices[None])
+        shown = {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
+        return "\n".join(
+            f"{name} = {v:.4g}" if isinstance(v, float) else f"{name} = {v}"
+            for name, v in shown.items()
+        )
 
     def _content(self) -> tuple[Arrays, Content]:
         return {"indices": self.indices}, {}
@@ -39,20 +56,30 @@ class RandomPolicy(BasePolicy):
     """Uniform in every dimension, drawn anew at every step."""
 
     kind = "random"
+    plays_alike_anywhere = False
 
     observation_space: spaces.Description
     action_space: spaces.Description
     origin: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._counts = spaces.action_counts(self.action_space)
+        self._dimensions = dimensions_of(self.action_space)
+        self._is_discrete = all(
+            each.kind != "real" and (each.is_choice or each.low == each.offset)
+            for each in self._dimensions
+        )
         self._rng = stream(self.origin.get("seed", 0), "random policy")
 
-    def act_batch(self, features: np.ndarray) -> np.ndarray:
-        return self._rng.integers(self._counts, size=(len(features), len(self._counts)))
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
+        if self._is_discrete:
+            counts = [dimension.count for dimension in self._dimensions]
+            return self._rng.integers(counts, size=(len(features), len(counts)))
+        return np.array(
+            [each.random_entries(self._rng.random(len(features))) for each in self._dimensions]
+        ).T
 
     def precise(self) -> RandomPolicy:
         return RandomPolicy(self.observation_space, self.action_space, self.origin)
 
     def _content(self) -> tuple[Arrays, Content]:
-        return {"counts": np.array(self._counts)}, {}
+        return {"dimensions": np.array([len(self._dimensions)])}, {}

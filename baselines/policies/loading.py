@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from baselines.formats.versions import POLICY, Arrays, Content
-from baselines.policies.base import POLICY_FILE, BasePolicy, find_policies
+from baselines.policies.base import POLICY_FILE, BasePolicy, Shared, find_policies
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.policies.layout import Layout
+from baselines.policies.linear import LinearPolicy, SchedulePolicy
 from baselines.policies.mlp import Policy
+from baselines.policies.network import NetworkPolicy
+from baselines.policies.rule import RulePolicy
 
 
 def load(path: str | Path, learner: Any = None) -> Any:
@@ -17,7 +21,7 @@ def load(path: str | Path, learner: Any = None) -> Any:
 
     Args:
         learner: The learner's class, or `module:Class`, if it has a network of its own; or a
-            list that has it. A file never names code to import.
+            list that has it. For a rule, its benchmark's class. A file never names code to import.
     """
     found = find_policies(path)
     if len(found) > 1:
@@ -26,22 +30,37 @@ def load(path: str | Path, learner: Any = None) -> Any:
     if "action_space" not in facts:
         raise ValueError(f"{found[0]} is not a policy; look for {POLICY_FILE}")
     shared = facts["observation_space"], facts["action_space"], facts["origin"]
-    if facts["kind"] == "constant":
-        return ConstantPolicy(arrays["indices"], *shared)
-    if facts["kind"] == "random":
-        return RandomPolicy(*shared)
     if facts["kind"] == "module":
         return _load_module(found[0], arrays, facts, learner, shared)
-    if facts["kind"] != "mlp":
+    if facts["kind"] not in KINDS:
         raise ValueError(f"{found[0]} is of the kind {facts['kind']!r}; upgrade dacbench-candid")
+    policy = KINDS[facts["kind"]](arrays, facts, shared)
+    for brought in learner if isinstance(learner, list | tuple) else [learner]:
+        policy.bind(getattr(brought, "rules", {}))
+    return policy
+
+
+def _load_mlp(arrays: Arrays, facts: Content, shared: Shared) -> BasePolicy:
     layout = Layout.from_facts(facts["layout"])
     layers = [arrays[f"layer_{i}"] for i in range(len(layout.shapes))]
     scale = arrays["centre"], arrays["gain"]
     return Policy(layout, layers, *scale, *shared, facts.get("squash", False)).precise()
 
 
+KINDS: dict[str, Callable[[Arrays, Content, Shared], BasePolicy]] = {
+    "constant": lambda arrays, _, shared: ConstantPolicy(arrays["indices"], *shared),
+    "random": lambda _, __, shared: RandomPolicy(*shared),
+    "mlp": _load_mlp,
+    "linear": LinearPolicy.from_content,
+    "schedule": SchedulePolicy.from_content,
+    "network": NetworkPolicy.from_content,
+    "rule": RulePolicy.from_content,
+}
+"""What reads each kind that needs no torch."""
+
+
 def _load_module(
-    path: Path, arrays: Arrays, facts: Content, learner: Any, shared: tuple[Any, Any, Any]
+    path: Path, arrays: Arrays, facts: Content, learner: Any, shared: Shared
 ) -> BasePolicy:
     from baselines.learners import LEARNERS, Learner, get_learner
     from baselines.learners.networks import Shape, build_network, load_arrays, scale_choices

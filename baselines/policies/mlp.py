@@ -33,7 +33,7 @@ class Policy(BasePolicy):
     squash: bool = False
 
     @np.errstate(under="ignore")
-    def act_batch(self, features: np.ndarray) -> np.ndarray:
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
         check_width(features, self.layout.n_features)
         size = max(_LEAST_ROWS, _VALUES_AT_ONCE // max(*self.layout.outputs, *self.layout.hidden))
         blocks = [self._choose(features[i : i + size]) for i in range(0, len(features), size)]

@@ -35,7 +35,7 @@ class ModulePolicy(BasePolicy):
     recipe: dict[str, Any] = field(default_factory=dict)
     """What builds the module again: the learner's name and own settings, and the `Shape`'s."""
 
-    def act_batch(self, features: np.ndarray) -> np.ndarray:
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
         check_width(features, self.layout.n_features)
         size = max(1, _VALUES_AT_ONCE // (self.layout.n_heads * max(self.layout.outputs)))
         blocks = [self._choose(features[i : i + size]) for i in range(0, len(features), size)]

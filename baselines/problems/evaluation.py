@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from baselines.problems import spaces
+from baselines.problems.actions import check_action
 from baselines.problems.global_state import GlobalState, borrowed_generators
-from baselines.problems.player import EnvError, Player
+from baselines.problems.player import EnvError, Player, is_test, use_set
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 
 BatchPolicy = Callable[[np.ndarray], np.ndarray]
-"""From features [row, feature] to action indices [row, dimension]."""
+"""From features [row, feature] to actions [row, dimension]."""
 Controller = Callable[[Any, int], Any]
 """From the env's own observation, and the steps taken, to its own action."""
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -24,9 +25,18 @@ Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Episodes = dict[str, dict[str, list[float]]]
 """By a key of the env's `info` and an instance's name: the value at the end of each episode."""
 
-_EPISODES_AT_ONCE = 4096
+_EPISODES_AT_ONCE, _SEEDED_AT_ONCE = 4096, 256
 _LEAST_BATCHED_EPISODES = 300
 _LEAST_SERIAL_EPISODES = 10
+
+
+class Playable(Protocol):
+    """A policy, as far as playing it goes."""
+
+    plays_alike_anywhere: bool
+    """Whether an episode's actions do not depend on the episodes that are played beside it."""
+
+    def chooser(self, episodes: int) -> Chooser: ...
 
 
 @dataclass
@@ -55,6 +65,17 @@ class Score:
     def columns(self) -> dict[str, float]:
         """As in a curve's row."""
         return {"mean_return": self.mean, **{f"mean_{k}": v for k, v in self.info.items()}}
+
+    @classmethod
+    def joined(cls, parts: Sequence[Score]) -> Score:
+        """Of scores whose arrays are [episode]."""
+        shared = [key for key in parts[0].figures if all(key in part.figures for part in parts)]
+        return cls(
+            np.concatenate([part.returns for part in parts]),
+            {key: np.concatenate([part.figures[key] for part in parts]) for key in shared},
+            sum(part.steps for part in parts),
+            max(part.longest for part in parts),
+        )
 
     def folded(self, instances: int) -> Score:
         figures = {name: values.reshape(-1, instances) for name, values in self.figures.items()}
@@ -97,6 +118,98 @@ def score(
     return played.folded(len(problem.splits[split]))
 
 
+def score_policy(
+    policy: Playable,
+    problem: Problem,
+    split: str,
+    rng: np.random.Generator,
+    episodes: int | None = None,
+    max_steps: int = 1_000_000,
+) -> Score:
+    """As `score`, for a policy that may use the step, and on the problem's workers if it has any."""
+    numbers = np.arange(count_episodes(problem, split, episodes))
+    if problem.workers and policy.plays_alike_anywhere and problem.dynamics is None:
+        seeds = rng.integers(2**32, size=len(numbers)).tolist()
+        plays = [
+            _Episode(policy, split, *pair, max_steps) for pair in zip(numbers, seeds, strict=True)
+        ]
+        played = Score.joined(problem.workers.play(problem, plays))
+    else:
+        played = play_many(policy.chooser(len(numbers)), problem, split, numbers, rng, max_steps)
+    return played.folded(len(problem.splits[split]))
+
+
+@dataclass(frozen=True)
+class _Episode:
+    policy: Playable
+    split: str
+    number: int
+    seed: int
+    max_steps: int
+
+    def __call__(self, problem: Problem) -> Score:
+        episode = np.array([self.number]), [self.seed], self.max_steps
+        return play_seeded(self.policy.chooser(1), problem, self.split, *episode)
+
+
+def play_seeded(
+    choose: Chooser,
+    problem: Problem,
+    split: str,
+    numbers: np.ndarray,
+    seeds: Sequence[int],
+    max_steps: int,
+) -> Score:
+    """Each episode with its own seed; but a `Dynamics` draws for all of them from one generator."""
+    if problem.dynamics is not None:
+        return play_many(choose, problem, split, numbers, np.random.default_rng(seeds), max_steps)
+    if problem.batched is not None:
+        blocks = (
+            slice(start, start + _SEEDED_AT_ONCE) for start in range(0, len(seeds), _SEEDED_AT_ONCE)
+        )
+        return Score.joined(
+            [
+                _play_batch(choose, problem, split, numbers[b], seeds[b], max_steps, b.start)
+                for b in blocks
+            ]
+        )
+
+    def act(_: Any, seen: np.ndarray, rows: np.ndarray, __: Any) -> list[Any]:
+        return [spaces.to_action(problem.action_space, row) for row in choose(seen, rows)]
+
+    return _play_envs(act, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps)
+
+
+def _play_batch(
+    choose: Chooser,
+    problem: Problem,
+    split: str,
+    numbers: np.ndarray,
+    seeds: Sequence[int],
+    max_steps: int,
+    first_row: int,
+) -> Score:
+    env, places = problem.batched, problem.splits[split]
+    assert env is not None
+    use_set(env, test=is_test(split))
+    instances = [env.instance_set[env.instance_id_list[places[n % len(places)]]] for n in numbers]
+    episodes = env.start_episodes(instances, seeds)
+    returns, rows = np.zeros(len(seeds)), np.arange(len(seeds))
+    steps = age = 0
+    while len(rows) and age < max_steps:
+        actions = choose(episodes.observations[rows], rows + first_row)
+        if problem.action_space["kind"] == "bins":
+            actions = np.array([spaces.to_action(problem.action_space, row) for row in actions])
+        rewards, ended = episodes.step(rows, actions)
+        returns[rows] += rewards
+        steps += len(rows)
+        age += 1
+        rows = rows[~ended]
+    if not np.isfinite(returns).all():
+        raise EnvError(f"the env gave the return {returns[~np.isfinite(returns)][0]}")
+    return Score(returns, episodes.figures(), steps, age)
+
+
 def play_many(
     choose: Chooser,
     problem: Problem,
@@ -109,11 +222,7 @@ def play_many(
     dynamics, ages = problem.dynamics, np.zeros(len(numbers), np.int64)
     if dynamics is None:
         seeds = rng.integers(2**32, size=len(numbers)).tolist()
-
-        def act(_: Any, seen: np.ndarray, rows: np.ndarray, __: Any) -> list[Any]:
-            return [spaces.to_action(problem.action_space, row) for row in choose(seen, rows)]
-
-        return _play_envs(act, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps)
+        return play_seeded(choose, problem, split, numbers, seeds, max_steps)
 
     def block(start: int) -> tuple[np.ndarray, np.ndarray]:
         def counted(seen: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -146,7 +255,10 @@ def score_controller(
     def act(players: Sequence[Player], _: Any, rows: np.ndarray, ages: Sequence[int]) -> list[Any]:
         # A controller's own draws must not change the env's.
         own.take() if ages[0] else own.seed(seeds[rows[0]] ^ 0x5EED)
-        return [controller(players[0].observation, ages[0])]
+        action = controller(players[0].observation, ages[0])
+        if not getattr(problem.env.unwrapped, "checks_actions", False):
+            check_action(problem.env.action_space, action)
+        return [action]
 
     played = _play_envs(act, [problem.player], split, numbers, seeds, max_steps)
     return played.folded(len(problem.splits[split]))

@@ -51,14 +51,20 @@ def estimate_importance(
         samples = _BATCHED_SAMPLES if problem.cheap else _SERIAL_SAMPLES
     if samples < 2:
         raise ValueError(f"samples is {samples}; it must be at least 2")
-    n = len(problem.n_actions)
-    base, other = stream(seed, "importance").integers(problem.n_actions, size=(2, samples, n))
+    own, rng = problem.actions, stream(seed, "importance")
+    own.check_bounded()
+    n = len(own.dimensions)
+    if own.ranges:
+        drawn = [each.random_entries(rng.random((2, samples))) for each in own.dimensions]
+        base, other = np.stack(drawn, axis=-1)
+    else:
+        base, other = rng.integers(problem.n_actions, size=(2, samples, n))
 
     def returns(*redrawn: int) -> np.ndarray:
         """[replay, sample]"""
-        actions = np.where(np.isin(np.arange(n), redrawn), other, base)
+        held = np.where(np.isin(np.arange(n), redrawn), other, base)
         replays = range(2 if problem.stochastic else 1)
-        return np.array([hold(actions, stream(seed, "replay", r)) for r in replays])
+        return np.array([hold(held, stream(seed, "replay", r)) for r in replays])
 
     def hold(actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The returns of holding each action [sample, dimension], on the instances in turn."""

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
+import hashlib
+import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from baselines.formats.files import file_digest
 from baselines.problems import spaces
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.player import layers
@@ -23,7 +29,7 @@ def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
     with borrowed_generators():
         trace: list[Any] = [player.reset("train", episode, episode, training=True).tolist()]
         for _ in range(steps):
-            action = spaces.to_action(problem.action_space, rng.integers(problem.n_actions))
+            action = spaces.to_action(problem.action_space, problem.actions.draw(rng))
             features, reward, *flags = player.step(action)
             trace.append((features.tolist(), reward))
             if any(flags):
@@ -55,7 +61,8 @@ def warn_of_pitfalls(problem: Problem) -> None:
         if first != second:
             warnings.warn(
                 "the env plays another episode for the same seed and actions, so runs will not "
-                "repeat or resume exactly; draw from self.np_random, random or numpy.random",
+                "repeat or resume exactly; draw from self.np_random, random or numpy.random, or in "
+                "a program from its {seed}",
                 stacklevel=2,
             )
 
@@ -76,14 +83,14 @@ def _normalises(problem: Problem) -> str | None:
 def _tests_on_training_set(problem: Problem) -> str | None:
     # A built-in set of one of ours is meant as it is: the GA's test episodes are fresh draws.
     config = getattr(problem.env.unwrapped, "config", None)
-    if "test" not in problem.splits or not isinstance(config, Mapping):
+    if problem.main_split == "train" or not isinstance(config, Mapping):
         return None
     paths = config.get("instance_set_path"), config.get("test_set_path")
     if paths == ("built-in", "built-in") and problem.stochastic:
         return None
     train, test = (
         {repr(_content(instance)) for instance in problem.instances(split).values()}
-        for split in ("train", "test")
+        for split in ("train", problem.main_split)
     )
     if not test <= train:
         return None
@@ -98,3 +105,38 @@ def _content(value: Any, depth: int = 3) -> Any:
     if depth and hasattr(value, "__dict__") and vars(value) and not isinstance(value, Mapping):
         return [_content(field, depth - 1) for field in vars(value).values()]
     return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def instances_digest(problem: Problem) -> str:
+    """Of the instances' data, with files by their content. Other objects count by their type."""
+    digest = hashlib.sha256()
+    for split in problem.splits:
+        for part in _data(list(problem.instances(split).values())):
+            digest.update(part)
+    return digest.hexdigest()[:16]
+
+
+def _data(value: Any, depth: int = 6) -> Iterator[bytes]:
+    if isinstance(value, str | os.PathLike):
+        path = getattr(value, "path", value)
+        yield file_digest(Path(path)).encode() if os.path.isfile(path) else os.fsencode(value)  # noqa: PTH113
+    elif isinstance(value, Real | np.ndarray) and np.asarray(value).dtype.kind in "biuf":
+        with np.errstate(
+            over="ignore"
+        ):  # In single precision: the last bits differ between machines.
+            yield np.asarray(value, np.float32).tobytes()
+    elif depth and (isinstance(value, list | tuple | Mapping) or dataclasses.is_dataclass(value)):
+        fields = (
+            vars(value) if hasattr(value, "__dict__") and dataclasses.is_dataclass(value) else value
+        )
+        for part in (
+            fields.values()
+            if isinstance(fields, Mapping)
+            else fields
+            if isinstance(fields, list | tuple)
+            else ()
+        ):
+            yield from _data(part, depth - 1)
+        yield b";"
+    else:
+        yield getattr(value, "__qualname__", type(value).__qualname__).encode()

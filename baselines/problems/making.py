@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
 import gymnasium
 
+from baselines.acband import read_instance_list, read_space
+from baselines.acband.targets.template import Template
 from baselines.settings.config import BenchmarkSettings, InstanceFile
 from baselines.settings.lookup import import_object
 from baselines.settings.messages import unknown
 from baselines.settings.neighbours import dacbench, name_key, registry
-from dacbench_candid.base import CandidBenchmark
+from dacbench_candid.algorithm import DeclaredBenchmark
+from dacbench_candid.base import BatchedBenchmark, CandidBenchmark
+from dacbench_candid.external import program
 from dacbench_candid.upstream import making as upstream
 
 _PATH_KEYS = {"instances": "instance_set_path", "test_instances": "test_set_path"}
 
 
 def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
+    if settings.command is not None:
+        return _declared_env(_program(settings), settings, {})
     source = _find(settings.name)
     options = dict(settings.options)
+    if isinstance(source, type) and issubclass(source, DeclaredBenchmark):
+        return _declared_env(source, settings, options)
+    if settings.test_sets:
+        raise ValueError(f"{settings.name} takes one test set, without a name")
     for field, key in _PATH_KEYS.items():
         if file := getattr(settings, field):
-            if InstanceFile.at(file.path) != file:
-                raise ValueError(f"{file.path} has changed since this run was planned")
-            options[key] = file.path
+            options[key] = file.unchanged_path()
     if isinstance(source, type) and issubclass(source, CandidBenchmark):
-        named = settings.model_dump(exclude={"name", "options", *_PATH_KEYS}, exclude_none=True)
+        named = settings.model_dump(
+            exclude={"name", "options", "test_sets", *_PATH_KEYS}, exclude_none=True
+        )
         if "dim" in named:
             named["dimension"] = named.pop("dim")
         return _call(source().get_benchmark, settings.name, {**named, **options})
+    if isinstance(source, type) and issubclass(source, BatchedBenchmark):
+        return source().get_benchmark(dimension=settings.dim, **options)
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
         return upstream.make_env(source, settings.dim, options)
     if settings.dim or settings.instances or settings.test_instances:
@@ -41,16 +53,63 @@ def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
     return env
 
 
+def _declared_env(
+    cls: type[DeclaredBenchmark], settings: BenchmarkSettings, options: dict[str, Any]
+) -> gymnasium.Env:
+    def instances(file: InstanceFile) -> list[str]:
+        return read_instance_list(file.unchanged_path())
+
+    if settings.dim:
+        raise ValueError(f"{cls.__name__} has no setting dim")
+    declared = cls()
+    declared.set_options(options)
+    tests = {"test": settings.test_instances} if settings.test_instances else settings.test_sets
+    declared.use_instances(
+        instances(settings.instances) if settings.instances else None,
+        {name: instances(file) for name, file in tests.items()} or None,
+    )
+    return declared.get_environment()
+
+
+def _program(settings: BenchmarkSettings) -> type[DeclaredBenchmark]:
+    assert settings.command is not None and settings.space is not None
+    space = read_space(settings.space.unchanged_path())
+    template = Template(settings.command)
+    template.check((), ("instance", "seed"))
+    if settings.instances and "instance" not in template.names:
+        raise ValueError("the command has no {instance}")
+    if "instance" in template.names and not settings.instances:
+        raise ValueError("the command has an {instance}; give --instances")
+
+    def arguments(instance: Any, seed: int) -> list[str]:
+        return template.arguments({}, {"instance": instance, "seed": seed})
+
+    return _call(partial(program, arguments, space, ["none"]), "the program", settings.options)
+
+
+def rules_of(source: Any) -> Mapping[str, Any]:
+    """The rules that are declared beside a benchmark, which may be given in any form."""
+    if isinstance(source, BenchmarkSettings):
+        try:
+            source = None if source.command else _find(source.name)
+        except ValueError:  # Making its env will say why.
+            source = None
+    rules = getattr(getattr(source, "unwrapped", source), "rules", {})
+    return rules if isinstance(rules, Mapping) else {}
+
+
 def as_maker(source: Any) -> Any:
     """Settings, a DACBench benchmark or its class, as a function that makes an env."""
     if isinstance(source, BenchmarkSettings):
         return partial(make_env, source)
-    if isinstance(source, type) and issubclass(source, CandidBenchmark):
+    if isinstance(source, type) and issubclass(
+        source, CandidBenchmark | BatchedBenchmark | DeclaredBenchmark
+    ):
         return source().get_environment
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
         return partial(upstream.make_env, source, None, {})
     if isinstance(source, dacbench.AbstractBenchmark):
-        return source.get_environment
+        return partial(upstream.env_of, source)
     if not (callable(source) or isinstance(source, gymnasium.Env)):
         raise ValueError(f"the benchmark is {source!r}; give a name, an env, or what makes one")
     return source

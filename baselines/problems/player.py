@@ -31,6 +31,11 @@ def layers(env: Any) -> Iterator[Any]:
         yield from layers(object.__getattribute__(env, "env"))
 
 
+def is_test(split: str) -> bool:
+    """Test sets may have names of their own."""
+    return split not in ("train", "validation")
+
+
 def use_set(core: Any, test: bool) -> None:
     # DACBench's own envs lose a set when told to use the one that they are using.
     if core.test != test:
@@ -57,7 +62,8 @@ class Player:
         modules = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
         closed = modules == {"dacbench_candid"} and is_plain(env)
         stock = modules == {"gymnasium"} and env.spec and not env.spec.additional_wrappers
-        self._globals = None if closed or stock else GlobalState()
+        is_own = getattr(env, "uses_global_generators", True) is False and env is self._core
+        self._globals = None if closed or stock or is_own else GlobalState()
         self.observation: Any = None
         """The latest one, as the env gave it."""
         self.info: Mapping[str, Any] = {}
@@ -83,7 +89,7 @@ class Player:
             place = places[int(np.random.default_rng([seed, 1]).integers(len(places)))]
         elif training and scheme == "no_progression":
             place = places[0]
-        use_set(core, test=split == "test")
+        use_set(core, test=is_test(split))
         instance_id = core.instance_id_list[place]
         core.use_next_instance(instance_id=instance_id)
         # DACBench's own envs drop `options`, and would move on by their scheme.

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
 
 from baselines.problems import spaces
-from baselines.problems.actions import Actions, discretise
+from baselines.problems.actions import Actions, keyed_names, read_actions
 from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.making import as_maker, native_vector
-from baselines.problems.player import Player, is_plain, use_set
+from baselines.problems.player import Player, is_plain, is_test, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.neighbours import dacbench
-from dacbench_candid.base import CandidEnv, Dynamics
+from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics
 
 EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]
 
 _MOST_EVALUATORS = 32
 _SECONDS_FOR_COPIES = 0.5
+
+
+class EpisodeWorkers(Protocol):
+    def play(self, problem: Problem, plays: Sequence[Any]) -> list[Any]:
+        """Call each with a copy of the problem, and give their values in order."""
 
 
 class Problem:
@@ -42,6 +47,10 @@ class Problem:
     ) -> None:
         self._made: list[Any] = []
         self._bins = bins or {}
+        self.recipe = source, holdout, bins
+        """What makes the same problem in another process."""
+        self.workers: EpisodeWorkers | None = None
+        """Where whole episodes are played, if not here."""
         self._settings = source if isinstance(source, BenchmarkSettings) else None
         self.make_env = None if isinstance(source, gymnasium.Env) else as_maker(source)
         """None if the user gave a single env, which training and evaluation then share."""
@@ -75,6 +84,9 @@ class Problem:
         self.horizon: int | None = core.dynamics.horizon if bare else None
         self.dynamics: Dynamics | None = core.dynamics if is_plain(self.env) else None
         """The batched route, where the env is nothing but its dynamics."""
+        self.batched: BatchedEnv | None = core if type(self.env).step is BatchedEnv.step else None
+        """The env, if it steps many episodes at once, each with a seed of its own."""
+        self.rules: Mapping[str, Any] = getattr(core, "rules", {}) if self._has_instances else {}
         self.cheap = self.dynamics is not None and not self.dynamics.costly
         """Whether hundreds of episodes take no time to speak of."""
         self.by_episode: tuple[str, ...] = core.dynamics.by_episode if bare else ()
@@ -86,6 +98,14 @@ class Problem:
         if probe:
             with borrowed_generators():
                 self.n_features = len(self.player.reset("train", 0, seed=0))
+        if names := self._observation_names(core):
+            self.observation_space["names"] = names
+
+    def _observation_names(self, core: Any) -> list[str]:
+        names = list(getattr(core, "benchmark_info", {}).get("state_description", ()))
+        if isinstance(self.env.observation_space, gymnasium.spaces.Dict):
+            names = keyed_names(self.env.observation_space)
+        return names if len({*names}) == len(names) == self.n_features else []
 
     def _find_splits(self, core: Any, holdout: float) -> dict[str, range]:
         count = 1
@@ -98,7 +118,7 @@ class Problem:
         if holdout:
             splits["validation"] = range(kept, count)
         if self._has_instances and core.test_set:
-            splits["test"] = range(len(core.test_set))
+            splits |= core.config.get("test_sets") or {"test": range(len(core.test_set))}
         return splits
 
     def _new_env(self) -> Any:
@@ -144,8 +164,7 @@ class Problem:
 
     @cached_property
     def actions(self) -> Actions:
-        """Raises ValueError if a parameter is continuous and has no bins."""
-        return discretise(self.env, self._bins)
+        return read_actions(self.env, self._bins)
 
     @cached_property
     def action_space(self) -> spaces.Description:
@@ -153,6 +172,7 @@ class Problem:
 
     @cached_property
     def n_actions(self) -> tuple[int, ...]:
+        """Raises ValueError if a parameter is continuous and has no bins."""
         return self.actions.counts
 
     def dimension_names(self) -> list[str]:
@@ -162,8 +182,13 @@ class Problem:
         """The length of each of a run's episodes, if it is fixed."""
         return self.horizon and min(self.horizon, settings.max_episode_steps)
 
+    @property
+    def main_split(self) -> str:
+        """The first test set, if there is one."""
+        return next(filter(is_test, self.splits), "train")
+
     def run_splits(self, settings: RunSettings) -> list[str]:
-        return [split for split in self.splits if split != "test" or settings.use_test_set]
+        return [split for split in self.splits if not is_test(split) or settings.use_test_set]
 
     def previous_action_features(self) -> tuple[int, ...]:
         """The observation's entries that `benchmark_info["state_description"]` calls actions."""
@@ -175,7 +200,7 @@ class Problem:
     def features(self, split: str) -> np.ndarray:
         """The split's instances [instance, feature], for the batched route."""
         if split not in self._features:
-            use_set(self.env, test=split == "test")
+            use_set(self.env, test=is_test(split))
             self._features[split] = self.env.instance_features()[self.splits[split]]
         return self._features[split]
 
@@ -184,7 +209,7 @@ class Problem:
         if not self._has_instances:
             return {0: None}
         core = self.env.unwrapped
-        use_set(core, test=split == "test")
+        use_set(core, test=is_test(split))
         ids = [core.instance_id_list[place] for place in self.splits[split]]
         return {np.asarray(key).item(): core.instance_set[key] for key in ids}
 
@@ -195,7 +220,7 @@ class Problem:
         """The mean returns of the benchmark's oracles, which hold for whole episodes only."""
         if not self.cheap or max_steps < (self.horizon or 1_000_000):
             return {}
-        use_set(self.env, test=split == "test")
+        use_set(self.env, test=is_test(split))
         known = {}
         for name in self.env.reference_names:
             try:

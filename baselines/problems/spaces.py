@@ -55,27 +55,47 @@ def bin_value(rule: dict[str, Any], digits: np.ndarray) -> float:
     return low * (high / low) ** share if rule["log"] else low + share * (high - low)
 
 
-def to_action(space: Description, indices: np.ndarray) -> Any:
-    """The env's own form of one index a dimension."""
+def count_dimensions(space: Description) -> int:
+    if "parts" in space:
+        return sum(map(count_dimensions, space["parts"]))
+    return len(space["n"]) if "n" in space else math.prod(space["shape"])
+
+
+def to_action(space: Description, entries: np.ndarray) -> Any:
+    """The env's own form of an action: a range's value, and a choice's index."""
     kind = space["kind"]
     if kind == "discrete":
-        return int(indices[0]) + space["start"][0]
+        return int(entries[0]) + space["start"][0]
     if kind == "multi":
         return (
-            (indices + space["start"]).reshape(space["shape"]).astype(space.get("dtype", "int64"))
+            (entries + space["start"]).reshape(space["shape"]).astype(space.get("dtype", "int64"))
         )
-    values, start = [], 0
-    for part in space["rules" if kind == "bins" else "parts"]:
-        size = len(part.get("levels", "1") if kind == "bins" else action_counts(part))
-        convert = bin_value if kind == "bins" else to_action
-        values.append(convert(part, indices[start : start + size]))
-        start += size
+    if kind == "box":
+        return entries.astype(space["dtype"]).reshape(space["shape"])
     if kind == "bins":
-        whole = np.dtype(space["dtype"]).kind != "f"
-        return np.array(np.rint(values) if whole else values, space["dtype"]).reshape(
-            space["shape"]
-        )
+        return _binned_action(space, entries)
+    values, start = [], 0
+    for part in space["parts"]:
+        end = start + count_dimensions(part)
+        values.append(to_action(part, entries[start:end]))
+        start = end
     return dict(zip(space["keys"], values, strict=True)) if kind == "dict" else (*values,)
+
+
+def _binned_action(space: Description, entries: np.ndarray) -> Any:
+    values, start = [], 0
+    for rule in space["rules"]:
+        end = start + (len(rule["levels"]) if rule and "levels" in rule else 1)
+        values.append(bin_value(rule, entries[start:end].astype(int)) if rule else entries[start])
+        start = end
+    if "offset" in space:  # An integer range that the env takes as an index.
+        return int(np.rint(values[0]) - space["offset"])
+    is_whole = np.dtype(space["dtype"]).kind != "f"
+    return np.array(np.rint(values) if is_whole else values, space["dtype"]).reshape(space["shape"])
+
+
+def feature_names(space: Description, count: int) -> list[str]:
+    return space.get("names") or [f"x{place}" for place in range(count)]
 
 
 def to_features(space: Description, observation: Any) -> np.ndarray:
@@ -85,4 +105,6 @@ def to_features(space: Description, observation: Any) -> np.ndarray:
         return np.concatenate([to_features(part, observation[key]) for key, part in pairs])
     if space["kind"] == "discrete":
         return (np.arange(space["n"][0]) + space["start"][0] == observation).astype(float)
+    if type(observation) is dict and "names" in space:
+        return np.array([observation[name] for name in space["names"]], float)
     return np.array(observation, dtype=float).ravel()

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from baselines.report import statistics
 from baselines.report.results import Results, Series, main_split
-from baselines.report.style import Look, drawing, line_styles
+from baselines.report.style import Look, drawing, series_styles
 
 Scores = dict[str, list[np.ndarray]]
 """By learner: for each benchmark, its seeds' normalised scores."""
@@ -58,7 +58,7 @@ def draw_profiles(results: Results, *paths: Path, look: Look) -> Figure | None:
         return None
     every = np.concatenate([np.concatenate(groups) for groups in scores.values()])
     thresholds = np.unique([min(0, every.min()) - 0.02, *every, max(1, every.max())])
-    styles = line_styles({s.label: s.settings.learner for s in results.series.values()})
+    styles = series_styles(results.series.values())
     width = look.width or 5.5
     with drawing((width, 0.55 * width + 0.6), *paths, font_size=look.font_size) as figure:
         axes = figure.subplots()

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from baselines.formats.files import safe_name
-from baselines.report.results import FINISHED, SPLITS, Results, Series, title
-from baselines.report.style import GREYS, Look, drawing, line_styles
+from baselines.report.results import FINISHED, Results, Series, in_order, title
+from baselines.report.style import Look, drawing, series_styles
 from baselines.report.tables import references
 
 _ORACLE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
@@ -30,7 +30,7 @@ def _draw_series(
     rows = rows[rows.split == split]
     if column not in rows or not len(rows):
         return None
-    learns = series.settings.learner not in GREYS and rows.step.any() | rows.episode.any()
+    learns = not series.rung.is_reference and (rows.step.any() or rows.episode.any())
     if not learns:
         mean, sd = rows[column].mean(), rows[column].std()
         axes.axhline(
@@ -59,9 +59,9 @@ def _draw_panel(
     _, group, missing = panel
     notes = [f"{name} not run" for name in missing]
     if group:
-        splits = [name for name in SPLITS if any(name in series.splits for series in group)]
+        splits = in_order(name for series in group for name in series.splits)
         split = split if split in splits else splits[0]
-        curved = [s for s in group if s.settings.learner not in GREYS]
+        curved = [s for s in group if not s.rung.is_reference]
         in_steps = any(s.settings.steps and s.frame().step.any() for s in curved)
         unit, ends = "step" if in_steps else "episode", {}
         for series in group:
@@ -110,7 +110,7 @@ def draw_curves(
     if look.width:
         size = look.width, 0.75 * look.width / columns * rows + 0.5
     letters = int(12 * min(3.6, size[0] / columns) * 10 / look.font_size)
-    styles = line_styles({s.label: s.settings.learner for _, group, _ in panels for s in group})
+    styles = series_styles(s for _, group, _ in panels for s in group)
     with drawing(size, *paths, font_size=look.font_size) as figure:
         entries = {}
         for place, panel in enumerate(panels, start=1):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from baselines.report.markup import Rows
-from baselines.report.results import FINISHED, SPLITS, Results
+from baselines.report.results import FINISHED, Results
 
 _COLUMNS = ("benchmark", "learner", "figure", "split", "instance", "episodes", "mean", "median")
 
@@ -19,7 +19,7 @@ def by_instance(results: Results) -> pd.DataFrame:
     pooled: dict[tuple[str, ...], list[float]] = defaultdict(list)
     for benchmark, group in results.by_benchmark().items():
         for series in group:
-            for split in reversed(SPLITS):
+            for split in reversed(series.splits):
                 for seed in series.seeds(FINISHED):
                     for figure, own in series.episodes.get(seed, {}).get(split, {}).items():
                         for instance, values in own.items():

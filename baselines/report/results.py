@@ -14,34 +14,21 @@ import pandas as pd
 
 from baselines.aliases import look_up
 from baselines.formats.versions import EXPORT
+from baselines.methods.registry import ENTRIES
+from baselines.methods.rungs import Rung
 from baselines.problems.evaluation import Episodes
-from baselines.settings.config import OUTSIDE, BenchmarkSettings, Hyperparameters, RunSettings
+from baselines.settings.config import OUTSIDE, BenchmarkSettings, RunSettings
 from baselines.settings.messages import unknown
-from baselines.settings.presets import paper_settings
+from baselines.settings.metrics import RETURN, Metric, split_direction
 
-LEARNER_TITLES = {
-    "ddqn": "DDQN",
-    "iql": "IQL",
-    "saql": "SAQL",
-    "simsdqn": "simSDQN",
-    "vdn": "VDN",
-    "qmix": "QMIX",
-    "saql-vdn": "SAQL-VDN",
-    "saql-messages": "SAQL-messages",
-    "sadn": "SADN",
-    "static": "static",
-    "random": "random",
-}
+LEARNER_TITLES = {name: entry.title for name, entry in ENTRIES.items()}
 FINISHED, UNFINISHED = "finished", "unfinished"
 SPLITS = ("test", "validation", "train")
 
 
 def outside_settings(label: str, benchmark: BenchmarkSettings, unit: str = "steps") -> RunSettings:
     """What stands for someone else's method. Only its label and its benchmark mean anything."""
-    filler = {"hyperparameters": Hyperparameters(**paper_settings("iql")), unit: 1}
-    return RunSettings.model_validate(
-        {"learner": OUTSIDE + label, "benchmark": benchmark, **filler}
-    )
+    return RunSettings.model_validate({"learner": OUTSIDE + label, "benchmark": benchmark, unit: 1})
 
 
 @dataclass
@@ -62,6 +49,14 @@ class Series:
     stated_benchmark: str | None = None
     """A CSV file's word for it."""
     compared: bool = False
+    stated_rung: str | None = None
+    instances: dict[int, dict[str, dict[str, list[float]]]] = field(default_factory=dict)
+    """By seed, split and column: the final mean on each instance, on the common episodes."""
+
+    @property
+    def rung(self) -> Rung:
+        entry = ENTRIES.get(self.settings.learner)
+        return entry.rung if entry else Rung(self.stated_rung or Rung.OTHER)
 
     @property
     def benchmark(self) -> str:
@@ -70,7 +65,7 @@ class Series:
     @property
     def splits(self) -> list[str]:
         """The one to report comes first."""
-        return [split for split in SPLITS if split in self.references]
+        return in_order(self.references)
 
     @property
     def extras(self) -> list[str]:
@@ -90,10 +85,10 @@ class Series:
         rows = ([r for r in self.curves[s] if r["split"] == split] for s in self.seeds(FINISHED))
         return np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
 
-    def common_return(self, seed: int, split: str) -> float:
+    def common_return(self, seed: int, split: str, column: str = "mean_return") -> float:
         """Or the final return, for a run that has played no common episodes."""
         last = [row for row in self.curves[seed] if row["split"] == split][-1:] or [{}]
-        return self.common.get(seed, {}).get(split, last[0]).get("mean_return", np.nan)
+        return self.common.get(seed, {}).get(split, last[0]).get(column, np.nan)
 
     def frame(self) -> pd.DataFrame:
         rows = [{"seed": seed, **row} for seed, curve in self.curves.items() for row in curve]
@@ -107,6 +102,7 @@ class Series:
             if self.states.get(seed) != FINISHED and len(curve) >= len(self.curves.get(seed, [])):
                 self.curves[seed], self.states[seed] = curve, other.states[seed]
                 self.common[seed] = other.common.get(seed, {})
+                self.instances[seed] = other.instances.get(seed, {})
                 self.episodes[seed] = other.episodes.get(seed, {})
 
 
@@ -138,10 +134,24 @@ class Results:
         """The column of curves that holds a key of the env's `info`; by default the return."""
         known = {key.removeprefix("mean_"): key for s in self.series.values() for key in s.extras}
         known["return"] = "mean_return"
+        wanted = split_direction(metric or "return")[0]
         for name, key in known.items():
-            if (metric or "return").casefold() in (name.casefold(), key.casefold()):
+            if wanted.casefold() in (name.casefold(), key.casefold()):
                 return key
-        raise ValueError(unknown("metric", str(metric), known))
+        raise ValueError(unknown("metric", wanted, known))
+
+    def metric(self, text: str | None) -> Metric:
+        """Without `:min` or `:max`, it is taken to be better where the return is."""
+        column, sign = self.column(text), split_direction(text or "return")[1]
+        if sign or column == RETURN.column:
+            return Metric(column, sign or 1)
+        agreement = 0.0
+        for group in self.by_benchmark().values():
+            rows = pd.concat([series.frame() for series in group])
+            for _, own in rows.groupby("split") if column in rows else ():
+                ranks = own[[RETURN.column, column]].dropna().rank().to_numpy()
+                agreement += (ranks - ranks.mean(0)).prod(1).sum() if len(ranks) else 0
+        return Metric(column, 1 if agreement > 0 else -1, is_inferred=True)
 
     def not_run(self) -> list[str]:
         """What a study's layout has a place for, but no folder was made for."""
@@ -209,7 +219,7 @@ class Results:
             raise ValueError(unknown("learner", name, dict.fromkeys(s.label for s in every)))
         return found
 
-    def export(self, path: Path) -> None:
+    def export(self, path: Path, with_instances: bool = True) -> None:
         """The compact form: columns instead of rows, and four decimals or digits.
 
         Series that are there for comparison stay out; read back, they would join the user's seeds.
@@ -227,10 +237,16 @@ class Results:
             {
                 "settings": s.settings.model_dump(mode="json", exclude_defaults=True),
                 "references": s.references,
+                "rung": s.rung.value,
                 "seeds": {
                     seed: {"state": s.states[seed], "curve": columns(curve)}
                     | ({"common": s.common[seed]} if s.common.get(seed) else {})
                     | ({"episodes": _rounded(s.episodes[seed])} if s.episodes.get(seed) else {})
+                    | (
+                        {"instances": _rounded(s.instances[seed])}
+                        if with_instances and s.instances.get(seed)
+                        else {}
+                    )
                     for seed, curve in s.curves.items()
                 },
             }
@@ -246,7 +262,28 @@ class Results:
 
 
 def main_split(group: Sequence[Series]) -> str:
-    return next(split for split in SPLITS if any(split in series.splits for series in group))
+    return in_order(split for series in group for split in series.splits)[0]
+
+
+def in_order(splits: Iterable[str]) -> list[str]:
+    """`test`, other test sets, `validation`, and last `train`."""
+    ranks = {"test": 0, "validation": 2, "train": 3}
+    return sorted(dict.fromkeys(splits), key=lambda split: ranks.get(split, 1))
+
+
+def shown_splits(group: Sequence[Series]) -> list[str]:
+    """Each test set; or else the one split to report."""
+    splits = in_order(split for series in group for split in series.splits)
+    return [split for split in splits if split not in ("validation", "train")] or splits[:1]
+
+
+def metric_on(group: Sequence[Series], metric: Metric) -> Metric:
+    """The return, on a benchmark that does not log the metric."""
+    return (
+        metric
+        if any(metric.column in series.extras for series in group) or metric.column == RETURN.column
+        else RETURN
+    )
 
 
 def _rounded(value: Any) -> Any:

@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import csv
+import difflib
+import itertools
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from baselines.formats.files import DATA, shipped_name
+from baselines.formats.text import at_line, read_text
 from baselines.formats.versions import EXPORT
 from baselines.report.results import (
     FINISHED,
@@ -32,6 +39,7 @@ from dacbench_candid.instance_files import (
 def read_folder(folder: SettingFolder) -> Series:
     description = folder.description()
     series = Series(RunSettings.model_validate(description["settings"]), description["references"])
+    series.stated_rung = description.get("rung")
     for run in folder.runs():
         # Progress first: a run that ends between the two reads must not look empty.
         progress, result = run.progress() or {}, run.result()
@@ -41,7 +49,20 @@ def read_folder(folder: SettingFolder) -> Series:
         )
         series.common[run.seed] = (result or {}).get("common", {})
         series.episodes[run.seed] = (result or {}).get("final_episodes", {})
+        if result and (series.settings.common_episodes or series.settings.is_outside):
+            series.instances[run.seed] = _by_instance(result)
     return series
+
+
+def _by_instance(result: dict[str, Any]) -> dict[str, dict[str, list[float]]]:
+    figures = result.get("final_figures", {})
+    return {
+        split: {
+            "mean_return": returns,
+            **{f"mean_{k}": v for k, v in figures.get(split, {}).items()},
+        }
+        for split, returns in result["final_returns"].items()
+    }
 
 
 def _read_export(path: Path) -> Results:
@@ -52,7 +73,9 @@ def _read_export(path: Path) -> Results:
     for entry in content["series"]:
         series = Series(RunSettings.model_validate(entry["settings"]), entry["references"])
         series.stated_benchmark, series.label = entry.get("benchmark"), entry.get("label", "")
+        series.stated_rung = entry.get("rung")
         for seed, run in entry["seeds"].items():
+            series.instances[int(seed)] = run.get("instances", {})
             series.states[int(seed)], series.common[int(seed)] = run["state"], run.get("common", {})
             series.episodes[int(seed)] = run.get("episodes", {})
             series.curves[int(seed)] = [
@@ -71,9 +94,14 @@ def _learner(text: str) -> str:
 
 
 def _split(text: str) -> str:
-    if text.casefold() not in SPLITS:
-        raise ValueError(f"one of {', '.join(SPLITS)}")
-    return text.casefold()
+    """Or a test set's own name, unless that looks like a slip."""
+    if text.casefold() in SPLITS:
+        return text.casefold()
+    if difflib.get_close_matches(text.casefold(), SPLITS, cutoff=0.5) or not re.fullmatch(
+        r"[A-Za-z][\w.-]*", text
+    ):
+        raise ValueError(f"one of {', '.join(SPLITS)}, or a test set's name")
+    return text
 
 
 def _csv_rows(path: Path) -> list[dict[str, Any]]:
@@ -96,10 +124,44 @@ def _csv_rows(path: Path) -> list[dict[str, Any]]:
     return list(read_instances(path, schema).values())
 
 
+def _is_monitor(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.readline(10_000)
+    return head.lstrip(b'\xef\xbb\xbf"').startswith(b"#{") and b"t_start" in head
+
+
+def _monitor_rows(path: Path) -> list[dict[str, Any]]:
+    """Stable-Baselines3's log of one run's training episodes, smoothed as its own logs are.
+
+    The file's name, or else its folder's, gives the label; a number in it gives the seed.
+    """
+    lines = read_text(path).splitlines()
+    keys = lines[1].split(",") if len(lines) > 2 else []
+    if not {"r", "l"} <= set(keys):
+        raise ValueError(f"{path} needs the columns r and l on line 2, and an episode after them")
+    returns, lengths = [], []
+    for number, line in enumerate(lines[2:], start=3):
+        with at_line(number, line):
+            cells = dict(zip(keys, next(csv.reader([line])), strict=True)) if line.strip() else {}
+            returns += [parse_number(cells["r"])] if cells else []
+            lengths += [parse_whole_number(cells["l"])] if cells else []
+    stem = path.name.casefold().partition("monitor")[0].strip("._-")
+    words = f"{path.absolute().parent.name} {stem}" if not re.search("[a-z]", stem) else stem
+    label = re.sub(r"[\s._-]*(seed|run)?[\s._-]*\d+|\s+$", "", words, flags=re.I) or "monitor"
+    seed = int("0" + "".join(re.findall(r"\d+", words)))
+    means, steps = (
+        pd.Series(returns).rolling(100, min_periods=1).mean(),
+        np.cumsum(lengths).tolist(),
+    )
+    kept = sorted({*range(0, len(steps), 1 + len(steps) // 200), len(steps) - 1})
+    row = {"learner": label, "seed": seed, "split": "train"}
+    return [{**row, "step": steps[i], "mean_return": float(means[i])} for i in kept]
+
+
 def _read_csv(path: Path, benchmarks: list[str]) -> Results:
     """Rows without a benchmark belong to the one that the other sources are about."""
     results, seen = Results(), set()
-    for row in _csv_rows(path):
+    for row in _monitor_rows(path) if _is_monitor(path) else _csv_rows(path):
         learner, seed, run = row.pop("learner"), row.pop("seed"), row.pop("run", None)
         if "benchmark" not in row and len(benchmarks) > 1:
             raise ValueError(
@@ -125,18 +187,23 @@ def _read_csv(path: Path, benchmarks: list[str]) -> Results:
     for series in results.series.values():
         for curve in series.curves.values():
             curve.sort(key=lambda row: (row["step"], row["episode"]))
-        # A seed that stops short of the others in both units has not finished.
-        ends = {
-            seed: (curve[-1]["step"], curve[-1]["episode"]) for seed, curve in series.curves.items()
-        }
-        steps, episodes = (max(end[i] for end in ends.values()) for i in range(2))
-        for seed, (step, episode) in ends.items():
-            short = (step < steps or not steps) and (episode < episodes or not episodes)
-            lagging = (
-                short and (steps or episodes) and len(series.curves[seed]) > len(series.references)
-            )
-            series.states[seed] = UNFINISHED if lagging else FINISHED
+        short = _stop_short(series, "step") & _stop_short(series, "episode")
+        has_a_clock = any(
+            row["step"] or row["episode"] for c in series.curves.values() for row in c
+        )
+        for seed, curve in series.curves.items():
+            is_lagging = has_a_clock and seed in short and len(curve) > len(series.references)
+            series.states[seed] = UNFINISHED if is_lagging else FINISHED
     return results
+
+
+def _stop_short(series: Series, unit: str) -> set[int]:
+    """The seeds that lack a whole entry. Logs that are written at episodes' ends differ by less."""
+    clocks = {seed: [row[unit] for row in curve] for seed, curve in series.curves.items()}
+    end = max(own[-1] for own in clocks.values())
+    gaps = [b - a for own in clocks.values() for a, b in itertools.pairwise(own) if b > a]
+    allowed = max(0.9 * float(np.median(gaps or [0])), 0.01 * end)
+    return {seed for seed, own in clocks.items() if not end or end - own[-1] > allowed}
 
 
 def shipped_results() -> list[str]:
@@ -176,6 +243,16 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
             while results.figures.setdefault(name, figure)["panels"] != figure["panels"]:
                 name += "+"
         for key, series in found.series.items():
+            known = results.series.get(key)
+            if (
+                known
+                and Path(source).is_file()
+                and _is_monitor(Path(source))
+                and known.curves.keys() & series.curves.keys()
+            ):
+                raise ValueError(
+                    f"{source} has the same label and seed as another monitor file; rename its folder"
+                )
             results.add(series, key)
     benchmarks = list(results.by_benchmark())
     for source in compare:

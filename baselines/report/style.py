@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,12 +17,21 @@ from matplotlib.ticker import LogFormatter, LogFormatterMathtext
 from pydantic import Field
 
 from baselines.formats.files import write_atomically
-from baselines.report.results import LEARNER_TITLES
+from baselines.methods.registry import ENTRIES
+from baselines.methods.rungs import Rung
+from baselines.report.results import LEARNER_TITLES, Series
 from baselines.settings.config import Settings
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; grey replaces its yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555")
-GREYS = {"static": "#000000", "random": "#999999"}
+_REFERENCE_COLOURS = {
+    Rung.CONSTANT: "#000000",
+    Rung.CHANCE: "#999999",
+    Rung.DEFAULT: "#999999",
+    Rung.RULE: "#8C564B",
+    Rung.TUNED_RULE: "#8C564B",
+}
+GREYS = {name: _REFERENCE_COLOURS[e.rung] for name, e in ENTRIES.items() if e.rung.is_reference}
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = (None, "o", "s", "^", "x", "D", "v")
 _STYLE = {
@@ -76,14 +85,22 @@ def _line(colour: str, variant: int) -> dict[str, Any]:
     return {"color": colour, "linestyle": _DASHES[variant % len(_DASHES)], "marker": marker}
 
 
-def line_styles(learners: Mapping[str, str]) -> dict[str, dict[str, Any]]:
+def series_styles(series: Iterable[Series]) -> dict[str, dict[str, Any]]:
+    every = list(series)
+    fixed = {s.settings.learner: _REFERENCE_COLOURS[s.rung] for s in every if s.rung.is_reference}
+    return line_styles({s.label: s.settings.learner for s in every}, fixed)
+
+
+def line_styles(
+    learners: Mapping[str, str], fixed: Mapping[str, str] = GREYS
+) -> dict[str, dict[str, Any]]:
     """By label. A learner keeps its colour everywhere; its variants differ in dash and marker."""
     if len(set(learners.values())) == 1 and len(learners) > 2:
         return {label: _line(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
     colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
     free = [c for name, c in colours.items() if name not in learners.values()] or COLOURS
-    others = [name for name in dict.fromkeys(learners.values()) if name not in colours | GREYS]
-    colours |= GREYS | {name: free[i % len(free)] for i, name in enumerate(others)}
+    others = [name for name in dict.fromkeys(learners.values()) if name not in {**colours, **fixed}]
+    colours |= dict(fixed) | {name: free[i % len(free)] for i, name in enumerate(others)}
     styles: dict[str, dict[str, Any]] = {}
     for label, learner in learners.items():
         used = sum(style["color"] == colours[learner] for style in styles.values())

@@ -14,18 +14,31 @@ from baselines.report import comparisons, statistics
 from baselines.report.aggregate import aggregate
 from baselines.report.instances import instance_tables
 from baselines.report.markup import Rows
-from baselines.report.results import FINISHED, UNFINISHED, Results, Series, main_split
+from baselines.report.results import (
+    FINISHED,
+    UNFINISHED,
+    Results,
+    Series,
+    main_split,
+    metric_on,
+    shown_splits,
+)
 from baselines.settings.config import OUTSIDE
+from baselines.settings.metrics import RETURN, Metric
 
 _MOST_EXTRAS_SHOWN = 3
 
 
-def summarise(series: Series, split: str) -> dict[str, Any]:
-    values = series.finals(split)
+def summarise(series: Series, split: str, column: str = "mean_return") -> dict[str, Any]:
+    values = series.finals(split, column)
     mean = values.mean() if len(values) else np.nan
-    optimum = series.references[split].get("optimal", np.nan)
+    optimum = series.references[split].get("optimal", np.nan) if column == RETURN.column else np.nan
     low, high = statistics.iqm_interval(values)
-    extras = {key: series.finals(split, key).mean() for key in series.extras if len(values)}
+    extras = {
+        key: series.finals(split, key).mean()
+        for key in (*series.extras, RETURN.column)
+        if len(values) and key != column
+    }
     return {
         "benchmark": series.benchmark,
         "learner": series.label,
@@ -99,18 +112,21 @@ def number(value: float) -> str:
 
 
 def display(
-    benchmark: str, group: Sequence[Series], column: str = "mean_return"
+    benchmark: str, group: Sequence[Series], column: str = "mean_return", main: str | None = None
 ) -> tuple[str, Rows]:
     """One benchmark's caption, and its table with the oracles last."""
-    main = main_split(group)
-    rows = [["learner", "seeds", "mean ± sd", "IQM [95% CI]", "of optimum"]]
+    main = main or main_split(group)
     extras = sorted({key for series in group for key in series.extras})
-    if column in extras or len(extras) > _MOST_EXTRAS_SHOWN:
-        extras = [key for key in extras if key == column]
+    column = column if column in extras else RETURN.column
+    name = Metric(column).name
+    mean = "mean" if column == RETURN.column else f"mean {name}"
+    rows = [["learner", "seeds", f"{mean} ± sd", "IQM [95% CI]", "of optimum"]]
+    if column != RETURN.column or len(extras) > _MOST_EXTRAS_SHOWN:
+        extras = [RETURN.column] * (column != RETURN.column)
     rows[0] += [key.replace("_", " ") for key in extras]
     for series in group:
         split = main if main in series.splits else series.splits[0]
-        row = summarise(series, split)
+        row = summarise(series, split, column)
         spread, interval = "", ""
         if row["seeds"] > 1:
             spread = f" ± {number(row['sd'])}"
@@ -126,9 +142,9 @@ def display(
                 *(number(row.get(key, np.nan)) for key in extras),
             ]
         )
-    for name, value in references(group, main).items():
-        rows.append([name, "", number(value), *[""] * (len(rows[0]) - 3)])
-    return f"{benchmark}: final {main} return", rows
+    for oracle, value in references(group, main).items() if column == RETURN.column else ():
+        rows.append([oracle, "", number(value), *[""] * (len(rows[0]) - 3)])
+    return f"{benchmark}: final {main} {name}", rows
 
 
 def references(group: Sequence[Series], split: str) -> dict[str, float]:
@@ -147,10 +163,15 @@ def _beats(group: Sequence[Series], table: pd.DataFrame) -> Rows:
 
 
 def _verdicts(table: pd.DataFrame) -> Rows:
-    rows = [["learner", "paired seeds", "difference", "95% CI", "verdict"]]
+    rows = [["learner", "paired seeds", "difference", "95% CI", "instances won", "verdict"]]
     for row in table.itertuples():
         interval = f"[{number(row.low)}, {number(row.high)}]" if row.seeds > 1 else "-"
-        rows.append([row.learner, str(row.seeds), number(row.difference), interval, row.verdict])
+        won = "-" if np.isnan(row.won) else f"{row.won:.0%}"
+        if not np.isnan(row.won_low):
+            won += f" [{row.won_low:.0%}, {row.won_high:.0%}]"
+        rows.append(
+            [row.learner, str(row.seeds), number(row.difference), interval, won, row.verdict]
+        )
     return rows
 
 
@@ -163,26 +184,28 @@ def _overall(table: pd.DataFrame) -> Rows:
 
 
 def all_tables(
-    results: Results, column: str = "mean_return", with_pairs: bool = False
+    results: Results, column: str | Metric = RETURN, with_pairs: bool = False
 ) -> Iterator[tuple[str, Rows]]:
     """Each with its caption."""
-    verdicts, pairs = (
-        comparisons.versus_static(results),
-        comparisons.pairs(results) if with_pairs else None,
-    )
+    metric = column if isinstance(column, Metric) else results.metric(column)
+    verdicts = comparisons.versus_static(results, metric)
+    pairs = comparisons.pairs(results, metric) if with_pairs else None
     for benchmark, group in results.by_benchmark().items():
-        yield display(benchmark, group, column)
-        if len(own := verdicts[verdicts.benchmark == benchmark]):
+        own = metric_on(group, metric)
+        for split in shown_splits(group):
+            yield display(benchmark, group, own.column, split)
+        for split, table in verdicts[verdicts.benchmark == benchmark].groupby("split", sort=False):
             yield (
-                f"{benchmark}: {own.split.iloc[0]} return minus static's, seed by seed",
-                _verdicts(own),
+                f"{benchmark}: {split} {own.described} minus static's, seed by seed",
+                _verdicts(table),
             )
         if pairs is not None and len(group) > 1:
             caption = (
                 f"{benchmark}: probability that a seed of the row beats a seed of the column "
                 "(*: the means differ, by Welch's test at 5% with Holm's correction)"
             )
-            yield caption, _beats(group, pairs[pairs.benchmark == benchmark])
+            is_shown = (pairs.benchmark == benchmark) & (pairs.split == main_split(group))
+            yield caption, _beats(group, pairs[is_shown])
     yield from instance_tables(results)
     if len(overall := aggregate(results)):
         caption = (

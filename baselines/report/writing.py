@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,15 @@ from baselines.report import comparisons, markup, tables
 from baselines.report.aggregate import aggregate, draw_profiles
 from baselines.report.curves import write_figures
 from baselines.report.instances import by_instance
+from baselines.report.ladder import ladder
 from baselines.report.overview import overview
 from baselines.report.results import Results
 from baselines.report.sources import read_results
 from baselines.report.style import Look
+from baselines.settings.metrics import RETURN, Metric
+
+EXPLANATION = "explanation"
+"""The folder, beside the runs, whose pictures from `explain` a report shows."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Report:
     folder: Path
     figure: Figure
     """All learning curves."""
+    metric: Metric = RETURN
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -41,12 +49,17 @@ class Report:
     @property
     def comparisons(self) -> pd.DataFrame:
         """One row for each ordered pair of learners on a benchmark."""
-        return comparisons.pairs(self.results)
+        return comparisons.pairs(self.results, self.metric)
 
     @property
     def versus_static(self) -> pd.DataFrame:
         """One row for each learner that has `static` beside it."""
-        return comparisons.versus_static(self.results)
+        return comparisons.versus_static(self.results, self.metric)
+
+    @property
+    def ladder(self) -> dict[str, list[str]]:
+        """By benchmark, in plain words: what time, feedback and a network each add."""
+        return ladder(self.results, self.metric)
 
     @property
     def aggregate(self) -> pd.DataFrame:
@@ -85,7 +98,9 @@ def report(
         out: By default `report` in the first folder.
         compare: Results whose runs on the same benchmarks are added, and kept apart.
         split: The one to draw. By default `test`, where there is one.
-        metric: A key of the env's `info`, to draw in place of the return and to show beside it.
+        metric: A key of the env's `info`, for the figures, tables and verdicts in place of the
+            return. Add `:min` or `:max` to say which is better; otherwise it is taken to be
+            better where the return is.
         export: A file to pack all curves into.
         tensorboard: Also write TensorBoard's event files.
         learners: Show only these, by name or label.
@@ -118,7 +133,9 @@ def report(
         export_events(results, folder / "tensorboard")
     if export:
         results.export(Path(export))
-    return Report(results, folder, write_report(results, folder, split, metric, look))
+    return Report(
+        results, folder, write_report(results, folder, split, metric, look), results.metric(metric)
+    )
 
 
 def write_report(
@@ -128,23 +145,36 @@ def write_report(
     metric: str | None = None,
     look: Look | None = None,
 ) -> Figure:
-    look = look or Look()
+    look, measure = look or Look(), results.metric(metric)
     markup.write_csv(folder / "curves.csv", tables.curves(results))
     markup.write_csv(folder / "summary.csv", tables.summary(results))
-    markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results))
-    for make in (comparisons.versus_static, by_instance, aggregate):
-        if len(frame := make(results)):
-            markup.write_csv(folder / f"{make.__name__}.csv", frame)
-    notes, column = tables.caveats(results), results.column(metric)
+    markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results, measure))
+    frames = {
+        "versus_static": comparisons.versus_static(results, measure),
+        "by_instance": by_instance(results),
+        "aggregate": aggregate(results),
+    }
+    for name, frame in frames.items():
+        if len(frame):
+            markup.write_csv(folder / f"{name}.csv", frame)
+    notes = tables.caveats(results)
     pages = ["# Final returns", *(f"> {markup.markdown_text(note)}" for note in notes)]
     latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
-    for caption, rows in tables.all_tables(results, column, with_pairs=True):
+    for benchmark, answers in ladder(results, measure).items():
+        pages += [f"## {markup.markdown_text(benchmark)}: in plain words"]
+        pages += ["\n".join(f"- {markup.markdown_text(answer)}" for answer in answers)]
+    for caption, rows in tables.all_tables(results, measure, with_pairs=True):
         pages += [f"## {markup.markdown_text(caption)}", markup.markdown(rows)]
         latex.append(markup.latex(caption, rows))
+    for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
+        for picture in sorted(page.glob("*.png")) if (page / "explanation.md").exists() else ():
+            pages.append(
+                f"![{markup.markdown_text(picture.stem)}]({quote(os.path.relpath(picture, folder))})"
+            )
     write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
     write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
-    table = overview(results)
+    table = overview(results, measure)
     write_atomically(folder / "table.md", table.markdown())
     write_atomically(folder / "table.tex", table.latex())
     draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look)
-    return write_figures(results, folder, split, column, look)
+    return write_figures(results, folder, split, measure.column, look)

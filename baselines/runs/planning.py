@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import math
 import time
 import warnings
@@ -12,27 +11,23 @@ from typing import Any
 
 import numpy as np
 
-from baselines.engines import choose_engine
-from baselines.engines.kernels import single_core
-from baselines.learners import Learner, get_learner
-from baselines.learners.settings import own_defaults
-from baselines.policies.layout import Layout
+from baselines import memory
+from baselines.methods.base import Method, Survey, check_device_name
+from baselines.methods.registry import MethodSource, find_method
+from baselines.methods.settings import Begun, Request
 from baselines.problems import inspection
-from baselines.problems.envs import envs_class
+from baselines.problems.actions import with_integer_ranges
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
-from baselines.runs import CHECKPOINT_SECONDS
+from baselines.runs import CHECKPOINT_SECONDS, trust
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.config import RunSettings
 from baselines.settings.messages import describe_error, differences, unknown
-from baselines.training import memory, sizing
-from baselines.training.automatic import automatic_order
-from baselines.training.references import METHODS
+from baselines.settings.metrics import split_direction
+from dacbench_candid.external import ProgramError
 
-# Measured: a step takes about twice its products' time, plus acting.
-_TIME_PER_PRODUCT_TIME = {"stacked": 2.0, "autograd": 12.0}
-_SECONDS_TO_ACT = {"stacked": 1.2e-4, "autograd": 8e-4}
+_SECONDS_WORTH_SPREADING = 0.01
 
 
 @dataclass(frozen=True)
@@ -45,8 +40,10 @@ class Job:
     memory: int
     seconds: float
     """A rough guess at one seed's time on one core of this machine."""
-    learner: type[Learner] | None = None
+    learner: Method
     source: Any = None
+    is_spreadable: bool = False
+    """Whether one seed's episodes are worth playing on several workers."""
 
     def task(
         self, store: Store, seeds: Iterable[int], device: str, checkpoint_seconds: float
@@ -65,7 +62,6 @@ class _Facts:
 
     episode_length: float = 100.0
     step_seconds: float = 0.0
-    order: tuple[int, ...] | None = None
     references: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
@@ -78,11 +74,12 @@ class Planner:
     """
 
     def __init__(self, device: str = "cpu", source: Any = None, here: bool = True) -> None:
-        sizing.check_device(device, here)
+        check_device_name(device)
         self.device, self._source, self._here = device, source, here
         self._open: tuple[str, Problem] | None = None
         self._facts: dict[str, _Facts] = {}
-        self._flops = _product_rate()
+        self._requests: dict[str, list[Any]] = {}
+        self._prepared: dict[str, dict[str, Any]] = {}
 
     def __enter__(self) -> Planner:
         return self
@@ -119,7 +116,7 @@ class Planner:
     def _inspect(self, settings: RunSettings) -> _Facts:
         if (key := self._key(settings)) not in self._facts:
             problem, facts = self.problem(settings), _Facts()
-            _ = problem.n_actions
+            problem.actions.check_bounded()
             try:
                 inspection.warn_of_pitfalls(problem)
                 started = time.perf_counter()
@@ -129,7 +126,7 @@ class Planner:
                 facts.step_seconds = (
                     (time.perf_counter() - started) / inspection.EPISODES / facts.episode_length
                 )
-            except EnvError as error:
+            except (EnvError, ProgramError) as error:
                 raise EnvError(f"{settings.benchmark.label}: {error}") from None
             except Exception as error:  # It may be rare, and other settings' runs must go ahead.
                 cause = describe_error(error)
@@ -139,67 +136,49 @@ class Planner:
             self._facts[key] = facts
         return self._facts[key]
 
+    def settle(self, request: Request, begun: Iterable[Begun] = ()) -> RunSettings:
+        """The settings that a request stands for, in a folder that has begun these."""
+        wanted = request.settings()
+        if wanted.bins:
+            wanted = wanted.replace(
+                bins=with_integer_ranges(self.problem(wanted).actions, wanted.bins)
+            )
+        settings = request.resumed(wanted, begun)
+        self._requests.setdefault(settings.id, []).append(request.record)
+        return settings
+
     def check(
-        self,
-        settings: RunSettings,
-        seeds: Iterable[int],
-        learner: str | type[Learner] | None = None,
+        self, settings: RunSettings, seeds: Iterable[int], learner: MethodSource | None = None
     ) -> Job:
         """Raises ValueError for a run that could not start."""
         seeds = tuple(dict.fromkeys(seeds))
         if not seeds or min(seeds) < 0:
             raise ValueError(f"the seeds are {list(seeds)}; give at least one, and none below 0")
-        facts, hyper = self._inspect(settings), settings.hyperparameters
-        steps = settings.steps or settings.budget * facts.episode_length
-        brought = learner if isinstance(learner, type) else None, self._source
-        if settings.learner in METHODS:
-            seconds = 1 + (settings.learner == "static") * steps * (facts.step_seconds + 1e-5)
-            return Job(settings, seeds, 1, 0, seconds, *brought)
-        rule, problem = (
-            get_learner(learner or settings.learner, settings.learner_settings),
-            self.problem(settings),
+        problem = self.problem(settings)
+        method = find_method(learner or settings.learner, problem.rules)
+        if method.needs_bins:
+            _ = problem.n_actions
+        facts = self._inspect(settings)
+        survey = Survey(facts.episode_length, facts.step_seconds, self.device, self._here)
+        cost = method.configured(settings).check(settings, problem, survey)
+        is_slow = facts.episode_length * facts.step_seconds > _SECONDS_WORTH_SPREADING
+        can_spread = (
+            method.spreads_episodes and problem.make_env is not None and problem.dynamics is None
         )
-        layout = sizing.make_layout(rule, problem, settings)
-        sizing.check_memory(layout, settings, self.device, self._here)
-        engine = choose_engine(rule, layout, settings)
-        envs_class(problem, settings)
-        if hyper.hide_previous_action and not layout.hidden_features:
-            warnings.warn(
-                "hide_previous_action has no effect: the env describes no entry of its "
-                "observation as an action",
-                stacklevel=2,
-            )
-        if steps < hyper.learning_starts and (settings.steps or problem.horizon):
-            warnings.warn(
-                f"the run ends after {steps:.0f} steps, before learning starts at step "
-                f"{hyper.learning_starts}",
-                stacklevel=2,
-            )
-        stack = (
-            sizing.largest_stack(layout, problem, settings, self.device)
-            if engine.stacks_seeds
-            else 1
-        )
-        # Batched dynamics step n envs in very roughly √n times the time of one.
-        env_seconds = facts.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
-        seconds = steps * (env_seconds + self._step_seconds(layout, settings, engine.name))
         return Job(
-            settings, seeds, stack, sizing.memory_needed(layout, settings), seconds, *brought
-        )
-
-    def _step_seconds(self, layout: Layout, settings: RunSettings, engine: str) -> float:
-        hyper, flops = settings.hyperparameters, sizing.update_flops(layout, settings)
-        if layout.heads == "joint":  # Its last layer is multiplied once, not five times.
-            flops -= 8 * hyper.batch_size * layout.hidden[-1] * layout.outputs[0]
-        flops *= (1 if hyper.gamma else 0.6) / hyper.update_every
-        return (
-            _SECONDS_TO_ACT[engine] / hyper.n_envs
-            + _TIME_PER_PRODUCT_TIME[engine] * flops / self._flops
+            settings,
+            seeds,
+            cost.stack,
+            cost.memory,
+            cost.seconds,
+            method,
+            self._source,
+            can_spread and is_slow,
         )
 
     def check_metric(self, runs: Iterable[RunSettings], metric: str) -> None:
         """At least one of the benchmarks must log it."""
-        known = {"return"}
+        known, metric = {"return"}, split_direction(metric)[0]
         for settings in {self._key(run): run for run in runs}.values():
             figures = inspection.final_figures(self.problem(settings), settings.max_episode_steps)
             known.update(figures or ())
@@ -213,7 +192,7 @@ class Planner:
         """An id leaves out a learner's defaults, so it does not show that one has been changed."""
         if store.is_described(job.settings):
             stored = store.folder(job.settings).description().get("learner_defaults", {})
-            now = own_defaults(job.learner or job.settings.learner)
+            now = job.learner.own_defaults()
             unset = stored.keys() & now.keys() - job.settings.learner_settings.keys()
             if changed := differences({k: stored[k] for k in unset}, {k: now[k] for k in unset}):
                 raise ValueError(
@@ -221,39 +200,60 @@ class Planner:
                     "them, or use a new folder:\n  " + "\n  ".join(changed)
                 )
 
+    def refuse_changed_instances(self, store: Store, job: Job) -> None:
+        """A benchmark that lists its instances in its code may list others under the same id."""
+        settings = job.settings
+        if ":" in settings.benchmark.name and store.is_described(settings):
+            stored = store.folder(settings).description().get("instances_digest")
+            if stored and stored != inspection.instances_digest(self.problem(settings)):
+                raise ValueError(
+                    f"{store.root} holds runs on other instances of {settings.benchmark.name}; "
+                    "restore them, or use a new folder"
+                )
+
     def register(self, store: Store, job: Job, with_references: bool = True) -> None:
         """Make the job's folders. From here on, a report counts its seeds as planned."""
         settings = job.settings
         self.refuse_edited_learner(store, job)
-        if not store.is_described(settings):
-            problem, facts = self.problem(settings), self._inspect(settings)
-            splits = problem.run_splits(settings)
-            for split in splits if with_references else ():
-                if split not in facts.references:
-                    facts.references[split] = problem.references(split, settings.max_episode_steps)
-            if settings.order == "auto" and not facts.order:
-                with contextlib.suppress(Exception):  # The run will meet it again, and report it.
-                    facts.order = automatic_order(problem, settings)
-            store.describe(
-                settings,
-                references={split: facts.references.get(split, {}) for split in splits},
-                instance_ids={split: problem.instance_ids(split) for split in splits},
-                dimensions=problem.dimension_names(),
-                learner_defaults=own_defaults(job.learner or settings.learner),
-                order=facts.order if settings.order == "auto" else None,
-            )
+        known = store.folder(settings).description() if store.is_described(settings) else None
+        facts = dict(known or self._description(job, with_references))
+        requests = [*facts.get("requests", []), *self._requests.get(settings.id, [])]
+        facts["requests"] = [each for i, each in enumerate(requests) if each not in requests[:i]]
+        if ":" in settings.benchmark.name and "instances_digest" not in facts:
+            facts["instances_digest"] = inspection.instances_digest(self.problem(settings))
+        if facts != known:
+            facts.pop("settings", None)
+            store.describe(settings, **facts)
         store.folder(settings).plan_seeds(job.seeds)
 
+    def _description(self, job: Job, with_references: bool) -> dict[str, Any]:
+        settings = job.settings
+        problem, facts = self.problem(settings), self._inspect(settings)
+        splits = problem.run_splits(settings)
+        for split in splits if with_references else ():
+            if split not in facts.references:
+                facts.references[split] = problem.references(split, settings.max_episode_steps)
+        key = f"{self._key(settings)} {type(job.learner)} {settings.order}"
+        if key not in self._prepared:
+            self._prepared[key] = job.learner.prepare(settings, problem)
+        is_named_code = ":" in settings.benchmark.name or settings.benchmark.command
+        return {
+            "references": {split: facts.references.get(split, {}) for split in splits},
+            "instance_ids": {split: problem.instance_ids(split) for split in splits},
+            "dimensions": problem.dimension_names(),
+            "learner_defaults": job.learner.own_defaults(),
+            "rung": job.learner.rung.value,
+            "signature": trust.signature(settings.benchmark) if is_named_code else None,
+            **self._prepared[key],
+        }
 
-def _product_rate() -> float:
-    """One core's float32 operations a second."""
-    matrix, best = np.ones((384, 384), np.float32), math.inf
-    with single_core():
-        for _ in range(4):
-            started = time.perf_counter()
-            matrix @ matrix
-            best = min(best, time.perf_counter() - started)
-    return 2 * len(matrix) ** 3 / best
+
+def begun_in(store: Store) -> list[Begun]:
+    descriptions = (folder.description() for folder in store if folder.is_described())
+    return [
+        Begun(RunSettings.model_validate(d["settings"]), d.get("requests", ()))
+        for d in descriptions
+    ]
 
 
 def unfinished(store: Store, job: Job) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import time
 import uuid
 import warnings
@@ -15,8 +16,9 @@ from baselines import executors
 from baselines.executors import Executor, WorkerDiedError
 from baselines.formats.versions import Content
 from baselines.runs import CHECKPOINT_SECONDS
-from baselines.runs.monitor import Monitor
+from baselines.runs.monitor import Monitor, Share
 from baselines.runs.planning import Job, Planner, affordable_workers, make_tasks
+from baselines.runs.spreading import Spread
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.messages import describe_error
@@ -85,9 +87,21 @@ def run_jobs(
     tasks = make_tasks(
         store, jobs, executor.workers, resources.device, resources.checkpoint_seconds
     )
+    tasks = [resources.limited(task, executor) for task in tasks]
+    spreadable = {job.settings.id for job in jobs if job.is_spreadable}
+    # With workers to spare, a seed's episodes go to all of them, one seed after another.
+    can_spread = 2 * len(tasks) <= executor.workers and not resources.time_limit
+    spread = [
+        replace(t, workers=Spread(executor))
+        for t in tasks
+        if can_spread and t.settings.id in spreadable
+    ]
+    whole = [task for task in tasks if task not in spread]
+    share = _work(whole) / (_work(tasks) or 1)
     errors = []
-    for task, outcome in run_tasks(
-        [resources.limited(t, executor) for t in tasks], executor, monitor
+    for task, outcome in itertools.chain(
+        run_tasks(whole, executor, Share(monitor, 0, share)),
+        run_tasks(spread, executors.InProcess(), Share(monitor, share, 1)),
     ):
         error = outcome if isinstance(outcome, BaseException) else _await_results(task)
         if error:

@@ -148,6 +148,9 @@ class SettingFolder:
         """The `settings`, and each split's `instance_ids` and oracle `references`."""
         return DESCRIPTION.read(self.description_path)
 
+    def is_described(self) -> bool:
+        return _read_if_whole(DESCRIPTION, self.description_path) is not None
+
     def settings(self) -> RunSettings:
         return RunSettings.model_validate(self.description()["settings"])
 
@@ -188,7 +191,7 @@ class Store:
                     )
 
     def is_described(self, settings: RunSettings) -> bool:
-        return _read_if_whole(DESCRIPTION, self.folder(settings).description_path) is not None
+        return self.folder(settings).is_described()
 
     def describe(self, settings: RunSettings, **facts: Any) -> None:
         folder = self.folder(settings)

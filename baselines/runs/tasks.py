@@ -16,14 +16,12 @@ from filelock import Timeout
 
 from baselines.executors import keep_going
 from baselines.formats.versions import Content
-from baselines.learners import Learner, get_learner
-from baselines.problems.problem import Problem
+from baselines.methods.registry import MethodSource, find_method
+from baselines.methods.training import Training
+from baselines.problems.problem import EpisodeWorkers, Problem
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.store import RunFolder, Store, versions
 from baselines.settings.config import RunSettings
-from baselines.training.base import Method
-from baselines.training.loop import Trainer
-from baselines.training.references import METHODS
 
 _PROGRESS_SECONDS = 2.0
 # A run holds the global generators and the BLAS's thread count, so a process makes one at a time.
@@ -51,14 +49,16 @@ class Task:
     """Pause, with a checkpoint, after the first evaluation at or past this episode or step."""
     weight: float = field(default=1.0, compare=False)
     """What one seed counts for in the progress of several tasks, such as its expected time."""
-    learner: type[Learner] | None = None
-    """The class, if the caller brought it: a worker could not import one from a notebook."""
+    learner: MethodSource | None = field(default=None, compare=False)
+    """The method, if the caller brought it: a worker could not import one from a notebook."""
     source: Any = None
     """An env, or what makes one, in place of the settings' benchmark."""
     time_limit: float | None = None
     """Seconds a seed, after which the worker's process ends: nothing else stops a hung env."""
     attempt: str = ""
     """Names the command, so that a task that has passed its limit is not tried again by it."""
+    workers: EpisodeWorkers | None = field(default=None, compare=False)
+    """Play its episodes. A task that has them stays in this process."""
 
     @property
     def runs(self) -> list[RunFolder]:
@@ -123,36 +123,33 @@ class Task:
         settings, runs = self.settings, [run for run, _ in group]
         seeds = [run.seed for run in runs]
         with Problem.of(settings, self.source) as problem:
-            method: Method
-            if settings.learner in METHODS:
-                method = METHODS[settings.learner](settings, seeds, problem)
-            else:
-                learner = get_learner(self.learner or settings.learner, settings.learner_settings)
-                order = Store(self.root).folder(settings).description().get("order")
-                method = Trainer(settings, seeds, problem, learner, self.device, order)
+            problem.workers = self.workers
+            method = find_method(self.learner or settings.learner, problem.rules)
+            prepared = Store(self.root).folder(settings).description()
+            training = method.start(settings, seeds, problem, self.device, prepared)
             for index, (_, checkpoint) in enumerate(group):
                 if checkpoint:
-                    method.restore(index, *checkpoint)
+                    training.restore(index, *checkpoint)
             group.clear()
-            self._drive(method, runs)
-            if method.finished:
+            self._drive(training, runs)
+            if training.finished:
                 for index, run in enumerate(runs):
-                    self._finish(method, index, run)
+                    self._finish(training, index, run)
 
-    def _drive(self, method: Method, runs: list[RunFolder]) -> None:
+    def _drive(self, training: Training, runs: list[RunFolder]) -> None:
         def show() -> None:
-            for run, log in zip(runs, method.logs, strict=True):
-                run.write_progress(method.progress, log.curve)
+            for run, log in zip(runs, training.logs, strict=True):
+                run.write_progress(training.progress, log.curve)
 
         def must_pause() -> bool:
-            return self.until is not None and method.clock >= self.until
+            return self.until is not None and training.clock >= self.until
 
         show()
         if must_pause():
             return
         saved = shown = time.monotonic()
-        for event in method:
-            if method.finished:
+        for event in training:
+            if training.finished:
                 return
             if time.monotonic() - shown >= _PROGRESS_SECONDS:
                 show()
@@ -160,20 +157,20 @@ class Task:
             pause = (event.evaluated and must_pause()) or not keep_going()
             if pause or time.monotonic() - saved >= self.checkpoint_seconds:
                 for index, run in enumerate(runs):
-                    run.write_checkpoint(*method.export(index))
+                    run.write_checkpoint(*training.export(index))
                 saved = time.monotonic()
             if pause:
                 show()
                 return
 
-    def _finish(self, method: Method, index: int, run: RunFolder) -> None:
-        if not method.logs[index].failure:
-            policy = method.policy(index)
+    def _finish(self, training: Training, index: int, run: RunFolder) -> None:
+        if not training.logs[index].failure:
+            policy = training.policy(index)
             if self.source is not None:
                 policy.origin["settings"]["benchmark"] = None  # A live env's are unknown.
             policy.save(run.policy_path)
         facts = {"seed": run.seed, "versions": versions(), "device": self.device}
         settings = self.settings.model_dump(mode="json")
         run.write_result(
-            {"settings": settings, **facts, **method.summary(index), **vars(method.logs[index])}
+            {"settings": settings, **facts, **training.summary(index), **vars(training.logs[index])}
         )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 import math
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -20,13 +22,18 @@ from pydantic import (
     model_validator,
 )
 
+from baselines.formats.files import file_digest
+from baselines.formats.instance_lists import file_instance, read_instances
+from baselines.formats.text import content_lines, decode
 from baselines.settings.bins import read_bins
 from baselines.settings.messages import unknown
 from baselines.settings.neighbours import name_key, registry
+from baselines.settings.presets import paper_settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 OUTSIDE = "outside/"
+PROGRAM = "program"
 _NAMED = ("dim", "n_actions", "importance_decay", "importances", "size")
 _WORDS = (
     *("exploration", "lr_schedule", "reward_shift", "reward_scale", "gamma", "order"),
@@ -95,6 +102,7 @@ class Hyperparameters(Settings):
     reward_scale: Annotated[float, Field(gt=0)] | Literal["auto"] = 1.0
     n_envs: Annotated[int, Field(ge=1, le=4096)] = 1
     squash: bool = False
+    squash_rewards: bool = True
     depth: Annotated[int, Field(ge=1, le=100)] = 2
     activation: Literal["relu", "tanh", "elu", "gelu", "silu"] = "relu"
     layer_norm: bool = False
@@ -124,6 +132,17 @@ class Hyperparameters(Settings):
         return self.width, *[round(0.7 * self.width)] * (self.depth - 1)
 
 
+def _lists_files(path: Path) -> bool:
+    """Whether the first of its lines is a path. A table of numbers may be long, and is not read."""
+    with path.open("rb") as file:
+        head = file.read(100_000)
+    try:
+        lines = content_lines(decode(head.rpartition(b"\n")[0] or head))[:1]
+    except ValueError:
+        return False
+    return any(file_instance(line, str(path.parent)) for _, line in lines)
+
+
 class InstanceFile(Settings):
     """An instance file. Its content identifies a run, not its path."""
 
@@ -132,14 +151,21 @@ class InstanceFile(Settings):
 
     @classmethod
     def at(cls, path: str | Path) -> InstanceFile:
+        """A file; or a folder, a pattern or a list of files, with all that they hold."""
         path = Path(path).expanduser().resolve()
-        if not path.is_file():
+        if not (path.exists() or glob.has_magic(str(path))):
             raise ValueError(f"there is no instance file at {path}")
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
-            while block := file.read(2**20):
-                digest.update(block)
-        return cls(path=str(path), sha256=digest.hexdigest())
+        digests = [file_digest(path)] if path.is_file() else []
+        if not digests or _lists_files(path):
+            files = (Path(instance.path) for instance in read_instances(path))
+            digests += [file_digest(file) for file in files if file.is_file()]
+        whole = hashlib.sha256(" ".join(digests).encode()).hexdigest()
+        return cls(path=str(path), sha256=digests[0] if len(digests) == 1 else whole)
+
+    def unchanged_path(self) -> str:
+        if InstanceFile.at(self.path) != self:
+            raise ValueError(f"{self.path} has changed since this run was planned")
+        return self.path
 
 
 class BenchmarkSettings(Settings):
@@ -153,13 +179,26 @@ class BenchmarkSettings(Settings):
     size: int | tuple[int, ...] | None = None
     instances: InstanceFile | None = None
     test_instances: InstanceFile | None = None
+    test_sets: dict[str, InstanceFile] = {}
+    """Several, by name, in place of `test_instances`."""
+    command: str | None = None
+    """A program that speaks the line protocol, in place of a name. It needs a `space`."""
+    space: InstanceFile | None = None
     options: dict[str, Any] = {}
     """Further keys of a benchmark's config, or arguments of an env's class."""
 
-    @field_validator("instances", "test_instances", mode="before")
+    @field_validator("instances", "test_instances", "space", mode="before")
     @classmethod
     def _fingerprint(cls, value: Any) -> Any:
         return InstanceFile.at(value) if isinstance(value, str | Path) else value
+
+    @field_validator("test_sets", mode="before")
+    @classmethod
+    def _fingerprint_each(cls, sets: Any) -> Any:
+        for name in sets:
+            if name in ("train", "validation") or not re.fullmatch(r"[\w.-]+", name):
+                raise ValueError(f"a test set cannot be called {name!r}")
+        return {name: cls._fingerprint(file) for name, file in sets.items()}
 
     @field_validator("options")
     @classmethod
@@ -176,6 +215,13 @@ class BenchmarkSettings(Settings):
         if not isinstance(data, dict):
             return data
         data = {key: value for key, value in data.items() if value is not None}
+        if ("command" in data) != ("space" in data):
+            raise ValueError("a program needs both --command and --space")
+        if "command" in data and data.setdefault("name", PROGRAM) != PROGRAM:
+            raise ValueError("give --benchmark or --command, not both")
+        tests = data.get("test_instances")
+        if isinstance(tests, Mapping) and "sha256" not in tests:
+            data["test_sets"] = data.pop("test_instances")
         name = str(data.get("name", "piecewise-linear"))
         own = registry.find(name)
         defaults: dict[str, Any] = dict(own.settings) if own else {"dim": None}
@@ -201,14 +247,15 @@ class BenchmarkSettings(Settings):
 
     def identity(self) -> dict[str, Any]:
         content = self.model_dump(mode="json", exclude_defaults=True)
-        for key in ("instances", "test_instances"):
-            content.get(key, {}).pop("path", None)
+        files = [content.get(key, {}) for key in ("instances", "test_instances", "space")]
+        for file in (*files, *content.get("test_sets", {}).values()):
+            file.pop("path", None)
         return {"name": self.name, **content}
 
     @property
     def label(self) -> str:
         """A short description that differs wherever the settings do."""
-        parts = [self.name + (f" {self.dim}D" if self.dim else "")]
+        parts = [self.command or self.name + (f" {self.dim}D" if self.dim else "")]
         for symbol, value in (
             ("n", self.n_actions),
             ("λ", self.importance_decay),
@@ -219,17 +266,25 @@ class BenchmarkSettings(Settings):
             if value is not None:
                 text = "/".join(map(str, value)) if isinstance(value, tuple) else value
                 parts.append(f"{symbol}={text}")
-        for split, file in (("train", self.instances), ("test", self.test_instances)):
+        files = {"space": self.space, "train": self.instances, "test": self.test_instances}
+        for split, file in {**files, **self.test_sets}.items():
             if file:
                 parts.append(f"{split}={Path(file.path).name}@{file.sha256[:6]}")
         return ", ".join(parts)
+
+
+def _once_had_hyperparameters(learner: Any) -> bool:
+    """Earlier releases stored IQL's with these methods. They are still part of the ids."""
+    return learner in ("static", "random") or str(learner).startswith(OUTSIDE)
 
 
 class RunSettings(Settings):
     """Everything but the seed that decides a run's result."""
 
     learner: str
-    hyperparameters: Hyperparameters
+    """The method's name."""
+    hyperparameters: Hyperparameters = None  # type: ignore[assignment]
+    """The Q-learners'. Other methods have none, so code that may meet those checks for None."""
     benchmark: BenchmarkSettings = BenchmarkSettings()
     episodes: PositiveInt | None = None
     steps: PositiveInt | None = None
@@ -251,6 +306,16 @@ class RunSettings(Settings):
     engine: Literal["auto", "stacked", "autograd"] = "auto"
     learner_settings: dict[str, Any] = {}
     """The learner's own settings, where they differ from its class's defaults."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unused_hyperparameters(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        is_unused = data.get("hyperparameters") is None or _once_had_hyperparameters(
+            data.get("learner")
+        )
+        return {k: v for k, v in data.items() if k != "hyperparameters"} if is_unused else data
 
     @field_validator("bins", mode="before")
     @classmethod
@@ -285,11 +350,16 @@ class RunSettings(Settings):
         content = self.model_dump(
             mode="json", exclude={"learner", "benchmark"}, exclude_defaults=True
         )
-        hyperparameters, own = content.pop("hyperparameters"), content.pop("learner_settings", {})
+        hyperparameters, own = (
+            content.pop("hyperparameters", {}),
+            content.pop("learner_settings", {}),
+        )
         return {**hyperparameters, **own, **content}
 
     def identity(self) -> dict[str, Any]:
         content = self.model_dump(mode="json", exclude_defaults=True)
+        if _once_had_hyperparameters(self.learner):
+            content["hyperparameters"] = paper_settings("iql")
         return {**content, "benchmark": self.benchmark.identity()}
 
     @property

@@ -13,6 +13,7 @@ from baselines.settings.messages import unknown
 PRESETS = ("paper", "tuned", "auto")
 DEFAULT_EPISODES = 10_000
 
+_SET_BY_HAND = ("onemax-ga.ddqn",)
 _PAPER_KEYS = ("lr", "batch_size", "gamma", "start_e", "target_update_freq", "tau")
 # Table 2 of Bordne et al. (2024).
 _PAPER = {
@@ -37,17 +38,6 @@ def read_settings_file(path: Path) -> dict[str, Any]:
     return content
 
 
-def _find(folder: str, lineage: Sequence[str], benchmark: str) -> Path | None:
-    files = {path.stem: path for path in (DATA / folder).glob("*.toml")}
-    stems = *(f"{benchmark}.{name}" for name in lineage), benchmark
-    return next((files[stem] for stem in stems if stem in files), None)
-
-
-def first_tuned_file(lineage: Sequence[str], benchmark: str) -> Path | None:
-    """What `tuned` was in the first release, where it has since been replaced or never searched."""
-    return _find("first-presets", lineage, benchmark)
-
-
 def preset_file(preset: str | Path, lineage: Sequence[str], benchmark: str) -> Path:
     """The file of `tuned`, of `auto`, or the user's own. `lineage` names a learner's classes."""
     if preset == "auto":
@@ -58,12 +48,10 @@ def preset_file(preset: str | Path, lineage: Sequence[str], benchmark: str) -> P
                 f"the preset is {str(preset)!r}; it must be auto, paper, tuned or a TOML file"
             )
         return Path(preset)
-    searched = sorted(path.stem for path in (DATA / "presets").glob("*.*.toml"))
-    path = (
-        _find("presets", lineage, benchmark)
-        or first_tuned_file(lineage, benchmark)
-        or _find("presets", ["saql"], benchmark)
-    )
+    files = {path.stem: path for path in (DATA / "presets").glob("*.toml")}
+    searched = sorted(stem for stem in files if "." in stem)
+    stems = *(f"{benchmark}.{name}" for name in lineage), benchmark, f"{benchmark}.saql"
+    path = next((files[stem] for stem in stems if stem in files), None)
     if path is None or path.stem == "auto":
         raise ValueError(
             f"there is no tuned preset for {lineage[0]} on {benchmark}; use the preset auto, or "
@@ -73,4 +61,5 @@ def preset_file(preset: str | Path, lineage: Sequence[str], benchmark: str) -> P
 
 
 def was_searched(learner: str, benchmark: str) -> bool:
-    return (DATA / "presets" / f"{benchmark}.{learner}.toml").is_file()
+    path = DATA / "presets" / f"{benchmark}.{learner}.toml"
+    return path.is_file() and path.stem not in _SET_BY_HAND

@@ -16,7 +16,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
 from baselines.formats.files import DATA, safe_name, shipped_name
 from baselines.formats.versions import STUDY
-from baselines.learners.settings import make_settings, preset_to_use, settings_for
+from baselines.methods.settings import Request, method_on, settings_for
 from baselines.runs.planning import Job
 from baselines.settings.config import BenchmarkSettings, RunSettings, Settings
 from baselines.settings.messages import explain, unknown
@@ -85,11 +85,11 @@ def read_study(
     source: str | Path,
     seeds: int | None = None,
     overrides: Mapping[str, Any] | None = None,
-    is_begun: Callable[[RunSettings], bool] = lambda _: False,
+    settle: Callable[[Request], RunSettings] = Request.settings,
 ) -> Study:
     """A study from a file or by its shipped name. `seeds` and `overrides` win over the file.
 
-    `is_begun` tells which runs a folder holds; they keep the preset that they were begun with.
+    `settle` gives the settings of each cell; a folder's runs keep those that they were begun with.
     """
     path = Path(source)
     if not path.is_file():
@@ -100,14 +100,17 @@ def read_study(
     try:
         file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
         return _expand(
-            file, path, {k: v for k, v in (overrides or {}).items() if v is not None}, is_begun
+            file, path, {k: v for k, v in (overrides or {}).items() if v is not None}, settle
         )
     except ValueError as error:
         raise ValueError(f"{path}: {explain(error)}") from None
 
 
 def _expand(
-    file: _StudyFile, path: Path, overrides: dict[str, Any], is_begun: Callable[[RunSettings], bool]
+    file: _StudyFile,
+    path: Path,
+    overrides: dict[str, Any],
+    settle: Callable[[Request], RunSettings],
 ) -> Study:
     seeds = range(file.seeds) if isinstance(file.seeds, int) else file.seeds
     entries = [{"name": e} if isinstance(e, str) else dict(e) for e in file.benchmarks]
@@ -130,10 +133,10 @@ def _expand(
             raise ValueError(f"gpu_only is {gpu_only!r}; it must list some of the learners {names}")
         for values in itertools.product(*grid.values()):
             given = {**entry, **dict(zip(grid, values, strict=True))}
-            for key in {"instances", "test_instances"} & given.keys():
-                given[key] = path.parent / str(given[key])
+            for key in {"instances", "test_instances", "space"} & given.keys():
+                given[key] = _beside(path, given[key])
             benchmark = BenchmarkSettings.model_validate(given)
-            cells = []
+            cells, methods = [], [method_on(name, benchmark) for name in named]
             for learner in file.learners:
                 own = {"name": learner} if isinstance(learner, str) else dict(learner)
                 if not isinstance(own.get("name"), str):
@@ -141,15 +144,24 @@ def _expand(
                 name, label = own.pop("name"), own.pop("label", None)
                 preset = str(own.pop("preset", file.preset))
                 base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
-                for_all = [settings_for(name, layer, named) for layer in (shared, local, overrides)]
+                method, layers = method_on(name, benchmark), (shared, local, overrides)
+                for_all = [settings_for(method, layer, methods) for layer in layers]
                 merged = _merge(*for_all[:2], own, for_all[2])
-                base = preset_to_use(base, name, benchmark, merged, is_begun)
-                settings = make_settings(name, benchmark, base, **merged)
+                settings = settle(
+                    Request(method, benchmark, base, merged, _merge(shared, local, own, overrides))
+                )
                 cells.append(Cell(label and str(label), settings, name in gpu_only))
             panels.append(cells)
     place = "shipped" if path.is_relative_to(DATA) else str(path.resolve())
     source = hashlib.sha256(os.fsencode(place)).hexdigest()[:8]
     return Study(safe_name(path.stem), file.title, file.columns, panels, seeds, source)
+
+
+def _beside(study: Path, given: Any) -> Any:
+    """A file's path, or several by name."""
+    if isinstance(given, dict):
+        return {name: study.parent / str(file) for name, file in given.items()}
+    return study.parent / str(given)
 
 
 def _grid(entry: dict[str, Any]) -> dict[str, list[Any]]:

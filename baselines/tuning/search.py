@@ -16,13 +16,13 @@ from baselines.acband.proposers import SpaceProposer
 from baselines.acband.sampling import plain, sample
 from baselines.acband.search import Search as Configurator
 from baselines.executors import Executor
-from baselines.learners.settings import LearnerSource, own_defaults, paper_preset, with_values
+from baselines.methods.registry import MethodSource
+from baselines.methods.settings import method_on, with_values
 from baselines.runs.monitor import Monitor, Share
 from baselines.runs.planning import Job, Planner
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
-from baselines.training.references import METHODS
 from baselines.tuning.spaces import as_recorded, load_space
 from baselines.tuning.trials import TrialRunner
 
@@ -101,22 +101,20 @@ class Tuning:
         start: RunSettings,
         search: Search,
         planner: Planner,
-        learner: LearnerSource | None = None,
+        learner: MethodSource | None = None,
     ) -> None:
-        if start.learner in METHODS:
-            raise ValueError(f"{start.learner} has no settings to tune")
         self.start, self.search, self.planner = start, search, planner
-        self._learner = learner or start.learner
+        self._learner = method_on(learner or start.learner, start.benchmark)
         evaluations = 1 if search.race_to is None else _RACE_EVALUATIONS
         self._trial_settings = start.replace(
             use_test_set=False, eval_every=max(1, start.budget // evaluations)
         )
-        space = load_space(search.space, own_defaults(self._learner))
-        known = {
-            **own_defaults(self._learner),
-            **dict(start.hyperparameters),
-            **start.learner_settings,
-        }
+        own = self._learner.own_defaults()
+        known = {**own, **dict(start.hyperparameters or {}), **start.learner_settings}
+        usual = self._learner.tuning_space() if search.space == "paper" else None
+        space = load_space(search.space if usual is None else usual, own)
+        for name in space.keys() - known.keys():
+            raise ValueError(f"{start.learner} has no setting {name}; it has {', '.join(known)}")
         default = {name: known[name] for name in space} if search.include_start else None
         main: Any
         if search.published_options:
@@ -191,8 +189,8 @@ class Tuning:
         return self.planner.check(settings, [seed], self._learner)
 
     def _yardsticks(self) -> dict[str, RunSettings]:
-        paper = self.start.replace(hyperparameters=paper_preset(self._learner), learner_settings={})
-        return {"paper preset": paper} | ({} if paper == self.start else {"start": self.start})
+        label, usual = self._learner.yardstick(self.start)
+        return {label: usual} | ({} if usual == self.start else {"start": self.start})
 
     def run(self, out: Path, resources: Resources, executor: Executor, monitor: Monitor) -> Outcome:
         """Search, then measure the winners on fresh seeds. The same call again carries on."""
@@ -246,7 +244,7 @@ class Tuning:
             "benchmark": self.start.benchmark.identity(),
             "race_to": search.race_to,
             "include_start": search.include_start,
-            "learner_defaults": own_defaults(self._learner),
+            "learner_defaults": self._learner.own_defaults(),
             **({"k": search.k or 8} if search.published_options else {}),
             **self.configurators["AC-Band"].describe(),
         }

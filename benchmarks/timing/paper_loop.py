@@ -31,10 +31,10 @@ def ours(
     """
     from baselines import make_settings
     from baselines.learners import get_learner
+    from baselines.methods.q import sizing
     from baselines.runs.planning import Planner, make_tasks
     from baselines.runs.store import Store
     from baselines.runs.tasks import Task
-    from baselines.training import sizing
 
     settings = make_settings(learner, benchmark, episodes=10**6)
     hyper = settings.hyperparameters

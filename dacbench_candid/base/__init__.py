@@ -1,7 +1,16 @@
 """The one place that repairs DACBench's base classes."""
 
+from dacbench_candid.base.batched import BatchedBenchmark, BatchedEnv
 from dacbench_candid.base.benchmark import CandidBenchmark
 from dacbench_candid.base.dynamics import Dynamics, TrackingDynamics, Transition
 from dacbench_candid.base.env import CandidEnv
 
-__all__ = ["CandidBenchmark", "CandidEnv", "Dynamics", "TrackingDynamics", "Transition"]
+__all__ = [
+    "BatchedBenchmark",
+    "BatchedEnv",
+    "CandidBenchmark",
+    "CandidEnv",
+    "Dynamics",
+    "TrackingDynamics",
+    "Transition",
+]

@@ -28,6 +28,7 @@ class CandidEnv(TurnTakingEnv):
     """The policies that `reference_action` and `reference_return` know."""
     bootstrap_on_truncation = False
     """Whether a learner should value the state at which an episode is cut off."""
+    checks_actions = True
 
     def __init__(self, config: Any) -> None:
         config = config.copy()

@@ -17,6 +17,7 @@ from dacbench_candid.instance_files import (
     parse_whole_number,
     read_instances,
 )
+from dacbench_candid.upstream.repairs import descendable
 
 _FUNCTIONS = ("sigmoid", "quadratic", "polynomial", "linear", "constant", "logarithmic")
 _CMA_SWITCHES = ("active", "elitist", "orthogonal", "sequential", "threshold_convergence")
@@ -76,7 +77,7 @@ def _toy_sgd(config: Any) -> Schema:
     from dacbench.envs.toysgd import ToySGDInstance
 
     columns = tuple(_function_columns("function"))
-    return Schema(columns, lambda *cells: ToySGDInstance(get_toy_function(*cells)))
+    return Schema(columns, lambda *cells: ToySGDInstance(descendable(get_toy_function(*cells))))
 
 
 def _function_approximation(config: Any) -> Schema:

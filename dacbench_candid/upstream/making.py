@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import difflib
 import inspect
 import re
@@ -21,6 +22,8 @@ _SETS = {"instance_set_path": "instance_set", "test_set_path": "test_set"}
 def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*precision lowered")  # Of DACBench's own spaces.
+        if cls is dacbench.benchmarks.LubyBenchmark and "cutoff" in options:
+            options = {"min_steps": options["cutoff"], **options}  # Its episodes last `min_steps`.
         benchmark = _configured(cls, dimension, options)
         load_sets(benchmark)
         env = benchmark.get_environment()
@@ -28,6 +31,19 @@ def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> An
     if "test_set_path" in options and not env.unwrapped.test_set:
         raise ValueError(f"{cls.__name__} does not read a test set")
     return repair(env)
+
+
+def env_of(benchmark: Any) -> Any:
+    """A benchmark that the user has set up, with the repairs that its name would get."""
+    if not type(benchmark).__module__.startswith("dacbench."):
+        return benchmark.get_environment()
+    own = copy.copy(benchmark)
+    own.config = objdict(benchmark.config)
+    load_sets(own)
+    own.config.update(
+        {key: benchmark.config[key] for key in _SETS.values() if key in benchmark.config}
+    )
+    return repair(own.get_environment())
 
 
 def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:

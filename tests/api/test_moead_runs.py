@@ -5,7 +5,7 @@ import pytest
 from helpers import TINY, candid, untimed
 
 from baselines import evaluate, make_settings, report, train
-from baselines.training.loop import Trainer
+from baselines.methods.q.loop import Trainer
 from dacbench_candid.moead import minimise
 
 pytest.importorskip("numba")

@@ -4,7 +4,7 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines.formats.files import DATA
-from baselines.learners.settings import make_settings, preset_to_use
+from baselines.methods.settings import make_settings, preset_to_use
 from baselines.runs.store import Store
 from baselines.tuning import spaces
 

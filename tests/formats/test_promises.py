@@ -10,8 +10,8 @@ from helpers import candid
 
 from baselines import aliases, load, make_settings
 from baselines.formats import versions
+from baselines.methods.q.loop import Trainer
 from baselines.runs.store import Store
-from baselines.training.loop import Trainer
 
 
 def test_every_name_that_the_first_release_showed_is_importable(data):

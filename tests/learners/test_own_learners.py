@@ -14,8 +14,8 @@ from toy_envs import Bandit
 from baselines import load, make_settings, train, tune
 from baselines.engines.priorities import Priorities
 from baselines.learners import IQL, SAQL, get_learner
+from baselines.methods.q.loop import Trainer
 from baselines.runs.store import Store
-from baselines.training.loop import Trainer
 
 SHORT = {"episodes": 9, "lr": 0.01, **TINY}
 

@@ -12,12 +12,12 @@ from toy_envs import Bandit, Ends
 
 from baselines import Agent, load, make_settings, train
 from baselines.learners import LEARNERS
+from baselines.methods.q.loop import Trainer
 from baselines.problems.evaluation import score
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.importance import estimate_importance
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings
-from baselines.training.loop import Trainer
 from dacbench_candid import PiecewiseLinearBenchmark
 
 QUICK = {"lr": 0.01, "width": 24, "learning_starts": 200, "batch_size": 32}

@@ -13,12 +13,12 @@ from helpers import TINY, candid, untimed
 from toy_envs import Dial, Ends, Faulty, Global
 
 from baselines import Agent, evaluate, load, make_settings, train
+from baselines.methods.q.loop import Trainer
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.problem import Problem
 from baselines.problems.spaces import to_action
 from baselines.settings.bins import read_bins
 from baselines.settings.config import BenchmarkSettings
-from baselines.training.loop import Trainer
 from dacbench_candid import PiecewiseLinearBenchmark
 
 

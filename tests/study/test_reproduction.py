@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from baselines import make_settings
+from baselines.methods.q.loop import Trainer
 from baselines.report.markup import markdown
 from baselines.report.sources import read_results
-from baselines.training.loop import Trainer
 
 ROOT = Path(__file__).parents[2]
 EPISODES = 900

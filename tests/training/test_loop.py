@@ -7,8 +7,8 @@ from toy_envs import Ends
 from baselines import make_settings, train
 from baselines.engines.base import epsilon
 from baselines.learners import LEARNERS
+from baselines.methods.q.loop import Trainer
 from baselines.problems.problem import Problem
-from baselines.training.loop import Trainer
 from dacbench_candid import PiecewiseLinearBenchmark, SigmoidBenchmark
 
 EXTRAS = {

@@ -5,11 +5,10 @@ import pytest
 from helpers import TINY, untimed
 from toy_envs import Ends, Faulty
 
-from baselines import make_settings
+from baselines import make_settings, memory
+from baselines.methods.q.loop import Trainer
 from baselines.problems import envs
 from baselines.problems.problem import Problem
-from baselines.training import memory
-from baselines.training.loop import Trainer
 from dacbench_candid import PiecewiseLinearBenchmark
 
 GA = {"name": "onemax-ga", "size": 20}

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from baselines.acband.inputs.parameters import choice_parameter, range_parameter
-from baselines.acband.inputs.text import Lines, at_line
 from baselines.acband.rules.expressions import (
     Expression,
     Literal,
@@ -23,6 +22,7 @@ from baselines.acband.rules.expressions import (
 from baselines.acband.rules.rule import Rule
 from baselines.acband.rules.space import RuledSpace
 from baselines.acband.rules.syntax import parse_r, parse_r_range
+from baselines.formats.text import Lines, at_line
 
 PARAMETER_START = re.compile(r"""([^\s"']+)\s+("[^"]*"|'[^']*')\s+([icorICOR])\b\s*(,\s*log\s*)?""")
 _DOMAIN = re.compile(r"""\(((?:"[^"]*"|[^|"])*)\)\s*(?:\|(.*))?""")

@@ -10,12 +10,12 @@ from typing import Any
 from ConfigSpace import ForbiddenValueError, OrdinalHyperparameter
 
 from baselines.acband.inputs.parameters import choice_parameter, range_parameter
-from baselines.acband.inputs.text import Lines, at_line
 from baselines.acband.rules.expressions import Call, Expression, Literal, Variable, call
 from baselines.acband.rules.rule import Rule
 from baselines.acband.rules.space import RuledSpace
 from baselines.acband.rules.syntax import parse_pcs
 from baselines.acband.sampling import choices_of
+from baselines.formats.text import Lines, at_line
 from baselines.settings.messages import unknown
 
 _NAME = r"([^\s\[{|]+)"

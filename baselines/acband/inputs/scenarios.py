@@ -15,13 +15,13 @@ from typing import Any, TypeVar
 
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.inputs.instances import Instance, read_instances
 from baselines.acband.inputs.irace import read_irace
 from baselines.acband.inputs.spaces import read_space
-from baselines.acband.inputs.text import COMMENT_ANYWHERE, at_line, content_lines, read_text
 from baselines.acband.rules.expressions import evaluate, variables
 from baselines.acband.rules.syntax import parse_r
 from baselines.acband.scenario import Scenario, default_of
+from baselines.formats.instance_lists import Instance, read_instances
+from baselines.formats.text import COMMENT_ANYWHERE, at_line, content_lines, read_text
 
 _T = TypeVar("_T")
 _ASSIGNMENT = re.compile(r"([A-Za-z][\w.-]*)\s*(?:=|<-)\s*(.*)")

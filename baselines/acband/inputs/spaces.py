@@ -13,8 +13,8 @@ from ruamel.yaml import YAML
 
 from baselines.acband.inputs.irace import PARAMETER_START, read_irace
 from baselines.acband.inputs.pcs import read_pcs
-from baselines.acband.inputs.text import COMMENT_ANYWHERE, content_lines, read_text
 from baselines.acband.sampling import keep_choices_as_given
+from baselines.formats.text import COMMENT_ANYWHERE, content_lines, read_text
 
 _FORMS = "a ConfigSpace file in JSON or YAML, a .pcs file, or irace's parameters"
 _NUMBERS = ("lower", "upper", "mu", "sigma", "alpha", "beta", "default_value")

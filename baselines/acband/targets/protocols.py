@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from baselines.acband.inputs.instances import ANSWERS
+from baselines.formats.instance_lists import ANSWERS
 from baselines.settings.messages import unknown
 
 Output = Any

@@ -1,13 +1,13 @@
-"""The compiled parts. Only this package imports numba, and only when an env is made."""
+"""The compiled parts. They are imported only when an env is made."""
 
 try:
     import moocore  # noqa: F401
-    import numba
+    import numba  # noqa: F401
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         f'MOEA/D needs {error.name}: run `pip install ".[moead]"` in the checkout', name="moead"
     ) from None
 
-compiled = numba.njit(cache=True, error_model="numpy")
-inlined = numba.njit(cache=True, error_model="numpy", forceinline=True)
-"""For what an inner loop calls. A call would count references to each array that it passes."""
+from dacbench_candid.compiling import compiled, inlined
+
+__all__ = ["compiled", "inlined"]

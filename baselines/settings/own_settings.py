@@ -1,4 +1,4 @@
-"""A learner's own settings: its class's annotated attributes that hold plain values."""
+"""The own settings of a learner or a method: its class's annotated attributes that hold plain values."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from baselines.settings.config import COMMON_KEYS, Settings
 from baselines.settings.messages import unknown
 
 _PLAIN = bool | int | float | str | tuple | list | None
-_TAKEN = (*COMMON_KEYS, "seeds", "out", "preset", "workers", "device", "name", "label")
+_ARGUMENTS = ("seeds", "out", "preset", "workers", "device", "name", "label")
 
 
 @cache
@@ -27,9 +27,9 @@ def _model(cls: type) -> type[BaseModel]:
             default = getattr(cls, name, ...)
             if name.startswith("_") or "ClassVar" in str(hint) or not isinstance(default, _PLAIN):
                 continue
-            if name in ("heads", "lookahead", "shared_batch", "paper_preset"):
+            if name in ("heads", "lookahead", "shared_batch", "paper_preset", "rung", "title"):
                 continue
-            if name in _TAKEN:
+            if name in (*getattr(cls, "common_keys", COMMON_KEYS), *_ARGUMENTS):
                 warnings.warn(
                     f"{base.__name__}.{name} cannot be set, since every learner has a setting "
                     f"{name}; rename it, or annotate it as a ClassVar",

@@ -11,16 +11,17 @@ import numpy as np
 from baselines.engines import choose_engine
 from baselines.engines.kernels import single_core
 from baselines.learners import Learner, get_learner
-from baselines.learners.settings import make_settings
+from baselines.methods.q import automatic
+from baselines.methods.q.sizing import check_memory, make_layout
+from baselines.methods.settings import make_settings
 from baselines.policies.base import BasePolicy
 from baselines.problems import spaces
+from baselines.problems.actions import read_actions, with_integer_ranges
 from baselines.problems.making import name_of
 from baselines.problems.problem import Problem
 from baselines.settings.neighbours import AbstractDACBenchAgent
-from baselines.training import automatic
-from baselines.training.sizing import check_memory, make_layout
 
-_THE_RUNNER_S = ("n_envs", "max_episode_steps", "holdout")
+_RUNNER_SETTINGS = ("n_envs", "max_episode_steps", "holdout")
 
 
 class Agent(AbstractDACBenchAgent):
@@ -38,13 +39,17 @@ class Agent(AbstractDACBenchAgent):
         seed: int = 0,
         **settings: Any,
     ) -> None:
-        for key in settings.keys() & set(_THE_RUNNER_S):
+        for key in settings.keys() & set(_RUNNER_SETTINGS):
             warnings.warn(
                 f"{key} has no effect: an agent's runner plays the episodes", stacklevel=2
             )
         self.settings = run = make_settings(
             learner, name_of(env), preset, **{**settings, "n_envs": 1}
         )
+        if run.bins:
+            self.settings = run = run.replace(
+                bins=with_integer_ranges(read_actions(env, run.bins), run.bins)
+            )
         self._problem = problem = Problem(env, probe=False, bins=run.bins)
         rule, hyper, order = get_learner(learner, run.learner_settings), run.hyperparameters, None
         if "auto" in (run.order, hyper.gamma):

@@ -13,6 +13,8 @@ from baselines.engines import choose_engine
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import CHECKPOINT, Arrays, Content
 from baselines.learners import LEARNERS, Learner, get_learner
+from baselines.methods.q import automatic, sizing
+from baselines.methods.training import SECONDS_BETWEEN_EVENTS, Event, Log, Training
 from baselines.policies.base import BasePolicy
 from baselines.problems.envs import envs_class
 from baselines.problems.evaluation import common_stream
@@ -21,13 +23,11 @@ from baselines.problems.importance import estimate_importance
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
-from baselines.training import automatic, sizing
-from baselines.training.base import SECONDS_BETWEEN_EVENTS, Event, Log, Method
 
 _TRAINING_STEPS_AN_EVALUATION_STEP = 3
 
 
-class Trainer(Method):
+class Trainer(Training):
     """Trains a stack of seeds. `order` is the estimate for `order="auto"`, if there is one."""
 
     def __init__(
@@ -58,8 +58,8 @@ class Trainer(Method):
         with borrowed_generators():
             self.envs = envs_class(problem, settings)(problem, self.seeds, settings)
         # A user's rule may draw from the global generators too.
-        self._rule_s_generators = None if type(learner) in LEARNERS.values() else GlobalState()
-        self._rule_s_seed = env_seed(self.seeds[0], "rule", 0)
+        self._rule_generators = None if type(learner) in LEARNERS.values() else GlobalState()
+        self._rule_seed = env_seed(self.seeds[0], "rule", 0)
         self._bootstrap_truncated = settings.bootstrap_truncated
         if self._bootstrap_truncated is None:
             self._bootstrap_truncated = problem.bootstrap_truncated
@@ -110,8 +110,8 @@ class Trainer(Method):
             )
             ended = terminated | truncated
             bootstraps = ~(terminated if self._bootstrap_truncated else ended)
-            if self._rule_s_generators:
-                self._rule_s_generators.seed((self._rule_s_seed + engine.ticks) % 2**32)
+            if self._rule_generators:
+                self._rule_generators.seed((self._rule_seed + engine.ticks) % 2**32)
             engine.learn(reward, observation, bootstraps, ended, progress, moved)
 
     def _can_afford_evaluation(self, log: Log) -> bool:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import itertools
-import re
 
 import torch
 
+from baselines import memory
 from baselines.engines.replay import Replay
 from baselines.learners import Learner
+from baselines.methods.base import check_device_name
 from baselines.policies.layout import Layout
 from baselines.problems.envs import NativeEnvs, envs_class
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
-from baselines.training import memory
 
 # Replay records hold a joint action's index as a float32.
 _MAX_OUTPUTS = 2**24
@@ -58,8 +58,7 @@ def memory_needed(layout: Layout, settings: RunSettings) -> int:
 
 def check_device(device: str, here: bool = True) -> None:
     """`here` says that the runs will be made on this machine."""
-    if not re.fullmatch(r"cpu|cuda(:\d+)?", device):
-        raise ValueError(f"the device is {device!r}; it must be cpu or cuda, or such as cuda:1")
+    check_device_name(device)
     if here and device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
         raise ValueError(f"the device is {device}, but this torch finds no such CUDA GPU; use cpu")
 

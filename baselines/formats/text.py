@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from bs4.dammit import UnicodeDammit
 
@@ -20,13 +19,17 @@ COMMENT_AFTER_A_BLANK = re.compile(r"(^|\s)#.*")
 """For lines that hold paths, in which # may be part of a name."""
 
 
+def decode(data: bytes) -> str:
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
 def read_text(path: Path) -> str:
     if not path.is_file():
         raise FileNotFoundError(f"there is no file at {path}")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is past the limit of {MAX_BYTES // 10**6} MB")
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    text = decode(path.read_bytes())
+    if "\0" in text:
         raise ValueError(f"{path} is not a text file")
     return text
 
@@ -50,9 +53,3 @@ def at_line(number: int, line: str) -> Iterator[None]:
         yield
     except (ValueError, ArithmeticError) as error:
         raise ValueError(f"line {number}: {error}\n  {line[:200]}") from None
-
-
-def __getattr__(name: str) -> Any:
-    from baselines.aliases import look_up
-
-    return look_up(__name__, name)

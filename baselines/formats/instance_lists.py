@@ -9,7 +9,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from baselines.acband.inputs.text import at_line, content_lines, read_text
+from baselines.formats.text import at_line, content_lines, read_text
 
 ANSWERS = {"SAT": "SAT", "SATISFIABLE": "SAT", "UNSAT": "UNSAT", "UNSATISFIABLE": "UNSAT"}
 _NO_ANSWER = "UNKNOWN"
@@ -91,7 +91,7 @@ def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
 
 def _from_list(text: str, folder: str) -> list[Instance]:
     lines = content_lines(text)
-    files = [_file_instance(line, folder) for _, line in lines]
+    files = [file_instance(line, folder) for _, line in lines]
     lists_files = any(files)
     instances = []
     for (number, line), file in zip(lines, files, strict=True):
@@ -112,7 +112,7 @@ def _looks_like_a_path(line: str) -> bool:
     return any(re.search(r"[/\\][^/\\]*\.[A-Za-z]\w*$", word) for word in words)
 
 
-def _file_instance(line: str, folder: str) -> Instance | None:
+def file_instance(line: str, folder: str) -> Instance | None:
     """The longest start of the line that is a path. A folder counts only as a whole line."""
     for name, rest in _splits(line):
         expanded = os.path.expanduser(name)  # noqa: PTH111 - pathlib is slow for long lists.

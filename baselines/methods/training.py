@@ -11,7 +11,7 @@ import numpy as np
 
 from baselines.formats.versions import Arrays, Content
 from baselines.policies.base import BasePolicy
-from baselines.problems.evaluation import Episodes, Score, by_instance, common_stream, score
+from baselines.problems.evaluation import Episodes, Score, by_instance, common_stream, score_policy
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
 
@@ -46,7 +46,7 @@ class Log:
     """For each split, the last evaluation's single episodes, if the benchmark asks for them."""
 
 
-class Method(ABC):
+class Training(ABC):
     """Makes the runs of some seeds. Iterate over it until it is finished."""
 
     def __init__(self, settings: RunSettings, seeds: Sequence[int], problem: Problem) -> None:
@@ -89,7 +89,7 @@ class Method(ABC):
 
     def _score(self, policy: BasePolicy, split: str, rng: np.random.Generator) -> Score:
         limits = self.settings.eval_episodes, self.settings.max_episode_steps
-        return score(policy.act_batch, self.problem, split, rng, *limits)
+        return score_policy(policy, self.problem, split, rng, *limits)
 
     def _score_in_common(self, index: int, split: str) -> Score:
         return self._score(self.policy(index).precise(), split, common_stream(self.seeds[index]))
@@ -105,3 +105,7 @@ class Method(ABC):
         counts = self.summary(index)
         clocks = {"episode": counts["episodes"], "step": counts["steps"]}
         return {**clocks, "updates": counts["updates"], "split": split, **result.columns()}
+
+
+Method = Training
+"""Its earlier name."""

@@ -1,0 +1,6 @@
+def explain():
+    pass
+
+
+def header():
+    pass

@@ -1,0 +1,6 @@
+def export():
+    pass
+
+
+def header():
+    pass

@@ -1,0 +1,202 @@
+"""Stable-Baselines3's PPO, started at the best constant."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Annotated, Any
+
+import gymnasium
+import numpy as np
+import torch
+from pydantic import Field
+
+from baselines.engines.kernels import single_core
+from baselines.formats.versions import Arrays
+from baselines.methods.episodes import Episodes, Sighting
+from baselines.methods.rungs import Rung
+from baselines.methods.stages import StagedSearch
+from baselines.policies.base import BasePolicy
+from baselines.policies.fixed import ConstantPolicy
+from baselines.policies.network import NetworkPolicy
+from baselines.policies.units import CLIP
+from baselines.problems import spaces
+from baselines.problems.global_state import GlobalState, borrowed_generators
+from baselines.problems.randomness import env_seed
+
+try:
+    import stable_baselines3
+    from stable_baselines3.common.logger import Logger
+    from stable_baselines3.common.vec_env import DummyVecEnv
+except ModuleNotFoundError:
+    raise ModuleNotFoundError(
+        'ppo needs Stable-Baselines3: run `pip install ".[ppo]"` in the checkout', name="ppo"
+    ) from None
+
+_MOST_ENVS = 8
+_UNITS_AN_OUTPUT = 0.5
+_DISCRETE_SPREAD = 2.0
+_TYPICAL_RETURN = 10.0
+_UPDATES, _SHORTEST_ROLLOUT, _LONGEST_ROLLOUT, _MINIBATCHES = 60, 8, 256, 4
+
+
+class _UnitEnv(gymnasium.Env):
+    """The problem with standardised inputs. An action moves the units away from the constant's."""
+
+    def __init__(self, episodes: Episodes, start: NetworkPolicy, reward_scale: float) -> None:
+        self._episodes = episodes
+        self._start = start
+        self._reward_scale = reward_scale
+        self._player = episodes.problem.new_player()
+        self._age = 0
+        self.observation_space = gymnasium.spaces.Box(-CLIP, CLIP, start.standardiser.centre.shape)
+        reach = 2 / _UNITS_AN_OUTPUT
+        self.action_space = gymnasium.spaces.Box(-reach, reach, (episodes.coding.size,))
+
+    def _seen(self, features: np.ndarray) -> np.ndarray:
+        return self._start.standardiser(features[None], np.array([self._age]))[0].astype(np.float32)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
+        episodes, self._age = self._episodes, 0
+        number = int(episodes.state["ppo.resets"][0])
+        episodes.state["ppo.resets"] = np.array([number + 1])
+        features = self._player.reset(
+            "train", number, env_seed(episodes.seed, "ppo", number), training=True
+        )
+        return self._seen(features), {}
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
+        episodes, problem = self._episodes, self._episodes.problem
+        units = self._start.layers[-1][-1] + _UNITS_AN_OUTPUT * action
+        entries = episodes.coding.actions(units[None], np.array([self._age]))[0]
+        features, reward, ended, cut = self._player.step(
+            spaces.to_action(problem.action_space, entries)
+        )
+        episodes.charge(steps=1, episodes=int(not self._age))
+        self._age += 1
+        cut = cut or self._age >= episodes.settings.max_episode_steps
+        bootstraps = episodes.settings.bootstrap_truncated
+        if not (problem.bootstrap_truncated if bootstraps is None else bootstraps):
+            ended = ended or cut
+        return self._seen(features), self._reward_scale * reward, ended, cut, {}
+
+
+class PPO(StagedSearch):
+    """After a kill it goes on from its networks, with fresh episodes; so not to the same numbers."""
+
+    rung = Rung.NETWORK
+    spreads_episodes = False
+    search_space = {"learning_rate": (1e-4, 3e-3), "spread": (0.05, 0.4), "discount": (0.8, 1.0)}  # noqa: RUF012
+
+    learning_rate: Annotated[float, Field(gt=0)] = 1e-3
+    """It falls linearly to 0."""
+    spread: Annotated[float, Field(gt=0)] = 0.15
+    """Of its exploration at first, as a share of a parameter's range."""
+    discount: Annotated[float, Field(ge=0, le=1)] = 0.99
+    gae_lambda: Annotated[float, Field(ge=0, le=1)] = 0.9
+    n_epochs: Annotated[int, Field(ge=1)] = 8
+    ent_coef: Annotated[float, Field(ge=0)] = 0.0
+    hidden: Annotated[int, Field(ge=1)] = 64
+    """Units in each of its two layers."""
+
+    def from_constant(
+        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+    ) -> BasePolicy:
+        layer = np.zeros((len(seen.standardiser.centre) + 1, episodes.coding.size))
+        layer[-1] = episodes.coding.units(constant.indices[None].astype(float))[0]
+        return NetworkPolicy([layer], seen.standardiser, *episodes.shared)
+
+    def improve(
+        self, episodes: Episodes, start: Any, seen: Sighting, until: float
+    ) -> Generator[BasePolicy, None, BasePolicy]:
+        settings, state, began = episodes.settings, episodes.state, episodes.progress
+        state.setdefault("ppo.resets", np.array([0]))
+        last = int(until * settings.budget)
+        steps = (last - episodes.clock) * (1 if settings.steps else seen.length)
+        count = (
+            int(np.clip(steps / seen.length / 8, 1, _MOST_ENVS)) if episodes.problem.make_env else 1
+        )
+        own, progress = GlobalState(), 0.0
+        with single_core(), borrowed_generators():
+            model = self._model(episodes, start, seen, count, steps)
+        model.lr_schedule = lambda _: self.learning_rate * (1 - progress)
+        if "ppo.clock" in state:
+            episodes.steps, episodes.count = state["ppo.clock"].tolist()
+            _restore(model, state)
+
+        def goes_on(*_: Any) -> bool:
+            own.take()  # The envs have had the global generators.
+            return episodes.clock + count <= last
+
+        while episodes.clock + count <= last:
+            progress = (episodes.progress - began) / (until - began)
+            with single_core(), borrowed_generators():
+                own.seed(env_seed(episodes.seed, "ppo updates", episodes.steps))
+                if episodes.problem.make_env is None:  # An evaluation may have used the one env.
+                    model._last_obs = None
+                model.learn(model.n_steps * count, callback=goes_on, reset_num_timesteps=False)
+            state.update(
+                _export(model), **{"ppo.clock": np.array([episodes.steps, episodes.count])}
+            )
+            yield _policy(model, start)
+        return _policy(model, start)
+
+    def _model(
+        self, episodes: Episodes, start: NetworkPolicy, seen: Sighting, count: int, steps: float
+    ) -> Any:
+        scale = _TYPICAL_RETURN / (np.median(np.abs(seen.returns)) or 1.0)
+        rollout = int(np.clip(steps / _UPDATES / count, _SHORTEST_ROLLOUT, _LONGEST_ROLLOUT))
+        rollout -= rollout % _MINIBATCHES
+        model = stable_baselines3.PPO(
+            "MlpPolicy",
+            DummyVecEnv([lambda: _UnitEnv(episodes, start, scale)] * count),
+            n_steps=rollout,
+            batch_size=rollout * count // _MINIBATCHES,
+            n_epochs=self.n_epochs,
+            gamma=self.discount,
+            gae_lambda=self.gae_lambda,
+            ent_coef=self.ent_coef,
+            policy_kwargs={"net_arch": [self.hidden, self.hidden]},
+            seed=env_seed(episodes.seed, "ppo networks", 0),
+            device="cpu",
+        )
+        model.set_logger(Logger(None, []))
+        spreads = self.spread * np.where(episodes.coding.is_discrete, _DISCRETE_SPREAD, 1)
+        with torch.no_grad():
+            model.policy.log_std.copy_(torch.from_numpy(np.log(spreads / _UNITS_AN_OUTPUT)))
+        return model
+
+
+def _policy(model: Any, start: NetworkPolicy) -> NetworkPolicy:
+    modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
+    layers = [
+        torch.vstack([module.weight.T, module.bias]).detach().double().numpy()
+        for module in modules
+        if isinstance(module, torch.nn.Linear)
+    ]
+    layers[-1] = _UNITS_AN_OUTPUT * layers[-1]
+    layers[-1][-1] += start.layers[-1][-1]
+    return NetworkPolicy(
+        layers, start.standardiser, start.observation_space, start.action_space, start.origin
+    )
+
+
+def _export(model: Any) -> Arrays:
+    tensors = {f"ppo.weights.{name}": value for name, value in model.policy.state_dict().items()}
+    for place, moments in model.policy.optimizer.state_dict()["state"].items():
+        tensors |= {f"ppo.optimiser.{place}.{name}": value for name, value in moments.items()}
+    return {name: tensor.numpy().copy() for name, tensor in tensors.items()}
+
+
+def _restore(model: Any, arrays: Arrays) -> None:
+    weights = {
+        name: torch.tensor(arrays[f"ppo.weights.{name}"]) for name in model.policy.state_dict()
+    }
+    model.policy.load_state_dict(weights)
+    optimiser = model.policy.optimizer.state_dict()
+    for key in (key for key in arrays if key.startswith("ppo.optimiser.")):
+        *_, place, name = key.split(".")
+        value = torch.tensor(arrays[key])
+        optimiser["state"].setdefault(int(place), {})[name] = (
+            value.squeeze() if name == "step" else value
+        )
+    model.policy.optimizer.load_state_dict(optimiser)

@@ -1,0 +1,178 @@
+"""Any Q-learner as a method."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baselines.engines import choose_engine
+from baselines.engines.kernels import single_core
+from baselines.formats.files import shipped_name
+from baselines.learners import LEARNERS, Learner, get_learner
+from baselines.learners.registry import learner_class, learner_name
+from baselines.methods.base import Cost, Method, Survey
+from baselines.methods.q import sizing
+from baselines.methods.q.automatic import automatic_order
+from baselines.methods.q.loop import Trainer
+from baselines.methods.rungs import Rung
+from baselines.policies.layout import Layout
+from baselines.problems.envs import envs_class
+from baselines.problems.problem import Problem
+from baselines.settings import own_settings, presets
+from baselines.settings.config import (
+    COMMON_KEYS,
+    RUN_KEYS,
+    BenchmarkSettings,
+    Hyperparameters,
+    RunSettings,
+)
+from baselines.settings.messages import unknown
+
+# Measured: a step takes about twice its products' time, plus acting.
+_TIME_PER_PRODUCT_TIME = {"stacked": 2.0, "autograd": 12.0}
+_SECONDS_TO_ACT = {"stacked": 1.2e-4, "autograd": 8e-4}
+
+
+class QLearning(Method):
+    rung = Rung.NETWORK
+    common_keys = COMMON_KEYS
+    needs_bins = True
+
+    def __init__(self, learner: str | type[Learner]) -> None:
+        self.name = learner_name(learner)
+        self.learner = learner_class(learner)
+
+    def own_defaults(self) -> dict[str, Any]:
+        return own_settings.own_defaults(self.learner)
+
+    def configured(self, settings: RunSettings) -> QLearning:
+        """Its own settings are its learner's."""
+        return self
+
+    @property
+    def _lineage(self) -> list[str]:
+        """A learner takes the settings of the built-in one that it derives from."""
+        return [self.name, *(n for n in map(learner_name, self.learner.__mro__) if n in LEARNERS)]
+
+    def preset(self, preset: str | Path, benchmark: str) -> dict[str, Any]:
+        paper = presets.paper_settings(self.learner.paper_preset)
+        preset = shipped_name(preset, presets.PRESETS) or preset
+        if preset == "paper":
+            return paper
+        path = presets.preset_file(preset, self._lineage, benchmark)
+        content, known = presets.read_settings_file(path), (*COMMON_KEYS, *self.own_defaults())
+        for key in (key for key in content if key not in known):
+            raise ValueError(f"{path}: {unknown('setting', key, known)}")
+        return {**paper, **content}
+
+    def warn_about(self, preset: str | Path, benchmark: str) -> None:
+        built_in = next((each for each in self._lineage if each in LEARNERS), self.name)
+        if shipped_name(preset, ["tuned"]) and not presets.was_searched(built_in, benchmark):
+            path = presets.preset_file("tuned", self._lineage, benchmark)
+            warnings.warn(
+                f"no settings were searched for {self.name} on {benchmark}, so tuned gives those "
+                f"of {path.name}; consider the preset auto, or `candid tune`",
+                stacklevel=3,
+            )
+
+    def run_settings(self, benchmark: BenchmarkSettings, values: Mapping[str, Any]) -> RunSettings:
+        own = {key: value for key, value in values.items() if key not in COMMON_KEYS}
+        common = {
+            key: value for key, value in values.items() if key in Hyperparameters.model_fields
+        }
+        return RunSettings(
+            learner=self.name,
+            benchmark=benchmark,
+            hyperparameters=Hyperparameters(**common),
+            learner_settings=own_settings.changed(self.learner, own),
+            **{key: value for key, value in values.items() if key in RUN_KEYS},
+        )
+
+    def tuning_space(self) -> None:
+        return None
+
+    def yardstick(self, start: RunSettings) -> tuple[str, RunSettings]:
+        return "paper preset", start.replace(
+            hyperparameters=self.preset("paper", ""), learner_settings={}
+        )
+
+    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
+        sizing.check_device(survey.device, survey.here)
+        hyper = settings.hyperparameters
+        rule = get_learner(self.learner, settings.learner_settings)
+        layout = sizing.make_layout(rule, problem, settings)
+        sizing.check_memory(layout, settings, survey.device, survey.here)
+        engine = choose_engine(rule, layout, settings)
+        envs_class(problem, settings)
+        steps = settings.steps or settings.budget * survey.episode_length
+        if hyper.hide_previous_action and not layout.hidden_features:
+            warnings.warn(
+                "hide_previous_action has no effect: the env describes no entry of its "
+                "observation as an action",
+                stacklevel=2,
+            )
+        if steps < hyper.learning_starts and (settings.steps or problem.horizon):
+            warnings.warn(
+                f"the run ends after {steps:.0f} steps, before learning starts at step "
+                f"{hyper.learning_starts}",
+                stacklevel=2,
+            )
+        stack = (
+            sizing.largest_stack(layout, problem, settings, survey.device)
+            if engine.stacks_seeds
+            else 1
+        )
+        # Batched dynamics step n envs in very roughly √n times the time of one.
+        env_seconds = survey.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
+        seconds = steps * (env_seconds + _step_seconds(layout, settings, engine.name))
+        return Cost(seconds, sizing.memory_needed(layout, settings), stack)
+
+    def prepare(self, settings: RunSettings, problem: Problem) -> dict[str, Any]:
+        if settings.order == "auto":
+            with contextlib.suppress(Exception):  # The run will meet it again, and report it.
+                return {"order": automatic_order(problem, settings)}
+        return {"order": None}
+
+    def start(
+        self,
+        settings: RunSettings,
+        seeds: Sequence[int],
+        problem: Problem,
+        device: str,
+        prepared: Mapping[str, Any],
+    ) -> Trainer:
+        learner = get_learner(self.learner, settings.learner_settings)
+        return Trainer(settings, seeds, problem, learner, device, prepared.get("order"))
+
+
+def _step_seconds(layout: Layout, settings: RunSettings, engine: str) -> float:
+    hyper, flops = settings.hyperparameters, sizing.update_flops(layout, settings)
+    if layout.heads == "joint":
+        # Its last layer is multiplied once, not five times; the stacked engine screens it in bytes.
+        last = 2 * hyper.batch_size * layout.hidden[-1] * layout.outputs[0]
+        flops -= (4.7 if engine == "stacked" else 4) * last
+    flops *= (1 if hyper.gamma else 0.6) / hyper.update_every
+    return (
+        _SECONDS_TO_ACT[engine] / hyper.n_envs
+        + _TIME_PER_PRODUCT_TIME[engine] * flops / _product_rate()
+    )
+
+
+@cache
+def _product_rate() -> float:
+    """One core's float32 operations a second."""
+    matrix, best = np.ones((384, 384), np.float32), math.inf
+    with single_core():
+        for _ in range(4):
+            started = time.perf_counter()
+            matrix @ matrix
+            best = min(best, time.perf_counter() - started)
+    return 2 * len(matrix) ** 3 / best

@@ -1,0 +1,185 @@
+"""Putting a run's settings together from a method, a preset and overrides."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from baselines.formats.files import shipped_name
+from baselines.methods.base import Method
+from baselines.methods.registry import MethodSource, find_method
+from baselines.problems.making import rules_of
+from baselines.settings import presets
+from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
+from baselines.settings.messages import differences, unknown
+
+LearnerSource = MethodSource
+_LENGTH_KEYS = ("episodes", "steps", "eval_every")
+
+
+def method_on(learner: MethodSource, benchmark: Any) -> Method:
+    """The benchmark's rules are looked up only for a name that is no other method's."""
+    is_name = isinstance(learner, str) and ":" not in learner
+    return find_method(learner, rules_of(benchmark) if is_name else {})
+
+
+def own_defaults(learner: MethodSource) -> dict[str, Any]:
+    return find_method(learner).own_defaults()
+
+
+def paper_preset(learner: MethodSource) -> dict[str, Any]:
+    return load_preset("paper", learner)
+
+
+def load_preset(
+    preset: str | Path, learner: MethodSource, benchmark: str = "piecewise-linear"
+) -> dict[str, Any]:
+    """The flat settings of `paper`, or of `tuned`, `auto` or a file, which add to `paper`."""
+    return find_method(learner).preset(preset, benchmark)
+
+
+def _keys(method: Method) -> tuple[str, ...]:
+    return (*method.common_keys, *method.own_defaults())
+
+
+def check_keys(values: Mapping[str, Any], learner: MethodSource) -> None:
+    known = _keys(find_method(learner))
+    for key in values:
+        if key not in known:
+            raise ValueError(unknown("setting", key, known))
+
+
+def settings_for(
+    learner: MethodSource, values: Mapping[str, Any], others: Sequence[MethodSource]
+) -> dict[str, Any]:
+    """Of the values given to several methods, all but those that are only the others'.
+
+    Bins are for those that need them, so that the rest search the true ranges.
+    """
+    method, beside = find_method(learner), list(map(find_method, others))
+    foreign = {key for other in beside for key in _keys(other)} - {*_keys(method)}
+    if not method.needs_bins and any(other.needs_bins for other in beside):
+        foreign.add("bins")
+    return {key: value for key, value in values.items() if key not in foreign}
+
+
+def make_settings(
+    learner: MethodSource,
+    benchmark: BenchmarkSettings | Mapping[str, Any] | str = "piecewise-linear",
+    preset: str | Path = "paper",
+    **overrides: Any,
+) -> RunSettings:
+    """A run's settings. `overrides` are common settings, and the method's own."""
+    benchmark = as_benchmark(benchmark)
+    method = method_on(learner, benchmark)
+    overrides = {key: value for key, value in overrides.items() if value is not None}
+    check_keys(overrides, method)
+    values = method.preset(preset, benchmark.name)
+    if "episodes" in overrides or "steps" in overrides:
+        for key in _LENGTH_KEYS:
+            values.pop(key, None)
+    envs, room = values.get("n_envs"), overrides.get("replay_size")
+    if isinstance(envs, int) and isinstance(room, int) and 0 < room < envs:
+        values["n_envs"] = 1  # A preset's envs give way to the replay that the user asks for.
+    values.update(overrides)
+    if "steps" not in values:
+        values.setdefault("episodes", presets.DEFAULT_EPISODES)
+    return method.run_settings(benchmark, values)
+
+
+def with_values(
+    settings: RunSettings, values: Mapping[str, Any], learner: MethodSource | None = None
+) -> RunSettings:
+    """A copy with some flat settings changed."""
+    method = method_on(learner or settings.learner, settings.benchmark)
+    check_keys(values, method)
+    return method.run_settings(settings.benchmark, {**settings.flat(), **values})
+
+
+@dataclass(frozen=True)
+class Begun:
+    """Settings that a folder holds."""
+
+    settings: RunSettings
+    requests: Sequence[Any] = ()
+    """What they were asked for as. Earlier releases did not record that."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asks for. A preset may mean other settings in a later release."""
+
+    method: Method
+    benchmark: BenchmarkSettings
+    preset: str | Path
+    overrides: Mapping[str, Any]
+    """Those that the method gets."""
+    all_overrides: Mapping[str, Any]
+    """With any that were meant for the methods beside it."""
+
+    @property
+    def record(self) -> dict[str, Any]:
+        given = {key: value for key, value in self.overrides.items() if value is not None}
+        content = {"preset": shipped_name(self.preset, presets.PRESETS), "overrides": given}
+        return to_jsonable_python(content, fallback=str)
+
+    def settings(self, preset: str | Path | None = None) -> RunSettings:
+        return make_settings(self.method, self.benchmark, preset or self.preset, **self.overrides)
+
+    def resumed(self, wanted: RunSettings, begun: Iterable[Begun]) -> RunSettings:
+        """`wanted`, unless a folder has begun the same request with other settings."""
+        own = [
+            each
+            for each in begun
+            if each.settings.learner == wanted.learner
+            and each.settings.benchmark.identity() == wanted.benchmark.identity()
+        ]
+        if any(each.settings.id == wanted.id for each in own):
+            return wanted
+        matches = [
+            each.settings.replace(benchmark=wanted.benchmark) for each in own if self._began(each)
+        ]
+        if not matches:
+            self.method.warn_about(self.preset, self.benchmark.name)
+            return wanted
+        stored = min(matches, key=lambda match: len(differences(match.flat(), wanted.flat())))
+        warnings.warn(
+            f"{wanted.learner} on {wanted.benchmark.label} goes on with the settings that it was "
+            "begun with; a new folder gets the present ones: "
+            + "; ".join(differences(stored.flat(), wanted.flat())),
+            stacklevel=2,
+        )
+        return stored
+
+    def _began(self, begun: Begun) -> bool:
+        stored = begun.settings
+        if self.record["preset"] not in ("tuned", "auto"):
+            # Only the meaning of bins has changed: beside a Q-learner, and for integer ranges.
+            asked = make_settings(self.method, self.benchmark, self.preset, **self._with_bins())
+            return not begun.requests and stored.id == asked.id
+        if begun.requests:
+            return self.record in begun.requests
+        flat = {**stored.flat(), **self._with_bins()}
+        for unit, other in (("episodes", "steps"), ("steps", "episodes")):
+            if unit in self.overrides:
+                flat.pop(other, None)
+        agrees = self.method.run_settings(stored.benchmark, flat) == stored
+        return agrees and stored.id not in self._ids_under_other_presets()
+
+    def _with_bins(self) -> dict[str, Any]:
+        given = {**self.overrides, "bins": self.all_overrides.get("bins")}
+        return {key: value for key, value in given.items() if value is not None}
+
+    def _ids_under_other_presets(self) -> set[str]:
+        ids = set()
+        for preset in {*presets.PRESETS} - {self.record["preset"]}:
+            try:
+                ids.add(self.settings(preset).id)
+            except ValueError:  # There is no such preset for this benchmark.
+                continue
+        return ids

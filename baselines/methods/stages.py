@@ -1,0 +1,84 @@
+"""A search in three stages: find the best constant, improve on it, and check that it has."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from baselines.methods.episodes import Episodes, Sighting
+from baselines.methods.fixed import best_constant
+from baselines.methods.search import PolicySearch
+from baselines.policies.base import BasePolicy
+from baselines.policies.fixed import ConstantPolicy
+from baselines.policies.units import Standardiser
+
+_SIGHTING_SHARE, _FEWEST_SIGHTINGS, _MOST_SIGHTINGS = 0.024, 2, 64
+_SIGHTING_SPREAD = 0.04
+_PAIRS_AT_ONCE = 16
+
+
+class StagedSearch(PolicySearch):
+    least_episodes = 32
+
+    constant_share: Annotated[float, Field(gt=0, le=0.6)] = 0.25
+    """Of the budget, for the best constant and the units of the observations."""
+    race_share: Annotated[float, Field(ge=0, le=0.3)] = 0.1
+    """Of the budget, for the final race between the policy and the constant."""
+
+    @abstractmethod
+    def from_constant(
+        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+    ) -> BasePolicy:
+        """A policy of this method's kind that plays the constant."""
+
+    @abstractmethod
+    def improve(
+        self, episodes: Episodes, start: BasePolicy, seen: Sighting, until: float
+    ) -> Generator[BasePolicy, None, BasePolicy]:
+        """Train until that share of the budget is spent. Yields the policy as it goes."""
+
+    def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
+        budget = episodes.left() + episodes.count
+        self.check_budget(2 * budget if episodes.settings.steps else budget, episodes.settings)
+        sightings = int(np.clip(_SIGHTING_SHARE * budget, _FEWEST_SIGHTINGS, _MOST_SIGHTINGS))
+        count = int(self.constant_share * budget) - sightings - episodes.count
+        stage = best_constant(
+            episodes,
+            count,
+            "anytime" if episodes.problem.actions.ranges and count > 100 else "auto",
+        )
+        for constant in stage:
+            yield constant
+            if (
+                episodes.progress > 1.5 * self.constant_share
+            ):  # Good constants' episodes are longer.
+                break
+        seen = episodes.observe(_around(episodes, constant, sightings))
+        start = self.from_constant(episodes, constant, seen)
+        yield start
+        improved = yield from self.improve(episodes, start, seen, 1 - self.race_share)
+        yield from _race(episodes, improved, start)
+
+
+def _around(episodes: Episodes, constant: ConstantPolicy, count: int) -> list[BasePolicy]:
+    """Constants near this one, so that an observation that echoes the action varies too."""
+    blind = Standardiser(*np.zeros((2, 1 + episodes.problem.n_features)))
+    centre = episodes.linear(constant.indices, blind)
+    shifts = np.zeros((count, *centre.weights.shape))
+    shifts[:, :, 0] = _SIGHTING_SPREAD * episodes.rng.standard_normal(shifts.shape[:2])
+    return [centre.with_weights(centre.weights + shift) for shift in shifts]
+
+
+def _race(episodes: Episodes, improved: BasePolicy, constant: BasePolicy) -> Iterator[BasePolicy]:
+    """Both play the same fresh episodes, and the one with the higher mean stays."""
+    lead = 0.0
+    yield improved
+    while pairs := min(_PAIRS_AT_ONCE, episodes.left() // (4 if episodes.settings.steps else 2)):
+        blocks = episodes.fresh(pairs)
+        returns = episodes.play([improved] * pairs + [constant] * pairs, blocks + blocks)
+        lead += returns[:pairs].sum() - returns[pairs:].sum()
+        yield improved if lead > 0 else constant

@@ -1,0 +1,108 @@
+"""A benchmark's own rule as a policy. Its file holds the rule's name and constants, and no code."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from baselines.formats.versions import Arrays, Content
+from baselines.policies.base import BasePolicy, Shared, counting_steps
+from baselines.problems import spaces
+from baselines.problems.evaluation import Chooser
+from baselines.problems.parameters import Parameter, dimensions_of
+from baselines.settings.neighbours import registry
+from dacbench_candid.rules import Rule
+
+
+@dataclass
+class RulePolicy(BasePolicy):
+    kind = "rule"
+    uses_step = True
+
+    name: str
+    constants: dict[str, Any]
+    observation_space: spaces.Description
+    action_space: spaces.Description
+    origin: dict[str, Any] = field(default_factory=dict)
+    rule: Rule | None = None
+
+    def __post_init__(self) -> None:
+        self._memories: dict[int, dict[str, Any]] = defaultdict(dict)
+
+    def bind(self, rules: Mapping[str, Any]) -> None:
+        self.rule = rules.get(self.name, self.rule)
+
+    @cached_property
+    def _dimensions(self) -> list[Parameter]:
+        return dimensions_of(self.action_space)
+
+    def _action(self, features: list[float], step: int, memory: dict[str, Any]) -> list[float]:
+        if self.rule is None:
+            raise ValueError(
+                f"this policy is the rule {self.name}, whose code is its benchmark's. Bring that: "
+                "load(path, learner=TheBenchmark)"
+            )
+        if not step:
+            memory.clear()
+        names = spaces.feature_names(self.observation_space, len(features))
+        seen = {"step": step, **dict(zip(names, features, strict=True))}
+        values = self.rule(seen, memory, self.constants)
+        if not isinstance(values, Mapping) or values.keys() != {d.name for d in self._dimensions}:
+            wanted = [dimension.name for dimension in self._dimensions]
+            raise ValueError(
+                f"the rule {self.name} gave {values!r}; it must give a dict of {wanted}"
+            )
+        return [dimension.entry_of(values[dimension.name]) for dimension in self._dimensions]
+
+    def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
+        """A rule's memory goes by the row, and is cleared at step 0."""
+        if steps is None:
+            raise ValueError("a rule needs each row's step")
+        rows = enumerate(zip(features.tolist(), steps.tolist(), strict=True))
+        return np.array(
+            [self._action(seen, step, self._memories[row]) for row, (seen, step) in rows]
+        )
+
+    def chooser(self, episodes: int) -> Chooser:
+        return self.together([self], np.zeros(episodes, int))
+
+    @classmethod
+    def together(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
+        memories: list[dict[str, Any]] = [{} for _ in owners]
+
+        def act(features: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
+            each = zip(features.tolist(), rows.tolist(), steps.tolist(), strict=True)
+            return np.array(
+                [
+                    policies[owners[row]]._action(seen, step, memories[row])
+                    for seen, row, step in each
+                ]
+            )
+
+        return counting_steps(act, len(owners))
+
+    def formula(self) -> str:
+        shown = (
+            f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}"
+            for k, v in self.constants.items()
+        )
+        return f"{self.name}({', '.join(shown)})"
+
+    def _content(self) -> tuple[Arrays, Content]:
+        return {"constants": np.array([len(self.constants)])}, {
+            "rule": self.name,
+            "constants": self.constants,
+        }
+
+    @classmethod
+    def from_content(cls, arrays: Arrays, facts: Content, shared: Shared) -> RulePolicy:
+        policy = cls(facts["rule"], facts["constants"], *shared)
+        benchmark = (policy.origin.get("settings") or {}).get("benchmark") or {}
+        if entry := registry.find(benchmark.get("name", ":")):
+            policy.bind(getattr(entry.benchmark, "rules", {}))
+        return policy

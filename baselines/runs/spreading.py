@@ -1,0 +1,57 @@
+"""One seed's episodes on many workers."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from dataclasses import dataclass
+from typing import Any
+
+from baselines.executors import WorkerDiedError, completed
+from baselines.problems.problem import Problem
+
+_TRIES = 3
+_IN_USE = threading.Lock()
+_COPIES: dict[str, Problem] = {}
+"""A worker's copy of the problem that it played last."""
+
+
+@dataclass(frozen=True, eq=False)
+class _OnACopy:
+    key: str
+    recipe: tuple[Any, Any, Any]
+    play: Callable[[Problem], Any]
+
+    def __call__(self) -> Any:
+        with _IN_USE:
+            if self.key not in _COPIES:
+                while _COPIES:
+                    _COPIES.popitem()[1].close()
+                source, holdout, bins = self.recipe
+                _COPIES[self.key] = Problem(source, holdout, bins=bins)
+            return self.play(_COPIES[self.key])
+
+
+class Spread:
+    """Each episode is a task of its own, so a slow one holds up no other, and a lost one is cheap."""
+
+    def __init__(self, executor: futures.Executor) -> None:
+        self._executor = executor
+        self._key = uuid.uuid4().hex
+
+    def play(self, problem: Problem, plays: Sequence[Callable[[Problem], Any]]) -> list[Any]:
+        calls = [_OnACopy(self._key, problem.recipe, play) for play in plays]
+        tries: Counter[_OnACopy] = Counter()
+
+        def again(call: _OnACopy, error: BaseException) -> list[_OnACopy] | None:
+            tries[call] += 1
+            return [call] if isinstance(error, WorkerDiedError) and tries[call] < _TRIES else None
+
+        outcomes = dict(completed(self._executor, calls, again))
+        for call in calls:
+            if isinstance(outcomes[call], BaseException):
+                raise outcomes[call]
+        return [outcomes[call] for call in calls]

@@ -1,1 +1,0 @@
-"""The one training loop, its sizes, and the DACBench agent."""

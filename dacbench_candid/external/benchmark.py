@@ -1,0 +1,113 @@
+"""A controlled program as a declared benchmark."""
+
+from __future__ import annotations
+
+import math
+import re
+import shlex
+from collections.abc import Callable, Generator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from dacbench_candid.algorithm import DeclaredBenchmark, benchmark
+from dacbench_candid.external.connection import Connection, ProgramError
+from dacbench_candid.processes import require_posix
+
+HEADER = Path(__file__).with_name("candid.h")
+STEP_TIMEOUT = 60.0
+
+Arguments = Callable[[Any, int], Sequence[str]]
+
+
+class _Runs:
+    """Plays episodes, and holds every one to the observations of the first."""
+
+    def __init__(self, arguments: Arguments, timeout: float, worst: float | None) -> None:
+        self._arguments = arguments
+        self._timeout = timeout
+        self._worst = worst
+        self._keys: list[str] | None = None
+
+    def episode(self, instance: Any, seed: int) -> Generator[Any, Mapping[str, Any], Any]:
+        arguments = self._arguments(instance, seed)
+        connection = Connection(arguments, self._timeout)
+        is_done, step, total = False, 0, 0.0
+        seen = dict.fromkeys(self._keys or (), 0.0)
+        try:
+            is_done, numbers = connection.receive()
+            if is_done and self._keys is None:
+                raise ProgramError("its first run took no step, so its observations are unknown")
+            while not is_done:
+                reward = numbers.pop("reward")
+                seen = self._checked(numbers)
+                total += reward if step else 0.0
+                chosen = yield seen, reward
+                step += 1
+                connection.send(_reply(chosen))
+                is_done, numbers = connection.receive()
+            reward, figures = numbers.pop("reward"), numbers
+        except ProgramError as error:
+            if self._worst is None or self._keys is None:
+                lines = "".join(f"\n  {line}" for line in connection.last_lines())
+                raise ProgramError(
+                    f"the program failed on the instance {instance}, with the seed {seed}, at step "
+                    f"{step}: {error}\nThe command: {shlex.join(arguments)}\nIts last lines:{lines}"
+                ) from None
+            reward, figures = self._worst - total, {"failed": 1.0}
+        finally:
+            connection.close(is_done)
+        if not step:  # An episode has at least one step, which here changes nothing.
+            yield seen, 0.0
+        return seen, reward, figures if self._worst is None else {"failed": 0.0, **figures}
+
+    def _checked(self, observation: dict[str, float]) -> dict[str, float]:
+        keys = list(observation)
+        if self._keys is None:
+            self._keys = keys
+        if keys != self._keys:
+            raise ProgramError(f"its observations were {self._keys}, and are now {keys}")
+        return observation
+
+
+def _reply(values: Mapping[str, Any]) -> bytes:
+    return (" ".join([f"{name}={values[name]}" for name in sorted(values)]) + "\n").encode()
+
+
+def program(
+    arguments: Arguments,
+    space: ConfigurationSpace,
+    train: Sequence[Any],
+    test: Any = (),
+    *,
+    timeout: float = STEP_TIMEOUT,
+    worst: float | None = None,
+) -> type[DeclaredBenchmark]:
+    """A benchmark that starts the program once for each episode.
+
+    Args:
+        arguments: Gives the command line for an instance and a seed.
+        timeout: The seconds that it may take for one step.
+        worst: The return of an episode in which it fails. Without it, that is an error.
+    """
+    require_posix("a program")
+    if not 0 < timeout < 1e6:
+        raise ValueError(f"the timeout is {timeout}; it must be seconds, above 0")
+    if worst is not None and not math.isfinite(worst):
+        raise ValueError(f"the worst return is {worst}; it must be a finite number")
+    for name, parameter in space.items():
+        for word in (name, *getattr(parameter, "choices", getattr(parameter, "sequence", ()))):
+            if not re.fullmatch(r"\S+", str(word)) or "=" in name:
+                raise ValueError(
+                    f"the protocol cannot carry {word!r}, which has a blank or an equals sign"
+                )
+    runs = _Runs(arguments, timeout, worst)
+
+    def Program(instance: Any, rng: np.random.Generator) -> Generator[Any, Any, Any]:
+        return (yield from runs.episode(instance, int(rng.integers(1, 2**31 - 1))))
+
+    made = benchmark(space, train, test)(Program)
+    made.declared["uses_global_generators"] = False
+    return made

@@ -1,0 +1,164 @@
+"""One run of a controlled program. It prints a line and flushes, and then reads one.
+
+program:  candid step reward=0 accepted=0.93      every key but reward is an observation
+reply:    moves=swap temperature=0.8125           the parameters' values, sorted by name
+program:  candid done reward=1.5 cost=6200        every key but reward is a figure to log
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import os
+import select
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from dacbench_candid.processes import Process
+
+MOST_BYTES_A_STEP = 64 * 2**20
+_LONGEST_LINE = 2**20
+_LINES_KEPT = 8
+_SECONDS_TO_END = 2.0
+_PREFIXES = (b"candid step", b"candid done")
+
+
+class ProgramError(ValueError):
+    """The program has crashed, hung, or broken the protocol."""
+
+
+class Connection:
+    """Call `close` in the end. `timeout` is the seconds that the program may take for a step."""
+
+    def __init__(self, arguments: Sequence[str], timeout: float) -> None:
+        self._timeout = timeout
+        self._buffer = b""
+        self._other: deque[bytes] = deque(maxlen=_LINES_KEPT)
+        (source, self._replies), (self._out, out), (self._err, err) = (os.pipe() for _ in range(3))
+        try:
+            self._process = Process(
+                arguments, out, err, source, environment={"CANDID_CONTROL": "1"}
+            )
+        except OSError:
+            self._close_pipes()
+            raise
+        finally:
+            for descriptor in (source, out, err):
+                os.close(descriptor)
+        os.set_blocking(self._replies, False)
+        self._poll = select.poll()
+        self._poll.register(self._out, select.POLLIN)
+        self._poll.register(self._err, select.POLLIN)
+
+    def last_lines(self) -> list[str]:
+        text = b"\n".join([*self._other, self._buffer]).decode(errors="replace")
+        return [line[:300] for line in text.splitlines() if line.strip()][-_LINES_KEPT:]
+
+    def send(self, reply: bytes) -> None:
+        try:
+            if os.write(self._replies, reply) < len(reply):
+                raise BlockingIOError
+        except BlockingIOError:
+            raise ProgramError("it does not read its replies") from None
+        except BrokenPipeError:  # What it has printed says why.
+            pass
+
+    def receive(self) -> tuple[bool, dict[str, float]]:
+        """Whether it is done, and the numbers of its next line by key."""
+        line = self._next_line()
+        self._other.append(line)
+        _, kind, *fields = line.decode(errors="replace").split()
+        numbers = {}
+        for field in fields:
+            key, _, text = field.partition("=")
+            try:
+                numbers[key] = float(text)
+            except ValueError:
+                raise ProgramError(f"{field!r} is not key=number") from None
+        if len(numbers) < len(fields) or "reward" not in numbers or kind not in ("step", "done"):
+            raise ProgramError("a line needs step or done, a reward, and each key once")
+        if not math.isfinite(sum(numbers.values())):
+            for key in (key for key, number in numbers.items() if not math.isfinite(number)):
+                raise ProgramError(f"{key} is {numbers[key]}; it must be a finite number")
+        return kind == "done", numbers
+
+    def _next_line(self) -> bytes:
+        deadline, received = time.monotonic() + self._timeout, 0
+        while True:
+            if self._buffer and (line := self._buffered_line()):
+                return line
+            if received > MOST_BYTES_A_STEP or len(self._buffer) > _LONGEST_LINE:
+                raise ProgramError(
+                    f"it floods its output: over {MOST_BYTES_A_STEP >> 20} MB in a step, or 1 MB in a line"
+                )
+            left = deadline - time.monotonic()
+            if left < 0:
+                raise ProgramError(
+                    f"it printed no `candid step` or `candid done` for {self._timeout:g} s; does it flush?"
+                )
+            # Now and then, since a child that it has left behind may keep the pipe open.
+            events = self._poll.poll(1000 * min(left, 0.5))
+            if not events and self._process.has_ended():
+                raise ProgramError(self._why_it_ended())
+            for descriptor, _ in events:
+                received += self._read(descriptor)
+
+    def _buffered_line(self) -> bytes | None:
+        """Drops the program's other output up to the next line that is ours."""
+        while True:
+            head, newline, rest = self._buffer.partition(b"\n")
+            if not newline:
+                return None
+            if head.startswith(_PREFIXES):
+                self._buffer = rest
+                return head
+            start = self._buffer.find(b"\ncandid ")
+            end = self._buffer.rfind(b"\n") if start < 0 else start
+            self._other.append(self._buffer[max(0, end - 2000) : end])
+            self._buffer = self._buffer[end + 1 :]
+
+    def _read(self, descriptor: int) -> int:
+        data = os.read(descriptor, 65536)
+        if descriptor == self._err:
+            self._other.append(data[-2000:].rstrip(b"\n"))
+            if not data:
+                self._poll.unregister(descriptor)
+        elif data:
+            self._buffer += data
+        elif self._buffer.startswith(b"candid done"):  # Its last line need not end.
+            self._buffer += b"\n"
+        else:
+            raise ProgramError(self._why_it_ended())
+        return len(data)
+
+    def _why_it_ended(self) -> str:
+        self._wait_for_its_end()
+        status = self._process.status
+        how = "closed its output" if status is None else f"ended with the status {status}"
+        return f"it {how} before `candid done`"
+
+    def _wait_for_its_end(self) -> None:
+        deadline, pause = time.monotonic() + _SECONDS_TO_END, 5e-5
+        while True:
+            has_ended = self._process.has_ended()
+            for descriptor, _ in self._poll.poll(0):
+                if data := os.read(descriptor, 65536):
+                    self._other.append(data[-2000:])
+            if has_ended or time.monotonic() > deadline:
+                return
+            time.sleep(pause := min(2 * pause, 0.01))
+
+    def close(self, is_done: bool = False) -> None:
+        """A program that is done gets a moment to end by itself."""
+        try:
+            if is_done:
+                self._wait_for_its_end()
+        finally:
+            self._process.kill()
+            self._close_pipes()
+
+    def _close_pipes(self) -> None:
+        for descriptor in (self._replies, self._out, self._err):
+            with contextlib.suppress(OSError):
+                os.close(descriptor)
