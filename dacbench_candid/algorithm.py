@@ -211,7 +211,7 @@ def _listed(instances: Instances, name: str) -> Sequence[Any]:
         os.path.join(glob.escape(str(instances)), "**")
         if Path(instances).is_dir()
         else str(instances)
-    )  # noqa: PTH118
+    )
     files = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))  # noqa: PTH207
     if not files:
         raise ValueError(f"{name} is {str(instances)!r}, which is no folder of files, or pattern")

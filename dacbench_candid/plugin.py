@@ -14,9 +14,10 @@ from dacbench.envs.policies import OPTIMAL_POLICIES
 
 if TYPE_CHECKING:
     from dacbench_candid.base import CandidBenchmark
+    from dacbench_candid.base.batched import BatchedBenchmark
 
 
-def register(*benchmarks: type[CandidBenchmark]) -> None:
+def register(*benchmarks: type[CandidBenchmark] | type[BatchedBenchmark]) -> None:
     """Make benchmarks importable from DACBench and known to Gymnasium. Idempotent."""
     for benchmark in benchmarks:
         _export(dacbench.benchmarks, benchmark)

@@ -126,7 +126,9 @@ def evaluate(
     return evaluation
 
 
-def benchmark_of(trained_on: dict[str, Any] | None, given: Any) -> BenchmarkSettings:
+def benchmark_of(
+    trained_on: dict[str, Any] | None, given: Any, is_own: bool = False
+) -> BenchmarkSettings:
     """The policy's own benchmark with the given settings on top, unless they name another."""
     if isinstance(given, BenchmarkSettings):
         return given
@@ -139,7 +141,8 @@ def benchmark_of(trained_on: dict[str, Any] | None, given: Any) -> BenchmarkSett
         return as_benchmark(flags)
     # A colleague's file must not decide what is imported, or what it is called with.
     harmless = trained_on and (
-        (registry.find(trained_on["name"]) and not trained_on.get("command"))
+        is_own
+        or (registry.find(trained_on["name"]) and not trained_on.get("command"))
         or (is_dacbench(trained_on["name"]) and _is_inert(trained_on["options"]))
     )
     if "name" not in flags and not harmless and (trained_on or not flags):

@@ -40,6 +40,28 @@ def load(path: str | Path, learner: Any = None) -> Any:
     return policy
 
 
+def select(path: Path, method: str | None, seed: int | None) -> Path:
+    """The one policy file under a folder that has this method and this seed."""
+    found = find_policies(path)
+    origins = {each: POLICY.read(each)[1].get("origin", {}) for each in found}
+    runs = {
+        each: (origin.get("settings", {}).get("learner", "").casefold(), origin.get("seed"))
+        for each, origin in origins.items()
+    }
+    matches = [
+        each
+        for each, (own_method, own_seed) in runs.items()
+        if (method is None or own_method == method.casefold()) and seed in (None, own_seed)
+    ]
+    if len(matches) != 1:
+        methods, seeds = (sorted(set(map(str, own))) for own in zip(*runs.values(), strict=True))
+        raise ValueError(
+            f"{len(matches)} policies in {path} match; name one, such as {(matches or found)[0]}, "
+            f"or choose with --method ({', '.join(methods)}) and --seed ({', '.join(seeds)})"
+        )
+    return matches[0]
+
+
 def _load_mlp(arrays: Arrays, facts: Content, shared: Shared) -> BasePolicy:
     layout = Layout.from_facts(facts["layout"])
     layers = [arrays[f"layer_{i}"] for i in range(len(layout.shapes))]

@@ -46,7 +46,9 @@ class Coding:
         self.span = self._on_scale(self.high) - self.start
         self._phase = DITHER_START + DITHER_A_DIMENSION * np.arange(len(dimensions))
         self._unordered = [m for m, each in enumerate(dimensions) if each.kind == "unordered"]
-        self._has_log, self._has_whole = bool(self._log.any()), bool(self._whole.any())
+        self._has_log = bool(self._log.any())
+        self._has_whole = bool(self._whole.any())
+        self._is_all_whole = bool(self._whole.all())
 
     def _on_scale(self, values: np.ndarray) -> np.ndarray:
         return np.log(values, out=values.astype(float), where=self._log)
@@ -74,7 +76,8 @@ class Coding:
             for m in self._unordered:
                 shares = (units[:, self.outputs[m]] + LEAST_SHARE).cumsum(1)
                 values[:, m] = (shares < dither[:, m, None] * shares[:, -1:]).sum(1)
-        return np.minimum(np.maximum(values, self.low), self.high) - self._offset
+        entries = np.minimum(np.maximum(values, self.low), self.high) - self._offset
+        return entries.astype(np.int64) if self._is_all_whole else entries
 
 
 @dataclass(frozen=True)

@@ -21,15 +21,39 @@ def _torch_generator() -> Any:
     return getattr(sys.modules.get("torch"), "default_generator", None)
 
 
-def _read() -> tuple[Any, Any]:
+def _torch_state() -> Any:
     torch = _torch_generator()
-    return random.getstate(), torch and torch.get_state()
+    return torch and torch.get_state()
 
 
-def _write(state: tuple[Any, Any]) -> None:
-    random.setstate(state[0])
-    if state[1] is not None:
-        _torch_generator().set_state(state[1])
+def _set_torch_state(state: Any) -> None:
+    if state is not None:
+        _torch_generator().set_state(state)
+
+
+class _PythonState:
+    """Copying this state takes longer than a cheap env's step, and most envs never draw from it.
+
+    So it is kept as its seed, for as long as its next number is still the seed's first.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._first_number = random.Random(seed).getrandbits(32)
+        self._state: Any = None
+
+    def save(self) -> None:
+        if self._state is not None:
+            self._state = random.getstate()
+        elif random.getrandbits(32) != self._first_number:
+            version, (*words, position), spare_normal = random.getstate()
+            self._state = version, (*words, position - 1), spare_normal  # Puts the number back.
+
+    def restore(self) -> None:
+        if self._state is None:
+            random.seed(self._seed)
+        else:
+            random.setstate(self._state)
 
 
 class GlobalState:
@@ -39,12 +63,15 @@ class GlobalState:
 
     def __init__(self) -> None:
         self._bits = np.random.MT19937(0)
-        self._saved: tuple[Any, Any] | None = None
+        self._python = _PythonState(0)
+        self._torch: Any = None
 
     @classmethod
     def release(cls) -> None:
         if cls._holder is not None:
-            cls._holder._saved, cls._holder = _read(), None
+            cls._holder._python.save()
+            cls._holder._torch = _torch_state()
+            cls._holder = None
 
     def take(self) -> None:
         """Make the global generators go on from where this state's last draw left them."""
@@ -52,12 +79,13 @@ class GlobalState:
         _NUMPY.set_bit_generator(self._bits)
         if GlobalState._holder is not self:
             GlobalState.release()
-            if self._saved:
-                _write(self._saved)
+            self._python.restore()
+            _set_torch_state(self._torch)
             GlobalState._holder = self
 
     def seed(self, seed: int) -> None:
-        self._saved = None
+        self._python = _PythonState(seed)
+        self._torch = None
         self.take()
         random.seed(seed)
         np.random.seed(seed)
@@ -68,14 +96,16 @@ class GlobalState:
 @contextmanager
 def borrowed_generators() -> Iterator[None]:
     GlobalState.release()
-    bits, numpy_state, others = _NUMPY.get_bit_generator(), np.random.get_state(False), _read()
+    bits, numpy_state = _NUMPY.get_bit_generator(), np.random.get_state(False)
+    python_state, torch_state = random.getstate(), _torch_state()
     try:
         yield
     finally:
         GlobalState.release()
         _NUMPY.set_bit_generator(bits)
         np.random.set_state(numpy_state)
-        _write(others)
+        random.setstate(python_state)
+        _set_torch_state(torch_state)
 
 
 def reseed_private_generators(env: Any, seed: int) -> None:

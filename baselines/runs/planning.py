@@ -27,6 +27,7 @@ from baselines.settings.messages import describe_error, differences, unknown
 from baselines.settings.metrics import split_direction
 from dacbench_candid.external import ProgramError
 
+_AUTO_BINS = {"levels": [5]}
 _SECONDS_WORTH_SPREADING = 0.01
 
 
@@ -139,6 +140,9 @@ class Planner:
     def settle(self, request: Request, begun: Iterable[Begun] = ()) -> RunSettings:
         """The settings that a request stands for, in a folder that has begun these."""
         wanted = request.settings()
+        if request.method.needs_bins and request.preset == "auto" and not wanted.bins:
+            ranges = self.problem(wanted).actions.ranges
+            wanted = wanted.replace(bins={each.name: _AUTO_BINS for each in ranges})
         if wanted.bins:
             wanted = wanted.replace(
                 bins=with_integer_ranges(self.problem(wanted).actions, wanted.bins)

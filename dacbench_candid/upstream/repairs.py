@@ -93,7 +93,8 @@ class CMAESLogRegret(CMAESBudget):
     def step(self, action: Any) -> Any:
         _, _, terminated, truncated, info = super().step(action)
         core: Any = self.unwrapped
-        fitness, has_improved = core.es.parameters.population.f, info["best_fitness"] < self._best
+        fitness = np.asarray(core.es.parameters.population.f, float)
+        has_improved = info["best_fitness"] < self._best
         finite = fitness[np.isfinite(fitness)]
         spread = _log_regret(float(np.ptp(finite)) if len(finite) else 0.0)
         self._first_spread = spread if self._first_spread is None else self._first_spread

@@ -1,0 +1,133 @@
+"""`explain`"""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from baselines.api.evaluation import adopt, benchmark_of
+from baselines.explaining.findings import Findings, examine
+from baselines.explaining.traces import Trials
+from baselines.formats.versions import POLICY
+from baselines.policies.base import POLICY_FILE, BasePolicy, find_policies
+from baselines.policies.loading import load
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import stream
+from baselines.report.explanation import write_explanation
+from baselines.report.writing import EXPLANATION
+from baselines.runs import trust
+from baselines.runs.store import SettingFolder
+from baselines.settings.config import BenchmarkSettings, as_benchmark
+
+
+@dataclass(frozen=True)
+class Explanation:
+    folder: Path
+    page: str
+    """In Markdown."""
+    findings: dict[str, Findings]
+    """By method."""
+
+
+@np.errstate(under="ignore")
+def explain(
+    policy: Any,
+    benchmark: Any = None,
+    *,
+    out: str | Path | None = None,
+    split: str | None = None,
+    episodes: int = 50,
+    seed: int = 0,
+    learner: Any = None,
+) -> Explanation:
+    """Play a policy, and write a page with pictures of what it does.
+
+    Args:
+        policy: One of ours, its file, or a folder of runs, of which each method's first seed is
+            taken. The other methods in its folder of runs are drawn beside it.
+        benchmark: As for `evaluate`. Your own runs need none.
+        out: By default `explanation` in the folder of runs, where `report` finds it.
+    """
+    if episodes < 1:
+        raise ValueError(f"episodes is {episodes}; it must be at least 1")
+    paths = [] if isinstance(policy, BasePolicy) else _first_seeds(Path(policy))
+    asked = [load(path, learner) for path in paths] or [policy]
+    home = _folder_of_runs(paths[0]) if paths else None
+    if out is None and home is None:
+        raise ValueError("this policy is in no folder of runs; give --out")
+    folder = Path(out) if out is not None else Path(str(home), EXPLANATION)
+    if len({repr(_trained_on(each)) for each in asked}) > 1:
+        raise ValueError(f"{policy} has runs on several benchmarks; name one, such as {paths[0]}")
+    own = asked[0].origin.get("settings") or {}
+    is_named = benchmark is None or isinstance(benchmark, str | dict | BenchmarkSettings)
+    if is_named:
+        benchmark = benchmark_of(own.get("benchmark"), benchmark, bool(paths) and _is_own(paths[0]))
+    labelled = _labelled([*asked, *(_beside(home, paths, asked[0], learner) if home else ())])
+    with Problem(benchmark, own.get("holdout", 0.0)) as problem:
+        split = split or problem.main_split
+        if split not in problem.splits:
+            raise ValueError(f"the split is {split!r}; this benchmark has {list(problem.splits)}")
+        seeds = stream(seed, "explain").integers(2**32, size=episodes).tolist()
+        trials = Trials(problem, split, seeds, own.get("max_episode_steps", 1_000_000))
+        for each in labelled.values():
+            adopt(problem, each)
+        traces = {label: trials.trace(each) for label, each in labelled.items()}
+        static = (labelled["static"], traces["static"]) if "static" in labelled else None
+        labels = list(labelled)[: len(asked)]
+        dynamic = [name for name in labels if labelled[name].kind not in ("constant", "random")]
+        findings = {
+            label: examine(labelled[label], traces[label], trials, static)
+            for label in dynamic or labels
+        }
+    title = f"{benchmark.label if is_named else 'The env'}: {episodes} episodes on the {split} set"
+    return Explanation(folder, write_explanation(folder, title, findings, traces), findings)
+
+
+def _first_seeds(path: Path) -> list[Path]:
+    firsts: dict[Path, Path] = {}
+    for found in sorted(find_policies(path), key=lambda each: (len(each.parent.name), each)):
+        firsts.setdefault(found.parent.parent, found)
+    return sorted(firsts.values())
+
+
+def _folder_of_runs(path: Path) -> Path | None:
+    parents = path.resolve().parents
+    is_stored = path.name == POLICY_FILE and len(parents) > 3 and parents[2].name == "runs"
+    return parents[3] if is_stored else None
+
+
+def _trained_on(policy: BasePolicy) -> dict[str, Any] | None:
+    stored = (policy.origin.get("settings") or {}).get("benchmark")
+    return stored and as_benchmark(stored).identity()
+
+
+def _is_own(path: Path) -> bool:
+    """Whether this user trained it, so that the code which it names may run."""
+    if _folder_of_runs(path) is None:
+        return False
+    signed = SettingFolder(path.resolve().parents[1]).description().get("signature")
+    stored = POLICY.read(path)[1]["origin"]["settings"]["benchmark"]
+    return trust.is_own(as_benchmark(stored), signed)
+
+
+def _beside(home: Path, paths: list[Path], first: BasePolicy, learner: Any) -> list[BasePolicy]:
+    """The other methods' policies on the same benchmark, as far as they can be loaded."""
+    taken = {path.resolve().parents[1] for path in paths}
+    others = []
+    for path in _first_seeds(home / "runs"):
+        if path.parents[1] not in taken:
+            with contextlib.suppress(ValueError, ModuleNotFoundError):
+                others.append(load(path, learner))
+    return [other for other in others if _trained_on(other) == _trained_on(first)]
+
+
+def _labelled(policies: list[BasePolicy]) -> dict[str, BasePolicy]:
+    labelled: dict[str, BasePolicy] = {}
+    for policy in policies:
+        name = (policy.origin.get("settings") or {}).get("learner", policy.kind)
+        labelled[f"{name} {len(labelled) + 1}" if name in labelled else name] = policy.precise()
+    return labelled

@@ -1,0 +1,1 @@
+"""What a policy does, found out by playing it."""

@@ -1,0 +1,71 @@
+"""All that is found out about one policy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from baselines.explaining import probes
+from baselines.explaining.traces import Trace, Trials
+from baselines.policies.base import BasePolicy
+from baselines.policies.linear import LinearPolicy
+from baselines.problems import spaces
+
+MOST_HIDDEN = 16
+"""Of more observations, those to which the policy responds most."""
+_BLIND = ("constant", "schedule", "random")
+_NETWORKS = ("mlp", "module", "network")
+
+
+@dataclass
+class Findings:
+    policy: BasePolicy
+    trace: Trace
+    constant: BasePolicy
+    """What it is compared with."""
+    constant_trace: Trace
+    constant_label: str
+    costs: dict[str, np.ndarray] = field(default_factory=dict)
+    """By observation, the costliest first: the return lost in each episode by hiding it."""
+    responses: dict[str, probes.Response] = field(default_factory=dict)
+    imitation: LinearPolicy | None = None
+    imitation_return: float = np.nan
+
+    @property
+    def gain(self) -> float:
+        return float(self.trace.returns.mean() - self.constant_trace.returns.mean())
+
+    @property
+    def share_kept(self) -> float:
+        """Of the gain over the constant, by the imitation. NaN if there is no gain."""
+        kept = self.imitation_return - self.constant_trace.returns.mean()
+        return kept / self.gain if self.gain > 0 else np.nan
+
+
+def examine(
+    policy: BasePolicy, trace: Trace, trials: Trials, static: tuple[BasePolicy, Trace] | None
+) -> Findings:
+    if static is None:
+        typical = probes.typical_constant(policy, trace)
+        found = Findings(policy, trace, typical, trials.trace(typical), "its own median action")
+    else:
+        found = Findings(policy, trace, *static, "static")
+    if policy.kind in _BLIND:
+        return found
+    names = spaces.feature_names(policy.observation_space, trace.features.shape[1])
+    varied = np.flatnonzero(np.ptp(trace.features, axis=0)).tolist()
+    responses = {place: probes.response(policy, trace, place) for place in varied}
+    strongest = sorted(varied, key=lambda place: -_strength(responses[place]))[:MOST_HIDDEN]
+    costs = {place: probes.hiding_costs(policy, trace, trials, place) for place in strongest}
+    for place in sorted(costs, key=lambda place: -costs[place].mean()):
+        found.costs[names[place]] = costs[place]
+        found.responses[names[place]] = responses[place]
+    if policy.kind in _NETWORKS:
+        found.imitation = probes.imitation(policy, trace)
+        found.imitation_return = float(trials.trace(found.imitation).returns.mean())
+    return found
+
+
+def _strength(response: probes.Response) -> float:
+    return sum(np.ptp(own) / (np.abs(own).max() or 1) for own in response.values.values())
