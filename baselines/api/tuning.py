@@ -93,7 +93,7 @@ def tune(
 
 def _begun(recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings) -> list[Begun]:
     """The settings that a journal's search started from."""
-    if recorded is None:
+    if recorded is None or "learner" not in recorded:
         return []
     own = {key: value for key, value in recorded.items() if key in RunSettings.model_fields}
     return [Begun(RunSettings.model_validate({**own, "benchmark": benchmark}))]

@@ -53,13 +53,16 @@ class Actions:
             )
         return tuple(dimension.count for dimension in self.dimensions)
 
+    @property
+    def unbounded(self) -> list[Parameter]:
+        return [parameter for parameter in self.ranges if not parameter.high - parameter.low < 1e30]
+
     def check_bounded(self) -> None:
-        for parameter in self.ranges:
-            if not parameter.high - parameter.low < 1e30:
-                raise ValueError(
-                    f"the parameter {parameter.name} is unbounded; give its Box finite bounds, "
-                    f"or use --bins {parameter.name}=5@0:1"
-                )
+        for parameter in self.unbounded:
+            raise ValueError(
+                f"the parameter {parameter.name} is unbounded; give its Box finite bounds, "
+                f"or use --bins {parameter.name}=5@0:1"
+            )
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """A uniformly random action."""

@@ -140,9 +140,8 @@ class Planner:
     def settle(self, request: Request, begun: Iterable[Begun] = ()) -> RunSettings:
         """The settings that a request stands for, in a folder that has begun these."""
         wanted = request.settings()
-        if request.method.needs_bins and request.preset == "auto" and not wanted.bins:
-            ranges = self.problem(wanted).actions.ranges
-            wanted = wanted.replace(bins={each.name: _AUTO_BINS for each in ranges})
+        if not wanted.bins:
+            wanted = wanted.replace(bins=self._implied_bins(request, wanted))
         if wanted.bins:
             wanted = wanted.replace(
                 bins=with_integer_ranges(self.problem(wanted).actions, wanted.bins)
@@ -150,6 +149,13 @@ class Planner:
         settings = request.resumed(wanted, begun)
         self._requests.setdefault(settings.id, []).append(request.record)
         return settings
+
+    def _implied_bins(self, request: Request, settings: RunSettings) -> Any:
+        if request.method.needs_bins and request.preset == "auto":
+            return {each.name: _AUTO_BINS for each in self.problem(settings).actions.ranges}
+        given = request.all_overrides.get("bins")
+        # An unbounded parameter has no true range to search, so the Q-learners' bins hold for all.
+        return given if given and self.problem(settings).actions.unbounded else {}
 
     def check(
         self, settings: RunSettings, seeds: Iterable[int], learner: MethodSource | None = None

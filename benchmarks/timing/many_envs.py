@@ -41,7 +41,7 @@ def cartpole(python: str, rounds: int = 5) -> None:
 def genetic_algorithm(seeds: int = 3, steps: int = 40_000) -> None:
     """SAQL with an update every 4 steps, one seed at a time."""
     same = {"steps": steps, "eval_every": steps, "use_test_set": False}
-    same["preset"] = DATA / "first-presets/onemax-ga.toml"
+    same["preset"] = DATA / "presets/onemax-ga.toml"
     found: dict[int, list] = {1: [], 16: []}
 
     def run(seed: int, n_envs: int) -> None:

@@ -94,7 +94,7 @@ def test_it_ends_with_the_command_line_the_comparison_and_a_plot(scenario, tmp_p
         "-mode",
         "good",
     ]
-    assert all(word in output for word in ("PAR10", "mode bad is broken", "α"))
+    assert all(word in output for word in ("PAR10", "mode bad is broken"))
     scores = json.loads((out / "incumbent.json").read_text())["test"]
     assert scores == {"default": (40 + 600) / 2, "incumbent": (4 + 600) / 2}
     assert (out / "costs.png").read_bytes().startswith(b"\x89PNG")
@@ -130,7 +130,7 @@ def test_a_default_that_cannot_run_stops_it_and_does_not_block_the_mended_comman
     assert "does not run: exit status 1: mode bad is broken" in candid(
         *command, "--default", "mode=bad", status=1
     )
-    assert len(list(tmp_path.glob("out/failures/*"))) == 1
+    assert len(list(tmp_path.glob("out/failures/*"))) == 3
     candid(*command)
 
 

@@ -160,8 +160,8 @@ def test_a_journal_resumes_with_its_own_proposals(tmp_path, monkeypatch):
         journal=path,
     )
     assert len(calls) == 2 and dict(resumed.incumbent) == dict(whole.incumbent)
-    with pytest.raises(ValueError, match="runs: was 30, now 31"):
-        configure(valley, conditional_space(), range(9), runs=31, journal=path)
+    with pytest.raises(ValueError, match="seed: was 0, now 1"):
+        configure(valley, conditional_space(), range(9), runs=30, seed=1, journal=path)
 
 
 SEARCHES = {
@@ -185,7 +185,7 @@ SEARCHES = {
 @pytest.mark.parametrize("kind", SEARCHES)
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.filterwarnings("ignore:.*met an error")
-def test_accidents_at_random_leave_no_trace_after_a_rerun(kind, seed, tmp_path):
+def test_a_rerun_mends_a_plan_s_accidents_and_spends_no_budget_twice(kind, seed, tmp_path):
     rng, path = random.Random(seed), tmp_path / "journal.jsonl"
 
     def flaky(cost, *run):
@@ -198,7 +198,13 @@ def test_accidents_at_random_leave_no_trace_after_a_rerun(kind, seed, tmp_path):
     def sound(cost, *run):
         return cost(*run)
 
-    assert SEARCHES[kind](flaky, path).accidents
+    first = SEARCHES[kind](flaky, path)
+    assert first.accidents
+    if kind != "published":
+        calls = []
+        again = SEARCHES[kind](lambda *run: calls.append(run) or sound(*run), path)
+        assert again.incumbent == first.incumbent and not calls
+        return
     mended, undisturbed = SEARCHES[kind](sound, path), SEARCHES[kind](sound, None)
     assert mended.incumbent == undisturbed.incumbent
     assert [cost for _, cost in mended.history] == [cost for _, cost in undisturbed.history]
@@ -215,11 +221,11 @@ def test_a_failure_stays_but_a_forgotten_return_is_tried_again(tmp_path):
 def test_version_1_s_stored_exceptions_are_tried_again_and_its_divergences_stay(tmp_path):
     path, calls = tmp_path / "journal.jsonl", []
     CSE(range(3), [0]).optimize(lambda arm, _: arm + 0.5, path)
-    text = path.read_text().replace('"format_version": 2', '"format_version": 1')
+    text = path.read_text().replace('"format_version": 3', '"format_version": 1')
     text = text.replace('"cost": 0.5', '"failure": "ConnectionError: down"')
     path.write_text(text.replace('"cost": 1.5', '"failure": "diverged by step 9: not finite"'))
     assert CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or 0, path).arm == 0
-    assert calls == [0] and path.read_text().startswith('{"format_version": 2')
+    assert calls == [0] and path.read_text().startswith('{"format_version": 3')
 
 
 @pytest.mark.parametrize("guided", [False, True])

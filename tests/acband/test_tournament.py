@@ -187,7 +187,7 @@ def test_after_an_upgrade_a_journal_carries_on_with_its_own_configurations(begun
     with pytest.raises(ValueError, match=r"configurations\.0\.x: was"):
         in_space().optimize(distance, path)  # Without an upgrade, the user has changed the space.
     change_version(path)
-    with pytest.warns(UserWarning, match="another ConfigSpace"):
+    with pytest.warns(UserWarning, match="other versions of the libraries"):
         resumed = in_space().optimize(lambda *run: calls.append(run) or distance(*run), path)
     assert len(calls) == len(whole.history) - 3
     assert isinstance(resumed.incumbent, Configuration)

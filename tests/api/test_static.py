@@ -11,6 +11,7 @@ from scipy import stats
 from toy_envs import Global
 
 from baselines import evaluate, make_settings, report, train
+from baselines.methods import episodes, training
 from baselines.problems.problem import Problem
 from baselines.runs.store import Store
 from baselines.training import references
@@ -40,18 +41,18 @@ def test_static_takes_no_more_steps_than_the_learners_get(benchmark, steps):
 
 
 def test_static_resumes_without_playing_its_blocks_again(monkeypatch):
-    monkeypatch.setattr(references, "SECONDS_BETWEEN_EVENTS", -1)
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_EVENTS", -1)
     settings, played = make_settings("static", "toy_envs:Ends", steps=200), []
     first, second = (references.StaticSearch(settings, [0], Problem.of(settings)) for _ in range(2))
     events = iter(first)
     next(event for event in events if event.progress > 0.6)
     second.restore(0, *first.export(0))
-    before, play = first.episodes, references.play_many
+    before, play = first.summary(0)["episodes"], episodes.play_seeded
     list(events)
-    monkeypatch.setattr(references, "play_many", lambda *args: played.append(1) or play(*args))
+    monkeypatch.setattr(episodes, "play_seeded", lambda *a: played.extend(a[3]) or play(*a))
     list(second)
     assert untimed(first.logs[0].curve) == untimed(second.logs[0].curve)
-    assert len(played) == first.episodes - before
+    assert len(played) == first.summary(0)["episodes"] - before
 
 
 def test_all_methods_play_the_same_episodes():

@@ -101,7 +101,7 @@ def test_other_faults_are_named(tmp_path, text, message):
 
 
 def test_a_file_past_the_limit_is_refused_before_parsing(tmp_path):
-    with pytest.raises(InstanceFileError, match="past the limit of 5,000,000 rows"):
+    with pytest.raises(InstanceFileError, match="past the limit of 5,000,000 lines"):
         read(tmp_path, b"x\n" * (instance_files.MAX_ROWS + 200))
 
 

@@ -27,7 +27,7 @@ def test_every_flag_of_the_first_release_is_there(data):
         assert set(flags) <= set(candid(*command.split(), "--help").split())
 
 
-@pytest.mark.parametrize("old", aliases.MOVED)
+@pytest.mark.parametrize("old", [old for old, homes in aliases.MOVED.items() if homes])
 def test_a_moved_module_is_the_same_code(old):
     module = importlib.import_module(f"baselines.{old}")
     home = importlib.import_module(f"baselines.{aliases.MOVED[old][0]}")

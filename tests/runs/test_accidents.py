@@ -18,7 +18,7 @@ from baselines.runs.store import RunFolder, Store
 TUNE = ["tune", "iql", "--benchmark", "toy_envs:Flaky", "--episodes", 80, "--runs", 8, *TINY_FLAGS]
 
 
-def test_a_search_under_random_accidents_reruns_to_the_undisturbed_incumbent(tmp_path, monkeypatch):
+def test_a_search_outlasts_random_accidents_and_a_rerun_changes_nothing(tmp_path, monkeypatch):
     """Exceptions, a stale file handle, a killed worker and a hung env, in real workers."""
     chaos, accidents = tmp_path / "chaos", ["raise", "raise", "stale", "die", "hang", *["none"] * 3]
     random.Random(0).shuffle(accidents)
@@ -26,7 +26,10 @@ def test_a_search_under_random_accidents_reruns_to_the_undisturbed_incumbent(tmp
     monkeypatch.setenv("CHAOS", str(chaos))
     command = [*TUNE, "--fresh-seeds", 0, "--workers", 1, "--out"]
     output = candid(*command, tmp_path / "out", "--time-limit", 8, status=1)
-    assert "a rerun tries them again" in output and not chaos.read_text()
+    assert "met an error" in output and not chaos.read_text()
+    before = {
+        name: (tmp_path / "out" / name).read_text() for name in ("incumbent.toml", "runs.csv")
+    }
     assert "time limit of 8 s" in (tmp_path / "out/runs.csv").read_text()
     chaos.unlink()
     monkeypatch.setattr(running.Resources, "executor", lambda *_: executors.InProcess())
@@ -39,10 +42,12 @@ def test_a_search_under_random_accidents_reruns_to_the_undisturbed_incumbent(tmp
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", stale)
-        candid(*command, tmp_path / "out")
+        candid(*command, tmp_path / "out", status=1)
+        candid(*command, tmp_path / "stale")
     candid(*command, tmp_path / "whole")
-    for name in ("incumbent.toml", "runs.csv"):
-        assert (tmp_path / "out" / name).read_text() == (tmp_path / "whole" / name).read_text()
+    for name, text in before.items():
+        assert (tmp_path / "out" / name).read_text() == text
+        assert (tmp_path / "stale" / name).read_text() == (tmp_path / "whole" / name).read_text()
 
 
 def test_tune_fails_if_its_fresh_seeds_do(tmp_path, monkeypatch, in_process):
@@ -90,7 +95,9 @@ def test_an_env_that_raises_while_the_plan_is_made_stops_no_other(tmp_path, in_p
 
 def test_planning_holds_one_env_and_estimates_an_order_once(tmp_path, monkeypatch):
     estimates, closed = [], []
-    monkeypatch.setattr(planning, "automatic_order", lambda *_: estimates.append(1) or (1, 0))
+    monkeypatch.setattr(
+        "baselines.methods.q.method.automatic_order", lambda *_: estimates.append(1) or (1, 0)
+    )
     monkeypatch.setattr(planning.Problem, "close", lambda self: closed.append(self))
     planner, store = Planner(), Store(tmp_path)
     for lr in (0.1, 0.2):
@@ -110,7 +117,7 @@ def test_a_gpu_gets_one_worker_and_is_not_looked_for_on_the_submitting_host(monk
         make_settings("saql"), [0]
     )
     with pytest.raises(ValueError, match="no such CUDA GPU"):
-        running.Resources(device="cuda:77").planner()
+        running.Resources(device="cuda:77").planner().check(make_settings("saql"), [0])
 
 
 def test_the_memory_guard_counts_a_worker_s_own_size(monkeypatch):

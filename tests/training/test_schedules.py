@@ -50,7 +50,8 @@ def test_a_rare_huge_reward_is_squashed_for_learning():
             return seen, 1e30 if self.np_random.random() < 0.05 else 1.0, *rest
 
     trainer = trained(
-        make_settings("iql", preset="auto", steps=120, **TINY), problem=Problem(Spiky)
+        make_settings("iql", preset="auto", steps=120, squash_rewards=True, **TINY),
+        problem=Problem(Spiky),
     )
     returns = trainer.engine.replay.records[0, :, trainer.engine.replay.RETURN]
     assert 100 < returns[:50].max() == pytest.approx(returns[60:].max()) and returns.max() < 300

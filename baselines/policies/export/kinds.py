@@ -35,11 +35,13 @@ def check_kind(policy: BasePolicy) -> None:
 
 
 def observation_names(policy: Any) -> list[str]:
-    count = spaces.count_features(policy.observation_space)
     if hasattr(policy, "layout"):
         count = policy.layout.n_features
     elif hasattr(policy, "standardiser"):
         count = len(policy.standardiser.centre) - 1
+    else:  # It ignores them. A policy of the first release does not record their number.
+        space = policy.observation_space
+        count = spaces.count_features(space) if space.keys() - {"kind"} else 0
     return spaces.feature_names(policy.observation_space, count)
 
 

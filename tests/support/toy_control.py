@@ -1,0 +1,57 @@
+"""Small declared benchmarks whose best policies are known."""
+
+import random
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace, Float, Integer
+
+from dacbench_candid import benchmark
+
+
+@benchmark({"x": (0.0, 1.0)}, train=range(8), test=range(8, 16), observations=["aim", "noise"])
+def Follow(instance, rng, steps=8, bad_step=-1):
+    """Feedback is everything: x should be the aim, which is drawn anew at each step."""
+    reward = 0.0
+    for step in range(steps):
+        aim = np.nan if step == bad_step else rng.random()
+        chosen = yield [aim, rng.random()], reward
+        reward = -abs(chosen["x"] - aim)
+    return [0, 0], reward, {"last_miss": -reward}
+
+
+@Follow.rule(gain=(0.0, 2.0))
+def halfway(seen, gain=0.4):
+    return {"x": gain * seen["aim"]}
+
+
+@benchmark({"x": (0.0, 1.0)}, train=[0])
+def Ramp(instance, rng):
+    """Time is everything."""
+    reward = 0.0
+    for step in range(8):
+        chosen = yield [0.0], reward
+        reward = -abs(chosen["x"] - step / 7)
+    return [0], reward
+
+
+@benchmark({"x": (0.0, 1.0)}, train=[0])
+def Dice(instance, rng):
+    """Draws from Python's global generator, but only once a large x has come."""
+    reward = 0.0
+    for _ in range(6):
+        chosen = yield [0.0], reward
+        reward = random.random() if chosen["x"] > 0.5 else 0.0
+    return [0], reward
+
+
+MIXED = ConfigurationSpace(
+    {"move": ["swap", "in*/sert", "flip"], "width": [1, 2, 8], "Z": (-1.0, 3.0)}
+)
+MIXED.add(Float("rate", (1e-4, 1.0), log=True), Integer("size", (3, 40), log=True))
+
+
+@benchmark(MIXED, train=[0], observations=["a", 'b"\\??/\né', "c"])
+def Mixed(instance, rng):
+    for _ in range(6):
+        chosen = yield rng.normal(size=3) * [1, 50, 0.01], 0.0
+    return [0, 0, 0], chosen["Z"]
