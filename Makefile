@@ -1,15 +1,27 @@
 PYTHON ?= python3
 OUT ?= out/demo
 
-.PHONY: demo test docs install
+.PHONY: demo test test-all test-slurm docs install
 
-# Four learning curves on the two-dimensional benchmark, with the paper's hyperparameters.
+TOX = .tox/.runner/bin/tox
+
+# The README's example, and the paper's four learning curves on the two-dimensional benchmark.
 demo: install
-	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 2000 --seeds 2 --out $(OUT)
+	PYTHONPATH=examples .venv/bin/candid train static linear csa --benchmark my_es:MyES \
+		--preset auto --episodes 1000 --seeds 5 --out $(OUT)/es
+	PYTHONPATH=examples .venv/bin/candid explain $(OUT)/es
+	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 2000 --seeds 2 --out $(OUT)/paper
 
-# Lint, types and tests. Interpreters that this machine lacks are reported as SKIP.
-test: .tox/.runner/bin/tox
-	.tox/.runner/bin/tox run-parallel --parallel 2 --parallel-no-spinner $(TOXFLAGS)
+# Lint, types and all tests, in one environment.
+test: $(TOX)
+	$(TOX) run -e full $(TOXFLAGS)
+
+# Also every interpreter, without torch, and DACBench's own suite. Missing ones are reported as SKIP.
+test-all: $(TOX)
+	$(TOX) run-parallel --parallel 2 --parallel-no-spinner $(TOXFLAGS)
+
+test-slurm: $(TOX)
+	$(TOX) run -e slurm
 
 # The manual, with its references of the commands and the API, in site/.
 docs: install
@@ -23,6 +35,6 @@ install: .venv/.installed
 	.venv/bin/pip install --quiet -c constraints.txt -e ".[baselines]"
 	touch $@
 
-.tox/.runner/bin/tox:
+$(TOX):
 	$(PYTHON) -m venv .tox/.runner
 	.tox/.runner/bin/pip install --quiet "tox>=4.11"

@@ -1,5 +1,6 @@
 """Finds the packages, and places the start-up hook in site-packages. Metadata is in setup.cfg."""
 
+import platform
 from pathlib import Path
 
 from setuptools import Extension, find_packages, setup
@@ -21,19 +22,28 @@ class BuildWithHook(build_py):
 
 
 packages = find_packages(include=["baselines*", "dacbench_candid*"])
+KERNELS = Path("baselines/engines/compiled")
 # Without a C compiler, or on another kind of processor, the engine uses numpy in their place.
-kernels = Extension(
-    "baselines.engines.compiled._kernels",
-    ["baselines/engines/compiled/kernels.c"],
-    depends=[f"baselines/engines/compiled/{name}.h" for name in ("matrix", "search")],
-    define_macros=[("Py_LIMITED_API", "0x030A0000")],
-    extra_compile_args=["-O2", "-g0"],
-    py_limited_api=True,
-    optional=True,
-)
+instruction_sets = ["neon"] if platform.machine() in ("arm64", "aarch64") else ["avx512", "avx2"]
+kernels = [
+    Extension(
+        f"baselines.engines.compiled._{name}",
+        [str(KERNELS / "module.c")],
+        depends=sorted(map(str, KERNELS.glob("*.h"))),
+        define_macros=[
+            ("Py_LIMITED_API", "0x030A0000"),
+            (name.upper(), None),
+            ("INITIALISER", f"PyInit__{name}"),
+        ],
+        extra_compile_args=["-O2", "-g0", "-ffp-contract=fast"],
+        py_limited_api=True,
+        optional=True,
+    )
+    for name in instruction_sets
+]
 setup(
     packages=[*packages, "candid_instance_sets"],
-    ext_modules=[kernels],
+    ext_modules=kernels,
     cmdclass={"build_py": BuildWithHook},
     options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

@@ -2,6 +2,7 @@
 
 import copy
 
+import emulated
 import numpy as np
 import pytest
 import torch
@@ -14,8 +15,31 @@ from baselines.engines.compiled import program
 from baselines.engines.compiled.program import Program
 from baselines.engines.stacked.search import Search
 
-pytestmark = pytest.mark.skipif(not program.available(), reason="needs AVX-512 and a C compiler")
 sizes = st.integers(1, 20) | st.integers(1, 130)
+
+
+@pytest.fixture(autouse=True, scope="module", params=program.INSTRUCTION_SETS)
+def instruction_set(request, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        try:
+            patch.setattr(program, "_kernels", program.load_kernels(request.param))
+        except ValueError:
+            if request.param != "neon" or not emulated.is_possible():
+                pytest.skip(f"needs {request.param} and a C compiler")
+            request.addfinalizer(emulated.use_neon(patch, tmp_path_factory.mktemp("neon")))
+        yield
+
+
+@pytest.fixture(scope="module")
+def vnni(instruction_set):
+    if not program._kernels.can_search():
+        pytest.skip("the search needs AVX-512 VNNI")
+
+
+def test_shapes_that_do_not_fit_never_reach_c():
+    operands = whole_numbers(1, 1, 2, 3), whole_numbers(1, 1, 3, 4), torch.zeros(1, 1, 2, 3)
+    with pytest.raises(ValueError, match="PRODUCT needs"):
+        Program.of(program.Operation.PRODUCT, *operands)()
 
 
 def whole_numbers(*shape, turned=False):
@@ -48,12 +72,14 @@ def search(features, weights):
     return Search(weights).bind(features)()
 
 
+@pytest.mark.usefixtures("vnni")
 @given(sizes | st.integers(280, 600), sizes | st.just(512), st.integers(1, 300))
 def test_the_search_finds_the_first_maximum(rows, inner, actions):
     features, weights = whole_numbers(2, 1, rows, inner).abs(), whole_numbers(2, 1, actions, inner)
     assert (search(features, weights).numpy() == (features @ weights.mT).numpy().argmax(-1)).all()
 
 
+@pytest.mark.usefixtures("vnni")
 @given(sizes, st.integers(-8, 8), st.integers(0, 4), st.integers(0, 3), st.sampled_from([0, 1, -1]))
 def test_the_search_tells_apart_what_bytes_cannot(inner, magnitude, closeness, spread, sign):
     rng = np.random.default_rng([inner, closeness, spread])
@@ -66,6 +92,7 @@ def test_the_search_tells_apart_what_bytes_cannot(inner, magnitude, closeness, s
     assert (values.amax(-1) - found <= 5e-7 * (features @ weights.abs().mT).amax(-1)).all()
 
 
+@pytest.mark.usefixtures("vnni")
 @pytest.mark.parametrize("broken", [np.nan, np.inf, -np.inf])
 def test_a_diverged_network_still_gives_actions_that_exist(broken):
     features, weights = whole_numbers(1, 1, 20, 9).abs(), whole_numbers(1, 1, 13, 9)
@@ -88,6 +115,7 @@ def test_adam_may_leave_out_the_actions_that_were_never_taken():
     assert torch.equal(resumed.networks.online.flat, thorough.networks.online.flat)
 
 
+@pytest.mark.usefixtures("vnni")
 @pytest.mark.parametrize("changes", [{}, {"weight_decay": 9.0}], ids=["plain", "decay"])
 def test_the_search_follows_every_change_of_the_weights(changes):
     engine, other = (

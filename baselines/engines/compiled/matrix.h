@@ -1,15 +1,8 @@
 /* The operands of the kernels, and the size of their tiles. */
 #pragma once
-#include <immintrin.h>
-#include <stdint.h>
-#include <string.h>
+#include "vectors.h"
 
-#define KERNEL static __attribute__((target("avx512f")))
-#define INLINE KERNEL inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 16") for
-
-/* A tile of TILE_ROWS x PANEL sums fills 24 of the 32 registers. */
-enum { LANES = 16, VECTORS = 3, PANEL = LANES * VECTORS, TILE_ROWS = 8 };
+enum { VECTORS = 3, PANEL = LANES * VECTORS };
 enum { MOST_INNER = 512 };
 
 /* An array [seed, head, rows, columns]. Its four strides count bytes, bytes, items and items. */
@@ -19,8 +12,6 @@ typedef struct { char *at; int64_t rows, columns, seed, head, row, column; } Mat
 #define REAL(m, i, j) ITEM(float, m, i, j)
 #define WHOLE(m, i) ITEM(int64_t, m, i, 0)
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
-
-INLINE __mmask16 first_lanes(int64_t count) { return count >= LANES ? 0xffff : (1 << count) - 1; }
 
 INLINE Matrix part(Matrix m, int64_t row, int64_t column, int64_t rows, int64_t columns) {
     if (m.at) m.at = (char *)&REAL(m, row, column);

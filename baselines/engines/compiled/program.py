@@ -1,12 +1,11 @@
-"""Instructions for `kernels.c`, bound once to their tensors.
-
-The C code checks no shape, so only the engine's own buffers may be operands.
-"""
+"""Instructions for `kernels.h`, bound once to their tensors."""
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import importlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,18 +15,53 @@ import numpy as np
 import torch
 from torch import Tensor
 
-try:
-    _kernels: Any = importlib.import_module("baselines.engines.compiled._kernels")
-except ImportError:
-    _kernels = None
+INSTRUCTION_SETS = ("avx512", "avx2", "neon")
 
-# As in kernels.c.
+
+def load_kernels(wanted: str) -> Any:
+    """Those for one instruction set or "none"; for "", the fastest that this machine runs."""
+    if wanted not in (*INSTRUCTION_SETS, "none", ""):
+        raise ValueError(f"CANDID_KERNELS is {wanted!r}; it must be avx512, avx2, neon or none")
+    for name in INSTRUCTION_SETS:
+        if wanted in (name, ""):
+            with contextlib.suppress(ImportError):
+                return importlib.import_module(f"baselines.engines.compiled._{name}")
+    if wanted in INSTRUCTION_SETS:
+        raise ValueError(f"CANDID_KERNELS is {wanted}, which this processor or this build lacks")
+    return None
+
+
+_kernels: Any = load_kernels(os.environ.get("CANDID_KERNELS", "").strip().casefold())
+
+# As in kernels.h.
 Operation = enum.IntEnum(
     "Operation",
     ["PRODUCT", "PRODUCT_RELU", "SEARCH", "SLOPE", "CHOOSE", "ADAM"],
     start=0,
 )
 _MOST_INNER, _MOST_OPERANDS, _FIELDS = 512, 8, 7
+# Each operand's rows and columns. A letter is one size throughout, its capital is at least that.
+_SHAPES = {
+    Operation.PRODUCT: "mk kn mn mN",
+    Operation.PRODUCT_RELU: "mk kn mn mN",
+    Operation.SEARCH: "mk m_ ak A_ A_",
+    Operation.SLOPE: "__ ma m_ m_ m_ mb mB mA",
+    Operation.CHOOSE: "m_ m_ m_ __ __",
+    Operation.ADAM: "mn mn mn mn __ m_",
+}
+
+
+def _check(operation: Operation, operands: Sequence[Tensor | None]) -> None:
+    """The C code trusts the shapes."""
+    sizes: dict[str, int] = {}
+    for pattern, tensor in zip(_SHAPES[operation].split(), operands, strict=False):
+        for letter, size in (
+            zip(pattern, tensor.shape[2:], strict=True) if tensor is not None else ()
+        ):
+            known = sizes.setdefault(letter.lower(), size)
+            if letter != "_" and (size < known if letter.isupper() else size != known):
+                shapes = [each is not None and tuple(each.shape) for each in operands]
+                raise ValueError(f"{operation.name} needs {_SHAPES[operation]}, and has {shapes}")
 
 
 def available() -> bool:
@@ -73,6 +107,7 @@ class Program:
         shared = {buffer.untyped_storage().data_ptr() for buffer in self.scratch}
         code = np.zeros((len(self.instructions), 1 + _MOST_OPERANDS * _FIELDS), np.int64)
         for line, (operation, operands) in zip(code, self.instructions, strict=True):
+            _check(operation, operands)
             line[0] = operation
             for fields, tensor in zip(line[1:].reshape(-1, _FIELDS), operands, strict=False):
                 if tensor is not None:

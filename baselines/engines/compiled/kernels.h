@@ -1,13 +1,12 @@
-/* The stacked engine's float32 kernels for AVX-512. `program.py` binds their operands.
+/* The stacked engine's float32 kernels. `program.py` binds their operands.
  *
  * A program runs all its instructions for one head of one seed before it turns to the next, so a
  * head's numbers stay in the cache. No sum depends on the other seeds or heads.
  */
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-
 #include "matrix.h"
+#ifdef AVX512
 #include "search.h"
+#endif
 
 enum { MOST_OPERANDS = 8, FEW = 4 };
 enum { PRODUCT, PRODUCT_RELU, SEARCH, SLOPE, CHOOSE, ADAM };
@@ -17,36 +16,28 @@ typedef struct { int64_t operation; Matrix operands[MOST_OPERANDS]; } Instructio
 /* c = a b; with `relu` its positive part; with a `gate`, 0 where that is not positive. */
 typedef struct { Matrix a, b, c, gate; int relu; } Product;
 
-INLINE void store(const Product *p, int64_t i, int64_t j, __mmask16 lanes, __m512 sum) {
-    const __m512 zero = _mm512_setzero_ps();
-    if (p->relu) sum = _mm512_max_ps(zero, sum); /* In this order it keeps a NaN. */
-    if (p->gate.at) {
-        __m512 open = _mm512_maskz_loadu_ps(lanes, &REAL(p->gate, i, 0) + j);
-        sum = _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(open, zero, _CMP_NLE_UQ), sum);
-    }
-    _mm512_mask_storeu_ps(&REAL(p->c, i, 0) + j, lanes, sum);
+INLINE void store(const Product *p, int64_t i, int64_t j, int64_t count, Vector sum) {
+    if (p->relu) sum = gated(sum, sum);
+    if (p->gate.at) sum = gated(sum, load(&REAL(p->gate, i, 0) + j, count));
+    save(&REAL(p->c, i, 0) + j, count, sum);
 }
 
 /* `rows` and `vectors` are constants in each inlined copy. Several rows need b packed. */
 INLINE void tile(const int rows, const int vectors, const Product *p, int64_t first) {
-    const __mmask16 tail = first_lanes(p->b.columns - (vectors - 1) * LANES);
-    __m512 sums[TILE_ROWS][VECTORS], factors[VECTORS];
+    const int64_t tail = p->b.columns - (vectors - 1) * LANES;
+    Vector sums[TILE_ROWS][VECTORS], factors[VECTORS];
     UNROLLED (int i = 0; i < rows; i++)
-        UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = _mm512_setzero_ps();
+        UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = (Vector){0};
     _Pragma("GCC unroll 2") for (int64_t k = 0; k < p->a.columns; k++) {
         UNROLLED (int v = 0; v < vectors; v++)
-            factors[v] = rows > 1
-                ? _mm512_load_ps((float *)p->b.at + k * PANEL + v * LANES)
-                : _mm512_maskz_loadu_ps(v < vectors - 1 ? 0xffff : tail, &REAL(p->b, k, v * LANES));
-        UNROLLED (int i = 0; i < rows; i++) {
-            __m512 factor = _mm512_set1_ps(REAL(p->a, first + i, k));
-            UNROLLED (int v = 0; v < vectors; v++)
-                sums[i][v] = _mm512_fmadd_ps(factor, factors[v], sums[i][v]);
-        }
+            factors[v] = rows > 1 ? ((Vector *)p->b.at)[k * VECTORS + v]
+                                  : load(&REAL(p->b, k, v * LANES), v < vectors - 1 ? LANES : tail);
+        UNROLLED (int i = 0; i < rows; i++)
+            UNROLLED (int v = 0; v < vectors; v++) sums[i][v] += REAL(p->a, first + i, k) * factors[v];
     }
     UNROLLED (int i = 0; i < rows; i++)
         UNROLLED (int v = 0; v < vectors; v++)
-            store(p, first + i, v * LANES, v < vectors - 1 ? 0xffff : tail, sums[i][v]);
+            store(p, first + i, v * LANES, v < vectors - 1 ? LANES : tail, sums[i][v]);
 }
 
 INLINE void tiles(const int vectors, Product p) {
@@ -65,6 +56,7 @@ KERNEL void panel_product(const Product *p) {
     else tiles(1, *p);
 }
 
+#ifdef AVX512
 /* For at most FEW columns, and contiguous rows of a: a vector holds FEW terms for each column. */
 KERNEL void narrow_product(Product p, float *room) {
     const int64_t whole = p.a.columns / FEW;
@@ -89,37 +81,31 @@ KERNEL void narrow_product(Product p, float *room) {
         UNROLLED (int i = 0; i < TILE_ROWS; i++) {
             __m512 sum = sums[i] + _mm512_permute_ps(sums[i], _MM_SHUFFLE(1, 0, 3, 2));
             sum = _mm512_permutexvar_ps(sums_first, sum + _mm512_movehdup_ps(sum));
-            if (first + i < p.a.rows) store(&p, first + i, 0, first_lanes(p.b.columns), sum);
+            if (first + i < p.a.rows) store(&p, first + i, 0, p.b.columns, sum);
         }
     }
 }
+#endif
 
 KERNEL void copy_rows(Matrix b, float *room) {
-    for (int64_t j = 0; j < b.columns; j += LANES) {
-        __mmask16 lanes = first_lanes(b.columns - j);
+    for (int64_t j = 0; j < b.columns; j += LANES)
         for (int64_t k = 0; k < b.rows; k++)
-            _mm512_store_ps(room + k * PANEL + j, _mm512_maskz_loadu_ps(lanes, &REAL(b, k, j)));
-    }
+            *(Vector *)(room + k * PANEL + j) = load(&REAL(b, k, j), b.columns - j);
 }
 
 KERNEL void copy_columns(Matrix b, float *room) {
-    const __m512i low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    const __m512i high = _mm512_add_epi32(low, _mm512_set1_epi32(LANES / 2));
     for (int64_t j = 0; j < b.columns; j += LANES)
         for (int64_t k = 0; k < b.rows; k += LANES) {
-            __m512 block[LANES], mixed[LANES];
-            __mmask16 lanes = first_lanes(b.rows - k);
+            Vector block[LANES], mixed[LANES];
             UNROLLED (int i = 0; i < LANES; i++)
-                block[i] = _mm512_maskz_loadu_ps(lanes, &REAL(b, k, LESSER(j + i, b.columns - 1)));
-            /* Four perfect shuffles transpose 16 x 16. */
-            UNROLLED (int round = 0; round < 4; round++) {
+                block[i] = load(&REAL(b, k, LESSER(j + i, b.columns - 1)), b.rows - k);
+            /* So many perfect shuffles transpose the block. */
+            UNROLLED (int round = 0; round < __builtin_ctz(LANES); round++) {
                 UNROLLED (int i = 0; i < LANES; i++)
-                    mixed[i] = _mm512_permutex2var_ps(block[i / 2], i % 2 ? high : low,
-                                                      block[i / 2 + LANES / 2]);
+                    mixed[i] = zip(block[i / 2], block[i / 2 + LANES / 2], i % 2);
                 UNROLLED (int i = 0; i < LANES; i++) block[i] = mixed[i];
             }
-            UNROLLED (int i = 0; i < LANES; i++)
-                _mm512_store_ps(room + (k + i) * PANEL + j, block[i]);
+            UNROLLED (int i = 0; i < LANES; i++) *(Vector *)(room + (k + i) * PANEL + j) = block[i];
         }
 }
 
@@ -139,11 +125,14 @@ INLINE Product columns_of(Product p, int64_t first, int64_t count) {
 }
 
 KERNEL void product(Product p, float *room) {
-    int64_t columns = p.b.columns, over = columns % LANES;
+    int64_t columns = p.b.columns;
+#ifdef AVX512
+    const int64_t over = columns % LANES;
     if (over && over <= FEW && p.a.column == 1 && p.a.rows >= TILE_ROWS) {
         columns -= over;
         narrow_product(columns_of(p, columns, over), room);
     }
+#endif
     for (int64_t j = 0; j < columns; j += PANEL) {
         Product panel = columns_of(p, j, LESSER(PANEL, columns - j));
         panel.b = packed(panel.b, p.a.rows, room);
@@ -176,8 +165,7 @@ KERNEL void slope(const Matrix *m) {
         float error = REAL(values, i, chosen) - target;
         error = error > bound ? bound : error < -bound ? -bound : error;
         for (int64_t j = 0; j < values.columns; j += LANES)
-            _mm512_mask_storeu_ps(&REAL(out, i, j), first_lanes(values.columns - j),
-                                  _mm512_setzero_ps());
+            save(&REAL(out, i, j), values.columns - j, (Vector){0});
         REAL(out, i, chosen) = error * weight;
     }
 }
@@ -194,20 +182,19 @@ KERNEL void choose(Matrix table, Matrix choice, Matrix shown, Matrix centre, Mat
 /* On one row. `rates` holds 1 - beta1, 1 - beta2, the step size, epsilon, and the factor of the
  * weight decay. The bias corrections are folded into the step size and epsilon. */
 KERNEL void adam(Matrix weights, Matrix gradient, Matrix first, Matrix second, Matrix rates) {
-    __m512 rate[5];
-    for (int i = 0; i < 5; i++) rate[i] = _mm512_set1_ps(REAL(rates, 0, i));
+    float rate[5];
+    for (int i = 0; i < 5; i++) rate[i] = REAL(rates, 0, i);
     float *w = (float *)weights.at, *m = (float *)first.at, *v = (float *)second.at;
     for (int64_t j = 0; j < weights.columns; j += LANES) {
-        __mmask16 lanes = first_lanes(weights.columns - j);
-        __m512 g = _mm512_maskz_loadu_ps(lanes, (float *)gradient.at + j);
-        __m512 mean = _mm512_maskz_loadu_ps(lanes, m + j);
-        __m512 square = _mm512_maskz_loadu_ps(lanes, v + j);
+        const int64_t count = weights.columns - j;
+        Vector g = load((float *)gradient.at + j, count);
+        Vector mean = load(m + j, count), square = load(v + j, count);
         mean += rate[0] * (g - mean);
         square += rate[1] * (g * g - square);
-        _mm512_mask_storeu_ps(m + j, lanes, mean);
-        _mm512_mask_storeu_ps(v + j, lanes, square);
-        __m512 step = rate[2] * mean / (_mm512_sqrt_ps(square) + rate[3]);
-        _mm512_mask_storeu_ps(w + j, lanes, rate[4] * _mm512_maskz_loadu_ps(lanes, w + j) - step);
+        save(m + j, count, mean);
+        save(v + j, count, square);
+        Vector step = rate[2] * mean / (root(square) + rate[3]);
+        save(w + j, count, rate[4] * load(w + j, count) - step);
     }
 }
 
@@ -234,35 +221,18 @@ KERNEL void execute(const Instruction *line, int64_t seed, int64_t head, float *
     switch (line->operation) {
         case PRODUCT: product((Product){m[0], m[1], m[2], m[3], 0}, room); break;
         case PRODUCT_RELU: product((Product){m[0], m[1], m[2], m[3], 1}, room); break;
+#ifdef AVX512
         case SEARCH: search(m[0], m[1], (Actions){m[2], m[3], m[4]}); break;
+#endif
         case SLOPE: slope(m); break;
         case CHOOSE: choose(m[0], m[1], m[2], m[3], m[4]); break;
         case ADAM: adam_rows(m); break;
     }
 }
 
-static PyObject *run(PyObject *module, PyObject *arguments) {
+static void run_program(const Instruction *lines, int64_t count, int64_t seeds, int64_t heads) {
     _Alignas(64) float room[MOST_INNER * PANEL];
-    const char *code;
-    Py_ssize_t size, seeds, heads;
-    if (!PyArg_ParseTuple(arguments, "y#nn", &code, &size, &seeds, &heads)) return NULL;
-    for (Py_ssize_t seed = 0; seed < seeds; seed++)
-        for (Py_ssize_t head = 0; head < heads; head++)
-            for (const char *at = code; at < code + size; at += sizeof(Instruction))
-                execute((const Instruction *)at, seed, head, room);
-    Py_RETURN_NONE;
-}
-
-static PyObject *can_search(PyObject *module, PyObject *none) {
-    return PyBool_FromLong(__builtin_cpu_supports("avx512vnni"));
-}
-
-static PyMethodDef functions[] = {
-    {"run", run, METH_VARARGS, NULL}, {"can_search", can_search, METH_NOARGS, NULL}, {NULL}};
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_kernels", NULL, 0, functions};
-
-PyMODINIT_FUNC PyInit__kernels(void) {
-    if (__builtin_cpu_supports("avx512f")) return PyModule_Create(&definition);
-    PyErr_SetString(PyExc_ImportError, "this processor has no AVX-512");
-    return NULL;
+    for (int64_t seed = 0; seed < seeds; seed++)
+        for (int64_t head = 0; head < heads; head++)
+            for (int64_t i = 0; i < count; i++) execute(lines + i, seed, head, room);
 }
