@@ -66,10 +66,11 @@ class AlgorithmEnv(AbstractEnv):
         self.close()
         if self._names and not len(self._names) == len({*self._names} - {"step"}) == size:
             raise ValueError(
-                f"the algorithm gave {size} observations, for the names {self._names}; each needs a name of its own, other than step"
+                f"the algorithm gave {size} observations, for the names {self._names}; "
+                "each needs a name of its own, other than step"
             )
         if self._names:
-            self.benchmark_info = {**self.benchmark_info, "state_description": self._names}
+            self.benchmark_info = {**vars(self)["benchmark_info"], "state_description": self._names}
         self.observation_space = spaces.Box(-np.inf, np.inf, (size,), np.float64)
         self.instance_index = -1  # DACBench moves on before it plays, and would skip the first.
 
@@ -208,9 +209,7 @@ def _listed(instances: Instances, name: str) -> Sequence[Any]:
     if not isinstance(instances, str | Path):
         return instances
     pattern = (
-        os.path.join(glob.escape(str(instances)), "**")
-        if Path(instances).is_dir()
-        else str(instances)
+        f"{glob.escape(str(Path(instances)))}/**" if Path(instances).is_dir() else str(instances)
     )
     files = sorted(filter(os.path.isfile, glob.glob(pattern, recursive=True)))  # noqa: PTH207
     if not files:

@@ -107,7 +107,8 @@ def write_instances(path: str | Path, instances: Mapping[int, Any], schema: Sche
 def _read_lines(path: Path) -> list[str]:
     if not path.is_file():
         raise FileNotFoundError(f"there is no instance file at {path}")
-    limit = f"{path} is past the limit of {MAX_ROWS:,} lines after the first, or {MAX_BYTES // 10**6} MB"
+    sizes = f"{MAX_ROWS:,} lines after the first, or {MAX_BYTES // 10**6} MB"
+    limit = f"{path} is past the limit of {sizes}"
     if path.stat().st_size > MAX_BYTES:
         raise InstanceFileError(limit)
     data = path.read_bytes()

@@ -23,7 +23,8 @@ sessions = set()
 for line in sys.stdin:
     sessions ^= {int(line)}
 for _ in range(3 if sessions else 0):
-    names = os.listdir("/proc") if os.path.isdir("/proc") else os.popen("ps -Ao pid=").read().split()
+    has_proc = os.path.isdir("/proc")
+    names = os.listdir("/proc") if has_proc else os.popen("ps -Ao pid=").read().split()
     for pid in map(int, filter(str.isdecimal, names)):
         try:
             if os.getsid(pid) in sessions:

@@ -35,7 +35,9 @@ class Budget:
             )
         for name in ("cutoff", "seconds", "penalty"):
             value = getattr(self, name)
-            if isinstance(value, bool) or not (isinstance(value, Real) and 0 < value < math.inf):
+            if isinstance(value, bool) or not (
+                isinstance(value, Real) and 0 < float(value) < math.inf
+            ):
                 raise ValueError(f"{name} is {value!r}; it must be a finite number above 0")
 
     @property

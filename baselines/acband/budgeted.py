@@ -209,7 +209,8 @@ class BudgetedSearch(Search):
         trusted = listed or (answers.get(0) if self._has_default else None)
         right = trusted or Counter(answers.values()).most_common(1)[0][0]
         self._unsound[place] = {
-            arm: f"{plain(self.configurations[arm])} answered {given} on {trial.instance}, not {right}"
+            arm: f"{plain(self.configurations[arm])} "
+            f"answered {given} on {trial.instance}, not {right}"
             for arm, given in answers.items()
             if given != right
         }

@@ -111,7 +111,8 @@ class StagedSearch:
         highest = max([self.first.budget.total, *totals])
         if self.budget.total < highest:
             raise ValueError(
-                f"{journal.path} has a budget of {highest:g} {self.budget.unit}, which can only be raised"
+                f"{journal.path} has a budget of {highest:g} {self.budget.unit}, "
+                "which can only be raised"
             )
         if self.budget.total > highest:
             totals.append(self.budget.total)
@@ -123,9 +124,10 @@ class StagedSearch:
     ) -> GuidedResult:
         """The anytime search, from all runs so far and with their elites among its starts."""
         left = total - before.spent
-        budget = replace(
-            self.budget, **{self.budget.unit: left if self.budget.is_timed else int(left)}
-        )
+        if self.budget.is_timed:
+            budget = replace(self.budget, seconds=left)
+        else:
+            budget = replace(self.budget, runs=int(left))
         options = {k: v for k, v in self._options.items() if k != "repeats"}
         options["initial"] = [*before.elites[:2], *options.get("initial", ())]
         options["earlier"] = [*options.get("earlier", ()), *before.history]

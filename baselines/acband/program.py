@@ -342,7 +342,7 @@ def _as_recorded(
     candidates = [now]
     for old in recorded_instances(journal)[:1]:
         for new in (path for path in now if Path(path).name == Path(str(old)).name):
-            shared = len(os.path.commonprefix([str(old)[::-1], new[::-1]]))
+            shared = len(os.path.commonprefix([str(old)[::-1], new[::-1]]))  # noqa: RUF071
             was, root = str(old)[: len(str(old)) - shared], new[: len(new) - shared]
             candidates.append([was + path.removeprefix(root) for path in now])
     for labels in candidates:

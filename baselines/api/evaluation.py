@@ -122,7 +122,9 @@ def evaluate(
         )
     if out is not None and label is not None and chosen:
         entry = ENTRIES.get(own.get("learner", ""))
-        _store(Store(out), label, chosen, evaluation, seed, step, entry and entry.rung.value)
+        _store(
+            Store(out), label, chosen, evaluation, seed, step, entry.rung.value if entry else None
+        )
     return evaluation
 
 
@@ -203,7 +205,7 @@ def _predicting(model: Any) -> Controller:
 
     def act(observation: Any, step: int) -> Any:
         nonlocal state
-        memory = (
+        memory: dict[str, Any] = (
             {"state": state, "episode_start": np.array([False])}
             if step and state is not None
             else {}

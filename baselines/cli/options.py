@@ -15,7 +15,8 @@ Benchmark = Annotated[
     str | None,
     Option(
         help="piecewise-linear (the default), sigmoid, onemax-ga, moead, cma-step, de, one of "
-        "DACBench's (Luby, Theory, FunctionApproximation, ToySGD, CMAES), a Gymnasium id, or module:Class."
+        "DACBench's (Luby, Theory, FunctionApproximation, ToySGD, CMAES), a Gymnasium id, "
+        "or module:Class."
     ),
 ]
 Dim = Annotated[int | None, Option(help="Action dimensions.  [default: 5]")]
@@ -163,7 +164,7 @@ def with_benchmark_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 def _test_sets(texts: list[str] | None) -> Any:
     """One path, or several by name."""
-    sets = {}
+    sets: dict[str, Any] = {}
     for text in texts or ():
         named = None if Path(text).exists() else re.fullmatch(r"([\w.-]+)=(.+)", text)
         name, path = named.groups() if named else ("test", text)

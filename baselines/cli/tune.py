@@ -29,7 +29,8 @@ def tune(
     space: Annotated[
         str,
         Option(
-            help="paper (for other methods than Q-learners, their own), wide, or a ConfigSpace, .pcs or irace file."
+            help="paper (for other methods than Q-learners, their own), wide, "
+            "or a ConfigSpace, .pcs or irace file."
         ),
     ] = "paper",
     episodes: Annotated[int | None, Option(help="Each run's length.  [default: 2000]")] = None,

@@ -35,7 +35,8 @@ def _held(features: np.ndarray, place: int, value: float) -> np.ndarray:
 
 def response(policy: BasePolicy, trace: Trace, place: int) -> Response:
     rows = np.linspace(0, len(trace.steps) - 1, _STATES_PROBED).astype(int)
-    grid = np.linspace(*np.percentile(trace.features[:, place], [2, 98]), _POINTS_OF_A_RESPONSE)
+    low, high = np.percentile(trace.features[:, place], [2, 98]).tolist()
+    grid = np.linspace(low, high, _POINTS_OF_A_RESPONSE)
     features = np.concatenate([_held(trace.features[rows], place, value) for value in grid])
     actions = policy.act_batch(features, np.tile(trace.steps[rows], len(grid)))
     values = values_by_name(policy.action_space, actions)

@@ -186,7 +186,7 @@ class Episodes:
         owners = np.repeat(np.arange(len(policies)), size)
         limits = settings.max_episode_steps, allowance, observes
         if problem.workers and problem.dynamics is None and policies[0].plays_alike_anywhere:
-            singles = zip(owners, numbers, seeds, strict=True)
+            singles = zip(owners.tolist(), numbers, seeds, strict=True)
             plays = [
                 _Play([policies[o]], np.zeros(1, int), np.array([n]), [s], *limits)
                 for o, n, s in singles
@@ -214,7 +214,7 @@ class Episodes:
             if (
                 block[2] != size
                 or np.isnan(block[0])
-                or not np.array_equal(block[3:], getattr(policy, "indices", None))
+                or not np.array_equal(block[3:], getattr(policy, "indices", ()))
             ):
                 self._earlier_blocks.clear()
                 break

@@ -81,7 +81,7 @@ class _UnitEnv(gymnasium.Env):
 
 
 class PPO(StagedSearch):
-    """After a kill it goes on from its networks, with fresh episodes; so not to the same numbers."""
+    """After a kill it goes on from its networks, with fresh episodes, so to other numbers."""
 
     rung = Rung.NETWORK
     spreads_episodes = False

@@ -24,7 +24,7 @@ _POINTS_OF_A_CHEAP_CURVE, _POINTS_OF_A_CURVE = 20, 4
 
 
 class PolicySearch(Method):
-    """Subclass it, and write `search`. Evaluation, curves, checkpoints and resuming come with it."""
+    """Subclass it, and write `search`. Evaluation, curves and resuming come with it."""
 
     spreads_episodes = True
     least_episodes: ClassVar[int] = 0
@@ -99,7 +99,8 @@ class SearchTraining(Training):
     def __iter__(self) -> Iterator[Event]:
         self._started, saved = time.thread_time(), time.monotonic()
         with contextlib.suppress(BudgetSpentError):
-            for self._policy in self._method.search(self._episodes):
+            for policy in self._method.search(self._episodes):
+                self._policy = policy
                 is_due = self._is_evaluation_due()
                 if is_due:
                     self._evaluate(final=False)

@@ -48,7 +48,7 @@ class Actions:
         for name in (parameter.name for parameter in self.ranges):
             raise ValueError(
                 f"the parameter {name} is continuous, and these learners choose among values. Give "
-                f"--bins (in Python, bins=): 5 for five values, 5x3 for three levels from coarse to "
+                "--bins (in Python, bins=): 5 for five values, 5x3 for three levels from coarse to "
                 f"fine, or {name}=0.1,0.5 for values of your own"
             )
         return tuple(dimension.count for dimension in self.dimensions)

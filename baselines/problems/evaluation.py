@@ -126,12 +126,12 @@ def score_policy(
     episodes: int | None = None,
     max_steps: int = 1_000_000,
 ) -> Score:
-    """As `score`, for a policy that may use the step, and on the problem's workers if it has any."""
+    """As `score`, for a policy that may use the step, and on the problem's workers, if any."""
     numbers = np.arange(count_episodes(problem, split, episodes))
     if problem.workers and policy.plays_alike_anywhere and problem.dynamics is None:
         seeds = rng.integers(2**32, size=len(numbers)).tolist()
         plays = [
-            _Episode(policy, split, *pair, max_steps) for pair in zip(numbers, seeds, strict=True)
+            _Episode(policy, split, number, seed, max_steps) for number, seed in enumerate(seeds)
         ]
         played = Score.joined(problem.workers.play(problem, plays))
     else:

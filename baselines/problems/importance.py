@@ -62,7 +62,7 @@ def estimate_importance(
 
     def returns(*redrawn: int) -> np.ndarray:
         """[replay, sample]"""
-        held = np.where(np.isin(np.arange(n), redrawn), other, base)
+        held: Any = np.where(np.isin(np.arange(n), redrawn), other, base)
         replays = range(2 if problem.stochastic else 1)
         return np.array([hold(held, stream(seed, "replay", r)) for r in replays])
 

@@ -72,7 +72,7 @@ def result_tables(found: ProgramResult, program: Program) -> list[tuple[str, Row
         ]
         caption = "Which parameters matter, by a model of the runs' order"
         tables.append((caption, [["parameter", "share", "default", "incumbent"], *rows]))
-    captions = {
+    captions: dict[str, Any] = {
         f"The leader after so many {unit}, on {where}": found.trajectory,
         f"From the default to the incumbent, one change after another, on {where}": found.ablation,
         f"On {where}": found.test,

@@ -31,7 +31,10 @@ def ladder(results: Results, metric: Metric = RETURN) -> dict[str, list[str]]:
     for benchmark, group in results.by_benchmark().items():
         own, splits = metric_on(group, metric), shown_splits(group)
         for split in splits:
-            lines = [_answer(group, *question, split, own) for question in _QUESTIONS]
+            lines = [
+                _answer(group, question, challengers, holders, split, own)
+                for question, challengers, holders in _QUESTIONS
+            ]
             if found := [line for line in (*lines, _concentration(group, split, own)) if line]:
                 answers[benchmark if len(splits) == 1 else f"{benchmark}, {split}"] = found
     return answers

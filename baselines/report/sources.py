@@ -251,7 +251,8 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
                 and known.curves.keys() & series.curves.keys()
             ):
                 raise ValueError(
-                    f"{source} has the same label and seed as another monitor file; rename its folder"
+                    f"{source} has the same label and seed as another monitor file; "
+                    "rename its folder"
                 )
             results.add(series, key)
     benchmarks = list(results.by_benchmark())

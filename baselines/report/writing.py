@@ -168,9 +168,8 @@ def write_report(
         latex.append(markup.latex(caption, rows))
     for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
         for picture in sorted(page.glob("*.png")) if (page / "explanation.md").exists() else ():
-            pages.append(
-                f"![{markup.markdown_text(picture.stem)}]({quote(os.path.relpath(picture, folder))})"
-            )
+            link = quote(os.path.relpath(picture, folder))
+            pages.append(f"![{markup.markdown_text(picture.stem)}]({link})")
     write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
     write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
     table = overview(results, measure)

@@ -36,7 +36,7 @@ class _OnACopy:
 
 
 class Spread:
-    """Each episode is a task of its own, so a slow one holds up no other, and a lost one is cheap."""
+    """Each episode is a task, so a slow one holds up no other, and a lost one is cheap."""
 
     def __init__(self, executor: futures.Executor) -> None:
         self._executor = executor

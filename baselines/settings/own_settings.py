@@ -1,4 +1,4 @@
-"""The own settings of a learner or a method: its class's annotated attributes that hold plain values."""
+"""A learner's or a method's own settings: its class's annotated attributes with plain values."""
 
 from __future__ import annotations
 

@@ -122,7 +122,11 @@ class Tuning:
             self.runs, examples = main.plan.runs, main.configurations
         else:
             runs = DEFAULT_RUNS if search.runs is None else search.runs
-            start_at = {"seed": search.seed, "default": default, "delta": search.delta}
+            start_at: dict[str, Any] = {
+                "seed": search.seed,
+                "default": default,
+                "delta": search.delta,
+            }
             main = configurator(space, TUNING_SEEDS, runs=runs, method=search.method, **start_at)
             self.runs, examples = (
                 runs,

@@ -135,7 +135,7 @@ def _values(
     values = np.asarray(given)
     if values.size != len(points) or values.dtype.kind not in "biuf":
         raise ValueError(
-            f"function gave {values.size} values of the type {values.dtype} for {len(points)} points; "
+            f"function gave {values.size} {values.dtype} values for {len(points)} points; "
             "it must give one real number for each"
         )
     return np.where(np.isnan(values), np.inf, values).astype(float).ravel()

@@ -90,12 +90,14 @@ class Connection:
                 return line
             if received > MOST_BYTES_A_STEP or len(self._buffer) > _LONGEST_LINE:
                 raise ProgramError(
-                    f"it floods its output: over {MOST_BYTES_A_STEP >> 20} MB in a step, or 1 MB in a line"
+                    f"it floods its output: over {MOST_BYTES_A_STEP >> 20} MB in a step, "
+                    "or 1 MB in a line"
                 )
             left = deadline - time.monotonic()
             if left < 0:
                 raise ProgramError(
-                    f"it printed no `candid step` or `candid done` for {self._timeout:g} s; does it flush?"
+                    f"it printed no `candid step` or `candid done` for {self._timeout:g} s; "
+                    "does it flush?"
                 )
             # Now and then, since a child that it has left behind may keep the pipe open.
             events = self._poll.poll(1000 * min(left, 0.5))

@@ -86,7 +86,8 @@ class CMAESLogRegret(CMAESBudget):
         _, info = self.env.reset(seed=seed, options=options)
         core: Any = self.unwrapped
         self._level = _log_regret(core.objective(np.zeros(core.instance.dim)) - core.objective.fmin)
-        self._best, self._first_spread = math.inf, None
+        self._best = math.inf
+        self._first_spread: float | None = None
         self._improved, self._stalled = 1.0, 0
         return self._observe(0.0), info
 
@@ -170,7 +171,8 @@ def descendable(function: Any) -> Any:
         type(function) is QuadraticFunction and function.a <= 0
     ):
         raise ValueError(
-            "ToySGD needs a minimum to descend to: a polynomial, a sigmoid, or a quadratic with a above 0"
+            "ToySGD needs a minimum to descend to: "
+            "a polynomial, a sigmoid, or a quadratic with a above 0"
         )
     repaired = _DESCENDABLE.get(type(function))
     return repaired(function.a, function.b) if repaired else function

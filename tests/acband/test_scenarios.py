@@ -9,11 +9,12 @@ RUNNERS = {
     # Ids, the seed, the instance, and then the switches.
     "irace": 'echo "$@" >> calls; shift 4; echo $((($2 - 7) * ($2 - 7))) 0.01',
     # The instance, its arguments, the cutoff, a length, the seed, and then the parameters.
-    "smac": 'echo "$@" >> calls; shift 5; echo "Result for SMAC: SAT, 1, 0, $((($2 - 7) * ($2 - 7))), 1"',
+    "smac": 'echo "$@" >> calls; shift 5; '
+    'echo "Result for SMAC: SAT, 1, 0, $((($2 - 7) * ($2 - 7))), 1"',
 }
 SCENARIOS = {
-    "irace": 'parameterFile = "parameters.txt"\ntargetRunner = "./runner"\ntrainInstancesDir = "train"\n'
-    'testInstancesDir = "test"\nmaxExperiments = 60\nsoftRestart = 0\n',
+    "irace": 'parameterFile = "parameters.txt"\ntargetRunner = "./runner"\n'
+    'trainInstancesDir = "train"\ntestInstancesDir = "test"\nmaxExperiments = 60\nsoftRestart = 0\n',
     "smac": "algo = ./runner\nparamfile = space.pcs\nrun_obj = quality\ninstance_file = train.txt\n"
     "test_instance_file = test.txt\nruncount_limit = 60\nintensification_percentage = 0.3\n",
 }

@@ -68,7 +68,8 @@ def test_a_header_gives_python_s_values(kind, tmp_path):
         '#include "policy.h"\nconst char *names(void) { return POLICY_OBSERVATION_NAMES; }\n'
         "void all(double *seen, long *steps, double *values) {\n"
         "    for (int i = 0; i < 10000; i++)\n"
-        "        policy_act(seen + POLICY_OBSERVATIONS * i, steps[i], values + POLICY_PARAMETERS * i);\n"
+        "        policy_act(seen + POLICY_OBSERVATIONS * i, steps[i],\n"
+        "                   values + POLICY_PARAMETERS * i);\n"
         "}\n"
     )
     command = ["cc", "-std=c99", *STRICT, "-shared", "-fPIC", "all.c", "-o", "all.so", "-lm"]

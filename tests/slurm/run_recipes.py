@@ -1,4 +1,4 @@
-"""Runs the Slurm recipes of docs/studies.md, with a cancelled job in each. See `make test-slurm`."""
+"""Runs the Slurm recipes of docs/studies.md, with a cancelled job in each."""
 
 import os
 import re

@@ -203,7 +203,7 @@ def _own_rules(
 ) -> list[Rule]:
     """Its condition, and the clause that keeps it within a range that depends on others."""
     name, rules = declaration.name, []
-    tests = {
+    tests: dict[str, Any] = {
         f"!is.na({other})": call("!", call("is.na", Variable(other)))
         for other in declaration.bounded_by
     }

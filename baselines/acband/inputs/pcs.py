@@ -130,7 +130,7 @@ def _tests(node: Any, parameters: Mapping[str, Any], relates_parameters: bool) -
     if node.function in ("&", "|"):
         parts = (_tests(part, parameters, relates_parameters) for part in node.arguments)
         return call(node.function, *parts)
-    left, right = (getattr(side, "value", None) for side in node.arguments)
+    left, right = (getattr(side, "value", "") for side in node.arguments)
     if node.function == "%in%":
         words: Any = node.arguments[1]
         values = (_value(word.value, _named(left, parameters)) for word in words.arguments)

@@ -162,7 +162,8 @@ def _from_irace(options: _Options) -> Scenario:
             raise ValueError("the budget must be one of maxExperiments and maxTime")
         if seconds and (not bound or caps in (0, False)):
             raise ValueError(
-                "maxTime is honoured for runtime, with boundMax and capping; for a quality give maxExperiments"
+                "maxTime is honoured for runtime, with boundMax and capping; "
+                "for a quality give maxExperiments"
             )
     configurations_file = path("configurationsfile")
     with options.at("configurationsfile"):

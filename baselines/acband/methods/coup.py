@@ -142,8 +142,9 @@ class Coup(SamplingSearch):
             return "The budget did not reach for COUP's first phase, so there is no guarantee."
         slack, share = math.exp(-self._phases_ended / 6), math.exp(-self._phases_ended / 3)
         return (
-            f"After phase {self._phases_ended}, with probability {1 - self.delta:.0%}, the leader's "
-            f"mean utility was within {slack:.2f} of that of the best {share:.1%} of the space."
+            f"After phase {self._phases_ended}, with probability {1 - self.delta:.0%}, the "
+            f"leader's mean utility was within {slack:.2f} of that of the best "
+            f"{share:.1%} of the space."
         )
 
     def describe(self) -> dict[str, Any]:

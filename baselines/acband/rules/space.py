@@ -132,11 +132,12 @@ class RuledSpace(ConfigurationSpace):
         """With ConfigSpace's own conditions. Raises ValueError if they cannot say the same."""
         own = [c for c in (*self.conditions, *self.forbidden_clauses) if not isinstance(c, Rule)]
         plain = ConfigurationSpace(self.name)
-        plain.add(self.values(), own, map(to_native, self.rules))
+        native: Any = map(to_native, self.rules)
+        plain.add(self.values(), own, native)
         return plain
 
     def to_serialized_dict(self, encoders: Any = None) -> dict[str, Any]:
-        rounded = {RoundedFloat: HYPERPARAMETER_ENCODERS[UniformFloatHyperparameter]}
+        rounded: Any = {RoundedFloat: HYPERPARAMETER_ENCODERS[UniformFloatHyperparameter]}
         return self.translated().to_serialized_dict({**rounded, **(encoders or {})})
 
     def _check_default_configuration(self) -> Configuration:

@@ -28,34 +28,17 @@ def acband(times: np.ndarray, alpha: float, n0: str | None, seed: int) -> tuple[
     return tuner.optimize_races(race).incumbent, race.cpu_seconds
 
 
-def guided(times: np.ndarray, configs: list[dict], seconds: float, seed: int) -> tuple[int, float]:
+def configured(
+    times: np.ndarray, configs: list[dict], options: dict, seed: int
+) -> tuple[int, float]:
     place = {id(config): index for index, config in enumerate(configs)}
 
     def runtime(config: dict, instance: int, cap: float) -> float:
         return time if (time := times[place[id(config)], instance]) < cap else math.inf
 
     instances = range(times.shape[1])
-    result = configure(runtime, configs, instances, cutoff=CUTOFF, seconds=seconds, seed=seed)
+    result = configure(runtime, configs, instances, cutoff=CUTOFF, seed=seed, **options)
     return place[id(result.incumbent)], result.spent
-
-
-def hyperband(times: np.ndarray, seconds: float, seed: int) -> tuple[int, float]:
-    """η = 3, with 3 to 81 instances as the resource. Brackets follow until the time is spent."""
-    rng, spent, best = np.random.default_rng(seed), 0.0, (0, 0.0, 0)
-    order = rng.permutation(times.shape[1])
-    for bracket in range(10**6):
-        ladder = (3, 9, 27, 81)[bracket % 4 :]
-        arms = rng.choice(
-            len(times), math.ceil(4 / len(ladder) * 3 ** (len(ladder) - 1)), replace=False
-        )
-        for before, count in zip((0, *ladder), ladder, strict=False):
-            cost = times[arms][:, order[before:count]].sum()
-            if spent + cost > seconds:
-                return best[2], spent
-            means, spent = times[arms][:, order[:count]].mean(1), spent + cost
-            best = max(best, (count, -means.min(), arms[means.argmin()]))
-            arms = arms[means.argsort()[: max(1, len(arms) // 3)]]
-    raise AssertionError
 
 
 def random_search(times: np.ndarray, seconds: float, seed: int) -> tuple[int, float]:
@@ -76,14 +59,28 @@ def main(table: Path, figure: Path | None, repeats: int) -> None:
     methods = {
         "AC-Band, the paper's n0": {f"α = {a}": (acband, times, a, "paper") for a in feasible},
         "AC-Band, n0 = 2N": {f"α = {a}": (acband, times, a, None) for a in ALPHAS},
-        "configure": {f"{s} s": (guided, times, configs, s) for s in BUDGETS},
-        "Hyperband": {f"{s} s": (hyperband, times, s) for s in BUDGETS},
+        **{
+            name: {
+                f"{s} s": (configured, times, configs, {"method": method, "seconds": s})
+                for s in BUDGETS
+            }
+            for name, method in (
+                ("configure", "auto"),
+                ("Hyperband", "hyperband"),
+                ("COUP", "coup"),
+            )
+        },
+        **{
+            name: {"γ = 0.05": (configured, times, configs, {"method": name, "time_slice": 0.02})}
+            for name in ("CAR++", "ICAR")
+        },
         "Random search": {f"{s} s": (random_search, times, s) for s in BUDGETS},
     }
     points = []
     for name, settings in methods.items():
         for label, (method, *arguments) in settings.items():
-            arms, spent = zip(*(method(*arguments, seed) for seed in range(repeats)), strict=True)
+            seeds = range(repeats // 5 if "CAR" in name else repeats)
+            arms, spent = zip(*(method(*arguments, seed) for seed in seeds), strict=True)
             gaps = 100 * (totals[list(arms)] / totals.min() - 1)
             points.append((name, label, np.mean(spent), gaps.mean(), sem(gaps)))
     rows = [[n, label, f"{s:.1f}", f"{g:.1f} ± {e:.1f}"] for n, label, s, g, e in points]
@@ -92,24 +89,11 @@ def main(table: Path, figure: Path | None, repeats: int) -> None:
     with drawing((6.4, 3.8), *([figure] if figure else [])) as canvas:
         axes = canvas.subplots()
         for name in methods:
-            _, labels, x, y, error = zip(*(p for p in points if p[0] == name), strict=True)
-            line = axes.errorbar(
-                x,
-                y,
-                error,
-                marker="o",
-                ms=4,
-                lw=1.2,
-                ls="" if "AC-Band" in name else "-",
-                label=name,
-            )[0]
-            for label, *place in zip(labels, x, y, strict=True) if "AC-Band" in name else ():
-                look = {"textcoords": "offset points", "size": 7, "color": line.get_color()}
-                side = (6, 0) if "2N" in name else (-34, 0)
-                axes.annotate(label, place, side, va="center", **look)
+            _, _, x, y, error = zip(*(p for p in points if p[0] == name), strict=True)
+            style = "" if "AC-Band" in name else "-"
+            marker = "s" if "CAR" in name else "o"
+            axes.errorbar(x, y, error, marker=marker, ms=4, lw=1.2, ls=style, label=name)
         axes.set(xscale="log", xlabel="CPU seconds", ylabel="gap to the best configuration, %")
-        axes.set_xticks(BUDGETS, map(str, BUDGETS))
-        axes.minorticks_off()
         axes.set_ylim(bottom=0)
         axes.legend()
 

@@ -45,7 +45,7 @@ class RaceProposer(Protocol):
     def propose(self, count: int, leader: Pick, rng: np.random.Generator) -> list[Pick]: ...
 
     def mixtures(self, count: int, one: Pick, other: Pick, rng: np.random.Generator) -> list[Pick]:
-        """Between one that failed on an instance and one that solved it, to show what is to blame."""
+        """Between one that failed on an instance and one that solved it, to find the cause."""
 
 
 class ThompsonProposer:
@@ -81,7 +81,7 @@ class ThompsonProposer:
 
     def observe(self, picks: Sequence[Pick], wins: np.ndarray) -> None:
         missing = GROUP - len(picks)
-        self._rows.append(np.array([*picks, *picks[:1] * missing], np.int32))
+        self._rows.append(np.array([*picks, *[picks[0]] * missing], np.int32))
         self._wins.append(np.pad(wins, (0, missing)))
         self._winners += [pick for pick, own in zip(picks, wins, strict=True) if own.any()]
         del self._winners[:-_RECENT_RUNS], self._rows[:-_GROUPS_KEPT], self._wins[:-_GROUPS_KEPT]
