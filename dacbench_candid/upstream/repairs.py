@@ -40,9 +40,9 @@ class CMAESBudget(gymnasium.Wrapper):
 
 
 def _module_options(module: str) -> list[str]:
-    from dacbench.envs import cma_es
+    from modcma import Parameters
 
-    return list(map(str, getattr(cma_es, module.upper(), (False, True))))
+    return list(map(str, getattr(getattr(Parameters, module), "options", (False, True))))
 
 
 def _for_modcma(core: Any, action: Any) -> Any:

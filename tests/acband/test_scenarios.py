@@ -14,7 +14,8 @@ RUNNERS = {
 }
 SCENARIOS = {
     "irace": 'parameterFile = "parameters.txt"\ntargetRunner = "./runner"\n'
-    'trainInstancesDir = "train"\ntestInstancesDir = "test"\nmaxExperiments = 60\nsoftRestart = 0\n',
+    'trainInstancesDir = "train"\n'
+    'testInstancesDir = "test"\nmaxExperiments = 60\nsoftRestart = 0\n',
     "smac": "algo = ./runner\nparamfile = space.pcs\nrun_obj = quality\ninstance_file = train.txt\n"
     "test_instance_file = test.txt\nruncount_limit = 60\nintensification_percentage = 0.3\n",
 }
