@@ -24,16 +24,21 @@ plugins:
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
 nav:
   - Overview: index.md
-  - Control an algorithm:
-      - tutorial.md
-      - static.md
-      - learners.md
+  - tutorial.md
+  - How to:
+      - designing.md
+      - programs.md
+      - configure.md
       - tuning.md
       - studies.md
       - reports.md
-  - Configure a solver:
-      - configure.md
+  - Results:
+      - static.md
+      - optimisers.md
       - configurators.md
+      - reproduction.md
+      - tuned.md
+      - performance.md
   - Benchmarks:
       - piecewise-linear.md
       - sigmoid.md
@@ -41,12 +46,11 @@ nav:
       - moead.md
       - instances.md
       - dacbench.md
-  - Results:
-      - reproduction.md
-      - tuned.md
-      - performance.md
   - Reference:
+      - methods.md
+      - learners.md
       - commands.md
       - api.md
       - stability.md
       - development.md
+      - CHANGELOG.md

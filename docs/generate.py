@@ -40,12 +40,14 @@ def api():
 def on_files(files, config):
     pages = {
         "index.md": (ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "]("),
+        "CHANGELOG.md": (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"),
         "commands.md": f"# Commands\n\n{commands()}",
         "api.md": f"# Python API\n\n{api()}",
     }
     for name, text in pages.items():
         files.append(File.generated(config, name, content=text))
-    for path in (ROOT / "LICENSE", ROOT / "CITATION.bib", *ROOT.glob("examples/*.*")):
+    examples = [*ROOT.glob("examples/*.*"), *ROOT.glob("examples/tsp/*.*")]
+    for path in (ROOT / "LICENSE", ROOT / "CITATION.bib", *examples):
         name = path.relative_to(ROOT).as_posix()
         files.append(File.generated(config, name, abs_src_path=str(path)))
     return files

@@ -20,7 +20,7 @@ COMMENT_AFTER_A_BLANK = re.compile(r"(^|\s)#.*")
 
 
 def decode(data: bytes) -> str:
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return UnicodeDammit(data or b"\n", user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def read_text(path: Path) -> str:

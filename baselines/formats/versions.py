@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gzip
 import hashlib
 import json
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,13 +59,17 @@ class Format:
 
 
 class JsonFormat(Format):
+    """A file whose name ends in .gz is compressed."""
+
     def write(self, path: Path, content: Mapping[str, Any]) -> None:
-        write_atomically(path, json.dumps(self.stamp(content)) + "\n")
+        data = json.dumps(self.stamp(content)).encode() + b"\n"
+        write_atomically(path, gzip.compress(data, mtime=0) if path.suffix == ".gz" else data)
 
     def read(self, path: Path) -> Content:
         try:
-            content = json.loads(patiently(path.read_bytes))
-        except (ValueError, RecursionError) as error:
+            data = patiently(path.read_bytes)
+            content = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
+        except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise DamagedFileError(f"{path} is damaged: {error}") from None
         if not isinstance(content, dict) or "format_version" not in content:
             raise DamagedFileError(f"{path} is not a file of dacbench-candid")

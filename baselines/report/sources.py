@@ -207,7 +207,7 @@ def _stop_short(series: Series, unit: str) -> set[int]:
 
 
 def shipped_results() -> list[str]:
-    return sorted(path.stem for path in (DATA / "results").glob("*.json"))
+    return sorted(path.name.partition(".")[0] for path in (DATA / "results").glob("*.json.gz"))
 
 
 def _is_table(source: str | Path) -> bool:
@@ -222,7 +222,7 @@ def _read(source: str | Path, benchmarks: list[str]) -> Results:
     for folder in Store(path):
         results.add(read_folder(folder))
     if not results.series and (name := shipped_name(str(source), shipped_results())):
-        return _read_export(DATA / "results" / f"{name}.json")
+        return _read_export(DATA / "results" / f"{name}.json.gz")
     if not results.series:
         raise ValueError(
             f"there are no runs in {source}; give a folder of runs, an exported file, a CSV file, "

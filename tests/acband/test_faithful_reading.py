@@ -92,6 +92,13 @@ def test_a_space_that_is_read_only_in_part_is_refused_with_its_line(text):
         parse_space(text)
 
 
+@pytest.mark.parametrize("text", ["", "# A comment\n", "[forbidden]\n", "Conditionals:\n", "{a=1}"])
+def test_a_space_without_parameters_is_refused(text, tmp_path):
+    (tmp_path / "p.pcs").write_text(text)
+    with pytest.raises(ValueError, match=r"p\.pcs"):
+        read_space(tmp_path / "p.pcs")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_unicode_choices_stay_whole(encoding, tmp_path):
     (tmp_path / "p.pcs").write_text("rule {ε-greedy, plain} [plain]\n", encoding=encoding)

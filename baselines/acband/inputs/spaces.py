@@ -37,6 +37,8 @@ def parse_space(text: str, suffix: str = "") -> ConfigurationSpace:
     if suffix in (".json", ".yaml", ".yml") or re.search(r"""hyperparameters["']?\s*:""", text):
         return _parse_structured(text, suffix)
     lines = content_lines(text, COMMENT_ANYWHERE)
+    if not lines:
+        raise ValueError("it has no parameters")
     if any(PARAMETER_START.match(line) for _, line in lines):
         return read_irace(lines)
     return read_pcs(lines)
