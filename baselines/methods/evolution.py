@@ -28,11 +28,12 @@ _DIFFERENCES_KEPT = 240
 class Utilities:
     """How much better each return is than the others of its group.
 
-    A difference counts in units of the recent median difference, and as 1 at most. So a huge
+    A difference counts in units of the recent median difference, and as `clip` at most. So a huge
     instance counts as in a ranking, and a tiny gain counts for less than a rescue.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, clip: float) -> None:
+        self._clip = clip
         self._sizes: deque[float] = deque(maxlen=_DIFFERENCES_KEPT)
 
     def __call__(self, returns: np.ndarray) -> np.ndarray:
@@ -40,7 +41,8 @@ class Utilities:
         differences = returns[:, :, None] - returns[:, None, :]
         self._sizes.extend(differences[differences > 0].tolist())
         unit = np.median(self._sizes) if self._sizes else 1.0
-        return np.clip(differences / unit, -1, 1).sum(2) / np.sqrt((GROUP**2 - 1) / 3)
+        clipped = np.clip(differences / unit, -self._clip, self._clip)
+        return clipped.sum(2) / np.sqrt(self._clip * (GROUP**2 - 1) / 3)
 
 
 class Evolution(StagedSearch):
@@ -50,13 +52,15 @@ class Evolution(StagedSearch):
     """Of an output's perturbation at first, as a share of its parameter's range."""
     rate: Annotated[float, Field(gt=0)] = 7.0
     """The first step's size, times the root of the number of generations."""
+    clip: Annotated[float, Field(ge=1)] = 1.0
+    """Raise it where rare, large differences decide the mean return."""
     groups: Annotated[int, Field(ge=1)] = 4
     """In a generation. Each has four episodes."""
 
     def improve(
         self, episodes: Episodes, start: Any, seen: Sighting, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
-        policy, utilities = start, Utilities()
+        policy, utilities = start, Utilities(self.clip)
         outputs, width = start.weights.shape
         spreads = (
             self.spread / np.sqrt(width) * np.where(start.coding.is_discrete, _DISCRETE_SPREAD, 1)

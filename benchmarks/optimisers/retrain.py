@@ -11,7 +11,9 @@ from baselines import load, train
 from baselines.runs.store import Store
 from dacbench_candid.de.minimising import CONTROLLER_FILE
 
-SETTINGS = {"preset": "auto", "episodes": 4000, "eval_every": 4000}
+SETTINGS = {"preset": "auto", "episodes": 8000, "eval_every": 8000}
+EVOLUTION = {"constant_share": 0.45, "race_share": 0.05, "clip": 3, "spread": 0.25, "rate": 3}
+"""The best of four trials on the training instances."""
 
 
 def training_return(result: dict) -> float:
@@ -19,8 +21,8 @@ def training_return(result: dict) -> float:
 
 
 def main(out: str) -> None:
-    train("linear", "de", seeds=5, out=out, **SETTINGS)
-    train(["static", "schedule", "shade-tuned"], "de", seeds=1, out=out, **SETTINGS)
+    train("linear", "de", seeds=5, out=out, **SETTINGS, **EVOLUTION)
+    train(["static", "schedule", "shade-tuned"], "de", out=out, **SETTINGS, **EVOLUTION)
     (linear,) = (folder for folder in Store(out) if folder.settings().learner == "linear")
     best = max(linear.runs(), key=lambda run: training_return(run.result()))
     policy = load(best.path)

@@ -6,9 +6,12 @@ import shutil
 
 import numpy as np
 import pytest
+from ConfigSpace import ConfigurationSpace
 from helpers import candid
+from toy_control import Follow
 
 from baselines import aliases, load, make_settings
+from baselines.acband import configure
 from baselines.formats import versions
 from baselines.methods.q.loop import Trainer
 from baselines.runs.store import Store
@@ -92,3 +95,15 @@ def test_the_files_of_version_2_open(data, tmp_path, in_process):
     assert make_settings("iql", preset=root / "tuning/incumbent.toml") == make_settings(
         "iql", preset=data / "format-2/tuning/incumbent.toml"
     )
+
+
+def test_the_files_of_version_3_open(data, tmp_path):
+    root = shutil.copytree(data / "format-3", tmp_path / "format-3")
+    expected = json.loads((root / "values.json").read_text())
+    assert len(expected) == 5
+    for name, value in expected.items():
+        policy = load(root / f"{name}.safetensors", Follow)
+        assert policy.values([0.7, 0.2], 3)["x"] == pytest.approx(value)
+    space = ConfigurationSpace({"x": (0.0, 1.0)})
+    options = {"runs": 40, "method": "anytime", "journal": root / "journal.jsonl"}
+    assert configure(lambda *_: 1 / 0, space, range(5), **options).incumbent["x"] < 0.1

@@ -18,6 +18,7 @@ from baselines.report.style import drawing
 
 CUTOFF = 1.0
 BUDGETS = (5, 10, 20, 40, 80)
+COUP = {"method": "coup", "utility_scale": 0.02, "first_cap": 0.001}
 ALPHAS = (0.3, 0.2, 0.1, 0.05)
 
 
@@ -67,13 +68,17 @@ def main(table: Path, figure: Path | None, repeats: int) -> None:
             for name, method in (
                 ("configure", "auto"),
                 ("Hyperband", "hyperband"),
-                ("COUP", "coup"),
             )
         },
         **{
             name: {"γ = 0.05": (configured, times, configs, {"method": name, "time_slice": 0.02})}
             for name in ("CAR++", "ICAR")
         },
+        "configure, guided": {
+            f"{s} s": (configured, times, configs, {"method": "guided", "seconds": s})
+            for s in BUDGETS
+        },
+        "COUP": {f"{s} s": (configured, times, configs, {**COUP, "seconds": s}) for s in BUDGETS},
         "Random search": {f"{s} s": (random_search, times, s) for s in BUDGETS},
     }
     points = []
