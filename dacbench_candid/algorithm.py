@@ -92,13 +92,18 @@ class AlgorithmEnv(AbstractEnv):
             )
         observation = given[0]
         if isinstance(observation, dict):
-            self._names = self._names or list(observation)
-            if observation.keys() != set(self._names):
-                raise ValueError(
-                    f"the algorithm gave the observations {list(observation)}, not {self._names}"
-                )
-            observation = [observation[name] for name in self._names]
-        return np.array(observation, float).ravel(), given[1], given[2] if len(given) == 3 else {}
+            observation = self._in_order(observation)
+        info = given[2] if len(given) == 3 else {}
+        return np.array(observation, float).ravel(), given[1], info
+
+    def _in_order(self, observation: dict[str, Any]) -> list[Any]:
+        names = list(observation)
+        self._names = self._names or names
+        if names == self._names:
+            return list(observation.values())
+        if set(names) != set(self._names):
+            raise ValueError(f"the algorithm gave the observations {names}, not {self._names}")
+        return [observation[name] for name in self._names]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
         self.reset_(seed, options)

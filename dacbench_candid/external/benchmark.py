@@ -25,8 +25,12 @@ Arguments = Callable[[Any, int], Sequence[str]]
 class _Runs:
     """Plays episodes, and holds every one to the observations of the first."""
 
-    def __init__(self, arguments: Arguments, timeout: float, worst: float | None) -> None:
+    def __init__(
+        self, arguments: Arguments, names: Sequence[str], timeout: float, worst: float | None
+    ) -> None:
         self._arguments = arguments
+        self._reply = " ".join(f"{name.replace('%', '%%')}=%s" for name in names) + "\n"
+        self._names = names
         self._timeout = timeout
         self._worst = worst
         self._keys: list[str] | None = None
@@ -46,7 +50,8 @@ class _Runs:
                 total += reward if step else 0.0
                 chosen = yield seen, reward
                 step += 1
-                connection.send(_reply(chosen))
+                values = tuple([chosen[name] for name in self._names])
+                connection.send((self._reply % values).encode())
                 is_done, numbers = connection.receive()
             reward, figures = numbers.pop("reward"), numbers
         except ProgramError as error:
@@ -70,10 +75,6 @@ class _Runs:
         if keys != self._keys:
             raise ProgramError(f"its observations were {self._keys}, and are now {keys}")
         return observation
-
-
-def _reply(values: Mapping[str, Any]) -> bytes:
-    return (" ".join([f"{name}={values[name]}" for name in sorted(values)]) + "\n").encode()
 
 
 def program(
@@ -103,7 +104,7 @@ def program(
                 raise ValueError(
                     f"the protocol cannot carry {word!r}, which has a blank or an equals sign"
                 )
-    runs = _Runs(arguments, timeout, worst)
+    runs = _Runs(arguments, sorted(space), timeout, worst)
 
     def Program(instance: Any, rng: np.random.Generator) -> Generator[Any, Any, Any]:
         return (yield from runs.episode(instance, int(rng.integers(1, 2**31 - 1))))

@@ -109,7 +109,7 @@ class Connection:
     def _buffered_line(self) -> bytes | None:
         """Drops the program's other output up to the next line that is ours."""
         while True:
-            head, newline, rest = self._buffer.partition(b"\n")
+            head, newline, rest = self._buffer.lstrip(b"\n").partition(b"\n")
             if not newline:
                 return None
             if head.startswith(_PREFIXES):

@@ -25,6 +25,7 @@ _EXPRESSIONS = {
     "Sqrt": "sqrt({0})",
     "Tanh": "tanh({0})",
 }
+_MOST_UNROLLED = 16
 _HEADER = """\
 /* A policy of the kind {kind}, written by `candid export`. C99 or C++{libraries}.
  * `observation` is in the order of POLICY_OBSERVATION_NAMES, and an episode's first step is 0.
@@ -37,6 +38,13 @@ _HEADER = """\
 #define POLICY_OBSERVATION_NAMES {observation_names}
 #define POLICY_PARAMETERS {parameters}
 #define POLICY_PARAMETER_NAMES {parameter_names}
+
+/* Short loops are unrolled, so that a small policy stays in registers. */
+#if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 8)
+#define POLICY_UNROLL_ _Pragma("GCC unroll {most_unrolled}")
+#else
+#define POLICY_UNROLL_
+#endif
 
 #ifdef __GNUC__
 __attribute__((unused))
@@ -52,6 +60,11 @@ static void policy_act(const double *observation, int step, double *values) {{
 """
 
 
+def _loop(index: str, count: int) -> str:
+    hint = "POLICY_UNROLL_ " if count <= _MOST_UNROLLED else ""
+    return f"{hint}for (int {index} = 0; {index} < {count}; {index}++)"
+
+
 class _Statements(Graph):
     def __init__(self, observations: int) -> None:
         super().__init__(observations)
@@ -65,7 +78,7 @@ class _Statements(Graph):
         return vector
 
     def for_each(self, count: int, statement: str) -> None:
-        self.lines.append(f"for (int i = 0; i < {count}; i++) {statement};")
+        self.lines.append(f"{_loop('i', count)} {statement};")
 
     def _elementwise(self, operation: str, *operands: Vector) -> Vector:
         result = self._declared(max(operand.size for operand in operands))
@@ -93,7 +106,7 @@ class _Statements(Graph):
         rows, columns = matrix.shape
         weights, result = self.constant(matrix), self._declared(columns)
         term = f"{vector.name}[i] * {weights.name}[i * {columns} + j]"
-        self.for_each(rows, f"for (int j = 0; j < {columns}; j++) {result.name}[j] += {term}")
+        self.for_each(rows, f"{_loop('j', columns)} {result.name}[j] += {term}")
         return result
 
     def part(self, vector: Vector, start: int, stop: int) -> Vector:
@@ -142,6 +155,7 @@ def header(policy: BasePolicy) -> str:
         kind=policy.kind,
         libraries="; link with -lm" if graph.needs_math else "",
         includes="\n#include <math.h>\n" if graph.needs_math else "",
+        most_unrolled=_MOST_UNROLLED,
         observations=len(observations),
         observation_names=_string(observations),
         parameters=len(parameters),
