@@ -20,6 +20,7 @@ MOVED = {
     "messages": ["settings.messages"],
     "learners.own_settings": ["settings.own_settings"],
     "learners.settings": ["methods.settings"],
+    "policies.layout": ["layout"],
     "presets": ["methods.settings", "settings.presets"],
     "report.tournament": ["report.searches"],
     "study.executors": ["executors"],
@@ -43,7 +44,7 @@ MOVED = {
     "training.evaluation": ["problems.evaluation"],
     "training.importance": ["problems.importance"],
     "training.kernels": ["engines.kernels"],
-    "training.layout": ["policies.layout"],
+    "training.layout": ["layout"],
     "training.networks": ["engines.stacked.networks"],
     "training.passes": ["engines.stacked.passes"],
     "training.policy": ["policies.mlp", "policies.loading", "policies.base"],
@@ -63,16 +64,30 @@ SPLIT = {
 }
 """The same for modules that are still there, and have given some names away."""
 
+RENAMED = {
+    "api.training": {"Plan": "RunPlan"},
+    "engines.stacked.search": {"Search": "ByteArgmax"},
+    "executors": {"pulse": "wanted_check", "with_pulse": "call_cancellably"},
+    "formats.files": {"patiently": "retry"},
+    "problems.envs": {"Outcome": "Transition"},
+    "tuning.search": {"Search": "SearchOptions", "Outcome": "TuningResult"},
+}
+"""By module, from each former name to today's."""
+
 
 def _home(name: str) -> ModuleType:
     return importlib.import_module(f"baselines.{name}")
 
 
 def look_up(module: str, name: str) -> Any:
-    """A name that `module` had. Each module in `SPLIT` has this as its `__getattr__`."""
-    for home in {**MOVED, **SPLIT}[module.removeprefix("baselines.")] if name[:2] != "__" else ():
-        if name in vars(found := _home(home)):
-            return getattr(found, name)
+    """A name that `module` had. Each module in `SPLIT` or `RENAMED` has this as `__getattr__`."""
+    own = module.removeprefix("baselines.")
+    homes = [] if name.startswith("__") else {**MOVED, **SPLIT}.get(own, [own])
+    for home in homes:
+        members = vars(_home(home))
+        today = RENAMED.get(home, {}).get(name, name)
+        if today in members:
+            return members[today]
     raise AttributeError(f"module {module!r} has no attribute {name!r}")
 
 

@@ -14,29 +14,32 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 import loky
 import psutil
 
+from baselines.aliases import look_up
+
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_WITHOUT_WORKERS = 10.0
 _T = TypeVar("_T")
 
-pulse: ContextVar[Callable[[], bool]] = ContextVar("pulse", default=lambda: True)
+wanted_check: ContextVar[Callable[[], bool]] = ContextVar("wanted_check", default=lambda: True)
 """Set by whoever runs a task: says whether its result is still wanted."""
 
 
 def keep_going() -> bool:
-    return pulse.get()()
+    return wanted_check.get()()
 
 
-def with_pulse(beat: Callable[[], bool], function: Callable[..., _T], *args: Any) -> _T:
-    token = pulse.set(beat)
+def call_cancellably(is_wanted: Callable[[], bool], function: Callable[..., _T], *args: Any) -> _T:
+    token = wanted_check.set(is_wanted)
     try:
         return function(*args)
     finally:
-        pulse.reset(token)
+        wanted_check.reset(token)
 
 
 class WorkerDiedError(RuntimeError):
@@ -68,11 +71,12 @@ class Threads(futures.ThreadPoolExecutor):
     """For tasks that wait for other processes. Shutting it down stops them."""
 
     def __init__(self, workers: int | None = None) -> None:
-        self.workers, self._open = local_workers(workers), True
+        self.workers = local_workers(workers)
+        self._open = True
         super().__init__(self.workers)
 
     def submit(self, fn: Callable[..., _T], /, *args: Any) -> futures.Future[_T]:  # type: ignore[override]
-        return super().submit(with_pulse, lambda: self._open, fn, *args)
+        return super().submit(call_cancellably, lambda: self._open, fn, *args)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         self._open = False
@@ -142,7 +146,7 @@ def _on_dask_worker(fn: Callable[..., _T], *args: Any) -> _T:
         # When its client has gone, Dask marks a running task, and lets it run.
         return getattr(worker.state.tasks.get(key), "state", "cancelled") != "cancelled"
 
-    return with_pulse(still_wanted, fn, *args)
+    return call_cancellably(still_wanted, fn, *args)
 
 
 class Dask(futures.Executor):
@@ -207,7 +211,7 @@ def completed(
     waiting = list(calls)[::-1]
     running: dict[futures.Future, Any] = {}
 
-    def beat() -> bool:
+    def tick_and_go_on() -> bool:
         tick()
         return True
 
@@ -215,7 +219,7 @@ def completed(
         ended: set[futures.Future] = set()
         while waiting and not ended:
             call = waiting.pop()
-            running[future := with_pulse(beat, executor.submit, call)] = call
+            running[future := call_cancellably(tick_and_go_on, executor.submit, call)] = call
             ended = {future} if future.done() else ended
         for future in ended or futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
             call = running.pop(future)
@@ -225,3 +229,6 @@ def completed(
             else:
                 yield call, error or future.result()
         tick()
+
+
+__getattr__ = partial(look_up, __name__)

@@ -119,9 +119,12 @@ class AlgorithmEnv(AbstractEnv):
             for name, values in self._choices.items()
         }
         try:
-            given, terminated = self._steps.send(chosen), False
+            given = self._steps.send(chosen)
+            terminated = False
         except StopIteration as end:
-            given, terminated, self._steps = end.value, True, None
+            given = end.value
+            terminated = True
+            self._steps = None
         observation, reward, info = self._unpack(given)
         return observation, reward, terminated, self.step_() and not terminated, info
 

@@ -132,7 +132,8 @@ def _rows(lines: Sequence[str], separator: str, start: int = 0) -> Iterator[Row]
     end = start
     try:
         for raw in reader:
-            line, end = end + 1, start + reader.line_num
+            line = end + 1
+            end = start + reader.line_num
             if any(_numbers(_cells(text, separator)) >= 2 for text in lines[line:end]):
                 raise InstanceFileError(f", line {line}: a quotation mark is not closed")
             # A leading apostrophe is how a spreadsheet marks a number as text.
@@ -179,7 +180,8 @@ def _first_row(top: Sequence[str], separator: str, schema: Schema, titled: bool)
     for number, line in enumerate(top, start=1):
         cells = _cells(line, separator)
         filled = [cell for cell in cells if cell]
-        leads, several = _numbers(filled[:1]) == 1, _numbers(filled) >= 2
+        leads = _numbers(filled[:1]) == 1
+        several = _numbers(filled) >= 2
         could_be_title = separator == " " and len(filled) not in (1, len(schema.columns) + 1)
         if not _COMMENT.match(line.lstrip()) and (
             (leads and several) if titled or could_be_title else (leads or several)
@@ -205,7 +207,8 @@ def _expected(schema: Schema) -> str:
 
 
 def _places_by_name(header: Row, schema: Schema, warn: Callable[[str], None]) -> list[int | None]:
-    (line, cells), places = header, []
+    (line, cells) = header
+    places = []
     for column in schema.columns:
         found = [place for place, cell in enumerate(cells) if _key(cell) in column.keys]
         if len(found) > 1:
@@ -234,15 +237,19 @@ def _instances(lines: list[str], schema: Schema, warn: Callable[[str], None]) ->
     if header and first:
         raise InstanceFileError(f", line {first[0]}: a row of data is above the header")
     if header:
-        start, width, places = header[0], len(header[1]), _places_by_name(header, schema, warn)
+        start = header[0]
+        width = len(header[1])
+        places = _places_by_name(header, schema, warn)
         # pandas writes its index under an empty name; an empty margin holds no ids.
         if places[0] is None and not _key(header[1][0]):
             places[0] = 0 if next(_rows(lines, separator, start), (0, [""]))[1][0] else None
     elif first and not schema.needs_header:
-        start, cells = first[0] - 1, first[1]
+        start = first[0] - 1
+        cells = first[1]
         count = 1 + sum(not column.optional for column in schema.columns)
         margin = min(next(p for p, cell in enumerate(cells) if cell), max(0, len(cells) - count))
-        width, places = margin + count, [*range(margin, margin + count)]
+        width = margin + count
+        places = [*range(margin, margin + count)]
         places += [None] * (1 + len(schema.columns) - count)
         if 0 < len(cells) - width <= schema.surplus:
             warn(f"ignoring the last of the {len(cells)} cells in each row; {_expected(schema)}")
@@ -268,7 +275,8 @@ def _instances(lines: list[str], schema: Schema, warn: Callable[[str], None]) ->
             key = len(instances) if key is None else key
             if key in instances:
                 raise ValueError(f"id {key} repeats that of line {found_at[key]}")
-            instances[key], found_at[key] = schema.build(*values), line
+            instances[key] = schema.build(*values)
+            found_at[key] = line
         except ValueError as error:
             raise InstanceFileError(f", line {line}: {error}") from None
     if not 0 < len(instances) <= MAX_ROWS:

@@ -28,7 +28,8 @@ class _Team:
         core = env.unwrapped
         if core.multi_agent:
             raise ValueError("PettingZoo takes the turns itself; set multi_agent to False")
-        self.env, self.render_mode = env, core.render_mode
+        self.env = env
+        self.render_mode = core.render_mode
         self.names: list[str] = core.hp_names
         self.possible_agents = list(self.names)
         self.agents: list[str] = []
@@ -75,7 +76,8 @@ class IndependentAgents(_Team, ParallelEnv):
         if set(actions) != set(self.names):
             raise ValueError(f"the actions name {list(actions)}; they must name {self.names}")
         outcome = self.env.step([actions[name] for name in self.names])
-        self._observation, result = outcome[0], tuple(map(self._for_all, outcome))
+        self._observation = outcome[0]
+        result = tuple(map(self._for_all, outcome))
         if outcome[2] or outcome[3]:
             self.agents = []
         return result
@@ -91,7 +93,8 @@ class SequentialAgents(_Team, AECEnv):
             raise ValueError(f"order is {list(order)}; it must have each of {dimensions} once")
         self.possible_agents = [self.names[m] for m in (dimensions if order is None else order)]
         seen = env.observation_space
-        low, high = np.r_[seen.low, [-1] * len(dimensions)], np.r_[seen.high, self.counts - 1]
+        low = np.r_[seen.low, [-1] * len(dimensions)]
+        high = np.r_[seen.high, self.counts - 1]
         self.observation_spaces = dict.fromkeys(self.names, spaces.Box(low, high, dtype=np.float64))
 
     def reset(self, seed: int | None = None, options: dict | None = None) -> None:

@@ -34,7 +34,8 @@ class Analysis:
         self._default = default
         self._incumbent = incumbent
         self._proposer = ThompsonProposer(space, [default, incumbent])
-        outcomes, referee = dict(history[-_MOST_RUNS:]), Referee()
+        outcomes = dict(history[-_MOST_RUNS:])
+        referee = Referee()
         groups = (
             play[i : i + GROUP]
             for play in by_play(list(outcomes))
@@ -52,11 +53,13 @@ class Analysis:
 
     def importance(self) -> dict[str, float]:
         """Each parameter's share of the total effects on the model's score, the largest first."""
-        grid, model = self._proposer.grid, self._proposer.model
+        grid = self._proposer.grid
+        model = self._proposer.model
         rows, others = np.random.default_rng(0).integers(
             grid.sizes, size=(2, _SAMPLES, len(grid.sizes))
         )
-        scores, effects = model.scores(grid.masked(rows)), {}
+        scores = model.scores(grid.masked(rows))
+        effects = {}
         for place, parameter in enumerate(grid.parameters):
             redrawn = np.where(np.arange(len(grid.sizes)) == place, others, rows)
             effects[parameter.name] = float(
@@ -68,10 +71,8 @@ class Analysis:
     def ablation_path(self, steps: int) -> list[tuple[str, Configuration]]:
         """From the default to the incumbent, with the change that promises most coming first."""
         path: list[tuple[str, Configuration]] = []
-        current, target = (
-            complete(self._space, self._default),
-            complete(self._space, self._incumbent),
-        )
+        current = complete(self._space, self._default)
+        target = complete(self._space, self._incumbent)
         while key_of(current) != key_of(target):
             changes = self._single_changes(current, target)
             if len(path) == steps - 1 or not changes:

@@ -187,7 +187,8 @@ class BudgetedSearch(Search):
         """The outcomes of as many of these (arm, play, cap) as the budget reaches, in order."""
         outcomes: list[Outcome] = []
         while True:
-            trials, left = [], self._left
+            trials = []
+            left = self._left
             for arm, play, cap in wanted[len(outcomes) :]:
                 left -= self.budget.most_charged(cap)
                 if left < 0:

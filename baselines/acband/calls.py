@@ -83,7 +83,8 @@ class Calls(Stream):
                 return
             # With a timeout, so that Ctrl-C is noticed.
             for future in futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
-                trial, error = running.pop(future), error_of(future)
+                trial = running.pop(future)
+                error = error_of(future)
                 if isinstance(error, AbortError | KeyboardInterrupt):
                     raise error
                 cost = error or future.result()

@@ -14,7 +14,7 @@ from typing import Any
 from filelock import Timeout
 
 from baselines.acband.ranking import Failed, Outcome, Reported, Stopped
-from baselines.formats.files import acquire_lock, patiently, write_atomically
+from baselines.formats.files import acquire_lock, retry, write_atomically
 from baselines.formats.versions import JOURNAL
 from baselines.settings.messages import differences
 
@@ -88,7 +88,7 @@ class Journal:
         self._lock.release()
 
     def _read(self) -> None:
-        data = patiently(self.path.read_bytes) if self.path.exists() else b""
+        data = retry(self.path.read_bytes) if self.path.exists() else b""
         start = b'{"format_version"'
         if not (data.startswith(start) or start.startswith(data)):
             raise ValueError(f"{self.path} is not a tuning journal")
@@ -184,7 +184,8 @@ class Journal:
         self._append({"note": key, "value": value})
 
     def _append(self, entry: Mapping[str, Any]) -> None:
-        line, size = json.dumps(entry).encode() + b"\n", patiently(self.path.stat).st_size
+        line = json.dumps(entry).encode() + b"\n"
+        size = retry(self.path.stat).st_size
 
         def write() -> None:
             with self.path.open("r+b") as file:  # At a fixed place, so that it can be repeated.
@@ -193,7 +194,7 @@ class Journal:
                 file.flush()
                 os.fsync(file.fileno())
 
-        patiently(write)
+        retry(write)
         self._take(entry)
 
 

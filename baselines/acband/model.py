@@ -10,7 +10,8 @@ from __future__ import annotations
 import numpy as np
 from scipy import stats
 
-INACTIVE_NUMBER, INACTIVE_CATEGORY = 0.5, -1.0
+INACTIVE_NUMBER = 0.5
+INACTIVE_CATEGORY = -1.0
 _SHARPNESS = 16.0
 _OPTIMISM = 0.5
 _NOISE = 0.15
@@ -25,7 +26,8 @@ class Model:
     """The kernel is half additive and half joint, with a weight for each parameter's relevance."""
 
     def __init__(self, points: np.ndarray, costs: np.ndarray) -> None:
-        self._points, ranks = points.astype(np.float32), stats.rankdata(costs)
+        self._points = points.astype(np.float32)
+        ranks = stats.rankdata(costs)
         targets = (ranks - ranks.mean()) / (ranks.std() or 1)
         # A parameter matters as far as smoothing along it alone explains the ranks.
         relevance = np.empty(points.shape[1])

@@ -138,7 +138,8 @@ class Program:
     def __init__(self, scenario: Scenario, out: Path) -> None:
         self.scenario = scenario
         self._journal_path = out / "journal.jsonl"
-        budget, space = scenario.budget(), scenario.space
+        budget = scenario.budget()
+        space = scenario.space
         recorded = recorded_settings(self._journal_path)
         self._training = _as_recorded(scenario.instances, recorded, self._journal_path)
         self.test_instances = _labelled_like(
@@ -193,7 +194,8 @@ class Program:
             )
 
     def _describe(self) -> dict[str, Any]:
-        command, scenario = self.command, self.scenario
+        command = self.command
+        scenario = self.scenario
         described = command.template.describe()
         if scenario.folder:  # A scenario file's paths are absolute, and its folder may move.
             root = os.path.commonpath(
@@ -246,7 +248,8 @@ class Program:
             )
             both = {"default": self.default, "incumbent": result.incumbent}
             test = validator.standings(both) if self.test_instances else {}
-            space, found = self.scenario.space, ProgramResult(result, test, 0)
+            space = self.scenario.space
+            found = ProgramResult(result, test, 0)
             if len(space) <= MOST_PARAMETERS:
                 analysis = Analysis(space, result.history, self.default, result.incumbent)
                 found = replace(found, importance=analysis.importance())
@@ -343,7 +346,8 @@ def _as_recorded(
     for old in recorded_instances(journal)[:1]:
         for new in (path for path in now if Path(path).name == Path(str(old)).name):
             shared = len(os.path.commonprefix([str(old)[::-1], new[::-1]]))  # noqa: RUF071
-            was, root = str(old)[: len(str(old)) - shared], new[: len(new) - shared]
+            was = str(old)[: len(str(old)) - shared]
+            root = new[: len(new) - shared]
             candidates.append([was + path.removeprefix(root) for path in now])
     for labels in candidates:
         if recorded.get("instances") == describe_space(labels):

@@ -22,15 +22,17 @@ from baselines.acband.sampling import (
     complete,
     is_same,
     key_of,
+    only_new,
     own_copy,
     plain,
+    sample_new,
 )
 from baselines.settings.messages import unknown
 
 _RANDOM_CANDIDATES = 500
 _LISTED_CANDIDATES = 5_000
-_PARENTS, _NEIGHBOURS = 5, 60
-_FRUITLESS_BATCHES = 20
+_PARENTS = 5
+_NEIGHBOURS = 60
 
 
 class Proposer(ABC):
@@ -90,7 +92,9 @@ class ListProposer(Proposer):
     """A pick is a place in the list; −1 is a default from outside it."""
 
     def __init__(self, items: Sequence[Any]) -> None:
-        self._items, self.size, self._outside = items, len(items), None
+        self._items = items
+        self.size = len(items)
+        self._outside = None
         self.has_model = all(isinstance(item, Mapping) for item in items)
         self._points: np.ndarray | None = None
 
@@ -105,7 +109,8 @@ class ListProposer(Proposer):
         return self._outside if pick == -1 else self._items[pick]
 
     def draw(self, count: int, taken: Sequence[int], rng: np.random.Generator) -> list[int]:
-        known, size = set(taken), len(self._items)
+        known = set(taken)
+        size = len(self._items)
         drawn = rng.choice(size, min(size, count + len(known)), replace=False).tolist()
         return [pick for pick in drawn if pick not in known][:count]
 
@@ -192,12 +197,7 @@ class SpaceProposer(Proposer):
 
     def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
         self._space.seed(int(rng.integers(2**32)))
-        known, fruitless = set(map(key_of, taken)), 0
-        found: list[Any] = []
-        while len(found) < count and fruitless < _FRUITLESS_BATCHES:
-            fresh = _unknown(self._space.sample_configuration(max(16, count)), known)
-            found, fruitless = found + fresh, 0 if fresh else fruitless + 1
-        return found[:count]
+        return sample_new(self._space, count, taken, batch_size=max(16, count))
 
     def candidates(
         self, best: Sequence[Any], taken: Sequence[Any], rng: np.random.Generator
@@ -210,7 +210,7 @@ class SpaceProposer(Proposer):
                 parent, int(rng.integers(2**31)), num_neighbors=2
             )
             pool += itertools.islice(around, _NEIGHBOURS)
-        return _unknown(pool, set(map(key_of, taken)))
+        return only_new(pool, set(map(key_of, taken)))
 
     def points(self, picks: Sequence[Configuration]) -> np.ndarray:
         vectors = np.array([pick.get_array() for pick in picks]) / self._spans
@@ -221,15 +221,6 @@ def _nearest(parameter: Any, value: Any) -> Any:
     if isinstance(value, Real) and hasattr(parameter, "lower"):
         return type(parameter.lower)(min(max(value, parameter.lower), parameter.upper))
     return value if value in choices_of(parameter) else parameter.default_value
-
-
-def _unknown(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
-    fresh = []
-    for configuration in configurations:
-        if (key := key_of(configuration)) not in known:
-            known.add(key)
-            fresh.append(configuration)
-    return fresh
 
 
 def check_space(space: Space) -> None:

@@ -155,16 +155,32 @@ def _from_config_space(
 ) -> list[Configuration]:
     space = own_copy(space)
     space.seed(int(rng.integers(2**32)))
-    chosen: dict[bytes, Configuration] = {}
-    batch = [] if default is None else [Configuration(space, dict(default))]
+    first = [] if default is None else [Configuration(space, dict(default))]
+    return first + sample_new(space, count - len(first), first, batch_size=max(2, count))
+
+
+def sample_new(
+    space: ConfigurationSpace, count: int, taken: Sequence[Configuration], batch_size: int
+) -> list[Configuration]:
+    """Up to `count` different ones that are not taken, from the space's own generator."""
+    known = set(map(key_of, taken))
+    found: list[Configuration] = []
     fruitless = 0
-    while len(chosen) < count and fruitless < _FRUITLESS_BATCHES:
-        before = len(chosen)
-        for configuration in batch:
-            chosen.setdefault(key_of(configuration), configuration)
-        fruitless = 0 if len(chosen) > before else fruitless + 1
-        batch = space.sample_configuration(max(2, count))
-    return list(chosen.values())
+    while len(found) < count and fruitless < _FRUITLESS_BATCHES:
+        fresh = only_new(space.sample_configuration(batch_size), known)
+        found += fresh
+        fruitless = 0 if fresh else fruitless + 1
+    return found[:count]
+
+
+def only_new(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
+    """Adds their keys to `known`."""
+    fresh = []
+    for configuration in configurations:
+        if (key := key_of(configuration)) not in known:
+            known.add(key)
+            fresh.append(configuration)
+    return fresh
 
 
 def own_copy(space: ConfigurationSpace) -> ConfigurationSpace:

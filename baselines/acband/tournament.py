@@ -46,7 +46,9 @@ class Tournament(Search):
             raise ValueError(
                 f"this plan needs {plan.plays} instances, one a play, and has {len(instances)}"
             )
-        self.plan, self.configurations, self.seed = plan, list(configurations), seed
+        self.plan = plan
+        self.configurations = list(configurations)
+        self.seed = seed
         self._rng = np.random.default_rng([seed, 1])
         drawn = self._rng.choice(len(instances), plan.plays, replace=False)
         self._instances = [instances[index] for index in drawn.tolist()]
@@ -100,7 +102,9 @@ class Tournament(Search):
         } | ({} if self.space is None else {"space": describe_space(self.space)})
 
     def _play_rounds(self) -> Iterator[list[Trial]]:
-        winner, unused, number = 0, 1, 0
+        winner = 0
+        unused = 1
+        number = 0
         for epoch_number, epoch in enumerate(self.plan.epochs):
             arms = [winner, *range(unused, unused + epoch.arms - 1)]
             unused += epoch.arms - 1

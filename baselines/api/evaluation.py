@@ -184,7 +184,8 @@ def adopt(problem: Problem, policy: BasePolicy) -> None:
     def form(space: Description) -> list[Any]:
         return ["range" if p.bins or p.kind == "real" else p.count for p in parameters_of(space)]
 
-    trained, here = form(policy.action_space), form(problem.action_space)
+    trained = form(policy.action_space)
+    here = form(problem.action_space)
     pairs = zip(parameters_of(policy.action_space), problem.actions.parameters, strict=False)
     fits = [
         a == b or (a == "range" and own.bins and p.kind == "integer")
@@ -276,7 +277,8 @@ def _store(
     rung: str | None,
 ) -> None:
     """A later score for the same seed, split and step replaces the earlier one."""
-    settings, split = outside_settings(label, benchmark), found.split
+    settings = outside_settings(label, benchmark)
+    split = found.split
     folder = store.folder(settings)
     known = folder.description() if store.is_described(settings) else {}
     store.describe(

@@ -15,6 +15,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from baselines.aliases import look_up
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Begun, Request, method_on, settings_for
 from baselines.policies.loading import load
@@ -53,7 +54,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     """What `train` or a study is about to do."""
 
     store: Store | None
@@ -164,7 +165,7 @@ def train(
         jobs = _check(planner, list(wanted.values()), monitor)
         for job in jobs:
             store.refuse_other_settings(job.settings)
-        plan = Plan(store if out is not None else None, jobs, resources)
+        plan = RunPlan(store if out is not None else None, jobs, resources)
         _carry_out(plan, store, planner, monitor, dry_run, metric)
         rules = rules_of(chosen if source is None else source)
         return [
@@ -193,7 +194,8 @@ def _level_budgets(requests: Sequence[Request], begun: Sequence[Begun]) -> list[
 
 
 def _read_run(store: Store, job: Job, seed: int, rules: Mapping[str, Any]) -> Run:
-    folder, name = store.folder(job.settings).run(seed), job.settings.learner
+    folder = store.folder(job.settings).run(seed)
+    name = job.settings.learner
     result = folder.result() or {}
     policy = (
         None
@@ -253,7 +255,7 @@ def run_study(
         wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
         jobs = _check(planner, wanted, monitor)
         mine = take_shard(jobs, shard) if shard else jobs
-        plan = Plan(store, mine, resources, studies, skipped, jobs if shard else ())
+        plan = RunPlan(store, mine, resources, studies, skipped, jobs if shard else ())
         return _carry_out(plan, store, planner, monitor, dry_run, metric)
 
 
@@ -267,7 +269,12 @@ def _check(planner: Planner, wanted: Sequence[Any], monitor: Monitor) -> list[Jo
 
 
 def _carry_out(
-    plan: Plan, store: Store, planner: Planner, monitor: Monitor, dry_run: bool, metric: str | None
+    plan: RunPlan,
+    store: Store,
+    planner: Planner,
+    monitor: Monitor,
+    dry_run: bool,
+    metric: str | None,
 ) -> Results | None:
     """Register and run; and report, if the plan has a folder that lasts."""
     registered = plan.others or plan.jobs
@@ -294,3 +301,6 @@ def _carry_out(
         write_report(results, store.root, metric=metric)
     monitor.concluded(results, errors)
     return results
+
+
+__getattr__ = partial(look_up, __name__)

@@ -23,7 +23,7 @@ from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.running import Resources
 from baselines.settings.config import BenchmarkSettings, RunSettings
-from baselines.tuning.search import DEFAULT_EPISODES, Outcome, Search, Tuning
+from baselines.tuning.search import DEFAULT_EPISODES, SearchOptions, Tuning, TuningResult
 
 _SET_BY_THE_SEARCH = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
 
@@ -45,19 +45,21 @@ def tune(
     dry_run: bool = False,
     monitor: Monitor | None = None,
     **options: Any,
-) -> Outcome:
+) -> TuningResult:
     """Search a method's settings. The outcome's `incumbent` holds the best values.
 
     Args:
         out: Gets the journal, `incumbent.toml` and a report; the same call again resumes.
         preset: Gives the settings that are not searched.
-        options: The fields of `Search`, such as `runs`, `space` (a name, a file or a
+        options: The fields of `SearchOptions`, such as `runs`, `space` (a name, a file or a
             `ConfigurationSpace`), `fresh_seeds` and `seed`; and fixed settings, as for `train`.
             The other arguments are as for `train` too.
     """
     if scheduler and out is None:
         raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
-    search = Search(**{f.name: options.pop(f.name) for f in fields(Search) if f.name in options})
+    search = SearchOptions(
+        **{f.name: options.pop(f.name) for f in fields(SearchOptions) if f.name in options}
+    )
     chosen, source = split_benchmark(benchmark, out)
     method = method_on(learner, chosen if source is None else source)
     given = {**(settings or {}), **options}
@@ -79,7 +81,7 @@ def tune(
         tuning = Tuning(start, search.resuming(recorded), planner, method)
         monitor.planned((tuning, resources))
         if dry_run:
-            return Outcome({})
+            return TuningResult({})
         with resources.executor(tuning.jobs) as executor:
             monitor.stage("Tuning")
             outcome = tuning.run(folder, resources, executor, monitor)
@@ -99,7 +101,7 @@ def _begun(recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings) -> 
     return [Begun(RunSettings.model_validate({**own, "benchmark": benchmark}))]
 
 
-def _write(tuning: Tuning, outcome: Outcome, folder: Path, preset: Mapping[str, Any]) -> None:
+def _write(tuning: Tuning, outcome: TuningResult, folder: Path, preset: Mapping[str, Any]) -> None:
     markup.write_csv(folder / "runs.csv", runs_table(outcome.results))
     if outcome.incumbent is None:
         return

@@ -113,7 +113,8 @@ def configure(
         made = replace(
             made, runs=1, objective=made.objective or ("runtime" if made.cutoff else "quality")
         )
-    program, failures = Program(made, out), []
+    program = Program(made, out)
+    failures = []
 
     def on_run(_: Any, cost: Any) -> None:
         if isinstance(cost, Failed):

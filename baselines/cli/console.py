@@ -20,7 +20,8 @@ from baselines import NEEDS_TORCH
 if TYPE_CHECKING:
     from baselines.report.results import Results
 
-_SECONDS_TO_A_FIRST_LINE, _SECONDS_BETWEEN_LOG_LINES = 3, 30
+_SECONDS_TO_A_FIRST_LINE = 3
+_SECONDS_BETWEEN_LOG_LINES = 30
 
 
 class _Terminated(KeyboardInterrupt):
@@ -79,7 +80,8 @@ def progress_bar(description: str, lasting: bool = True) -> Iterator[Callable[[f
     columns = (*Progress.get_default_columns(), TimeElapsedColumn())
     look = {"transient": not lasting, "disable": not (lasting or console.is_terminal)}
     with Progress(*columns, console=console, speed_estimate_period=300, **look) as bar:  # type: ignore[arg-type]
-        task, due = bar.add_task(description, total=1), time.monotonic() + _SECONDS_TO_A_FIRST_LINE
+        task = bar.add_task(description, total=1)
+        due = time.monotonic() + _SECONDS_TO_A_FIRST_LINE
 
         def update(share: float) -> None:
             nonlocal due

@@ -36,7 +36,8 @@ def evaluate(
     instances = benchmark.get("instances")
     if instances and split == "test":
         raise ValueError("give --instances or --split, not both")
-    paths, scores = find_policies(policy), {}
+    paths = find_policies(policy)
+    scores = {}
     for path in paths:
         name = (
             "policy"

@@ -27,7 +27,8 @@ def importance(
 
     chosen = as_benchmark(benchmark)
     with Problem(chosen, bins=read_bins(bins or {})) as problem:
-        result, names = estimate_importance(problem, samples, seed), problem.dimension_names()
+        result = estimate_importance(problem, samples, seed)
+        names = problem.dimension_names()
     rows: list[list[object]] = [["dimension", "total effect", *(f"with {m}" for m in result.order)]]
     for m in result.order:
         pairs = ["" if m == j else f"{result.interactions[m, j]:.3f}" for j in result.order]

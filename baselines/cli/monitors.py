@@ -12,7 +12,7 @@ import typer
 
 from baselines.acband.budgeted import BudgetedSearch, sampling_guarantee
 from baselines.acband.methods.guided import RunsSearch
-from baselines.api.training import Plan
+from baselines.api.training import RunPlan
 from baselines.cli.console import duration, progress_bar, show_results, show_table
 from baselines.methods.rungs import Rung
 from baselines.policies.loading import load
@@ -22,7 +22,7 @@ from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
 from baselines.settings.messages import describe_error
-from baselines.tuning.search import Outcome
+from baselines.tuning.search import TuningResult
 
 _LONGEST_FORMULA = 12
 
@@ -32,7 +32,8 @@ class _Console(Monitor):
 
     def __init__(self) -> None:
         super().__init__()
-        self._bar, self._update = ExitStack(), lambda share: None
+        self._bar = ExitStack()
+        self._update = lambda share: None
 
     def __enter__(self) -> _Console:
         return self
@@ -66,9 +67,10 @@ def _show_estimate(runs: int, seconds: float, workers: int) -> None:
 class TrainingConsole(_Console):
     def __init__(self, dry_run: bool, metric: str | None) -> None:
         super().__init__()
-        self._dry_run, self._metric = dry_run, metric
+        self._dry_run = dry_run
+        self._metric = metric
 
-    def planned(self, plan: Plan) -> None:
+    def planned(self, plan: RunPlan) -> None:
         self.close()
         self._plan = plan
         for settings in plan.skipped:
@@ -79,12 +81,15 @@ class TrainingConsole(_Console):
         cells = (cell for study in plan.studies for panel in study.panels for cell in panel)
         labels = {cell.settings.id: cell.label for cell in cells if cell.label}
         rows: list[list[object]] = [["learner", "benchmark", "id", "seeds", "to run", "CPU time"]]
-        runs, seconds = 0, 0.0
+        runs = 0
+        seconds = 0.0
         for job in plan.jobs:
-            left, run = len(unfinished(plan.store, job) if plan.store else job.seeds), job.settings
+            left = len(unfinished(plan.store, job) if plan.store else job.seeds)
+            run = job.settings
             names = [labels.get(run.id, run.learner), run.benchmark.label, run.id]
             rows.append([*names, len(job.seeds), left, duration(left * job.seconds)])
-            runs, seconds = runs + left, seconds + left * job.seconds
+            runs = runs + left
+            seconds = seconds + left * job.seconds
         show_table("Plan", rows)
         _show_estimate(runs, seconds, plan.resources.count)
 
@@ -102,7 +107,8 @@ class TrainingConsole(_Console):
 
     def _show_formulas(self) -> None:
         """Of each method's first seed, where that is short enough to read."""
-        store, jobs = self._plan.store, self._plan.jobs
+        store = self._plan.store
+        jobs = self._plan.jobs
         for job in jobs if store and not self._plan.studies else ():
             run = store.folder(job.settings).run(job.seeds[0])  # type: ignore[union-attr]
             if job.learner.rung not in (Rung.NETWORK, Rung.CHANCE) and run.policy_path.exists():
@@ -121,7 +127,8 @@ class TuningConsole(_Console):
 
     def planned(self, plan: Any) -> None:
         tuning, resources = plan
-        self._learner, main = tuning.start.learner, tuning.configurators["AC-Band"]
+        self._learner = tuning.start.learner
+        main = tuning.configurators["AC-Band"]
         runs = f"{tuning.runs} runs of {tuning.start.budget:,} {tuning.start.unit}s"
         if isinstance(main, RunsSearch):
             typer.echo(
@@ -143,7 +150,7 @@ class TuningConsole(_Console):
             )
         _show_estimate(tuning.search_runs + tuning.fresh_runs, tuning.seconds, resources.count)
 
-    def concluded(self, outcome: Outcome, errors: Sequence[BaseException]) -> None:
+    def concluded(self, outcome: TuningResult, errors: Sequence[BaseException]) -> None:
         self.close()
         result = outcome.results["AC-Band"]
         if outcome.incumbent is None:

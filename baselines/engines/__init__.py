@@ -5,6 +5,7 @@ from __future__ import annotations
 from baselines.engines.autograd import AutogradEngine
 from baselines.engines.base import Engine
 from baselines.engines.stacked.engine import StackedEngine
+from baselines.layout import Layout
 from baselines.learners import Learner
 from baselines.learners.networks import (
     Shape,
@@ -13,7 +14,6 @@ from baselines.learners.networks import (
     input_layers,
     is_standard,
 )
-from baselines.policies.layout import Layout
 from baselines.settings.config import RunSettings
 
 __all__ = ["AutogradEngine", "Engine", "StackedEngine", "choose_engine"]

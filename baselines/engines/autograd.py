@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from baselines.engines.base import Engine, check_target, learning_rate, shortfall
 from baselines.engines.priorities import Priorities
 from baselines.engines.replay import Replay
+from baselines.layout import MISSING_ACTION
 from baselines.learners import Batch, Table
 from baselines.learners.networks import (
     Shape,
@@ -25,7 +26,6 @@ from baselines.learners.networks import (
 )
 from baselines.learners.registry import learner_name
 from baselines.policies.base import BasePolicy
-from baselines.policies.layout import MISSING_ACTION
 from baselines.policies.module import ModulePolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
@@ -41,10 +41,13 @@ _OPTIMISERS: dict[str, Any] = {
 class AutogradEngine(Engine):
     """One seed. In shapes, a *group* is a minibatch: one for each head, or one for all."""
 
-    name, stacks_seeds = "autograd", False
+    name = "autograd"
+    stacks_seeds = False
 
     def _build(self) -> None:
-        (seed,), settings, layout = self.seeds, self.settings, self.layout
+        (seed,) = self.seeds
+        settings = self.settings
+        layout = self.layout
         self.online = self._initial_networks(seed).to(self.device, self.dtype).eval()
         self.target = copy.deepcopy(self.online).requires_grad_(False)
         self._modules = list(self.online.modules())
@@ -88,11 +91,13 @@ class AutogradEngine(Engine):
         return values[None].cpu().numpy()
 
     def _update(self, draws: np.ndarray, progress: float) -> None:
-        settings, draws = self.settings, draws.reshape(self.groups, -1)
+        settings = self.settings
+        draws = draws.reshape(self.groups, -1)
         if self._priorities:
             rows, weights = self._priorities.sample(draws, self.steps, progress)
         else:
-            rows, weights = (draws * len(self.replay)).astype(np.int64), np.ones(draws.shape)
+            rows = (draws * len(self.replay)).astype(np.int64)
+            weights = np.ones(draws.shape)
         with torch_seeded(self._noise + 2 * self.updates + 1):
             error = self._errors(self._tensor(self.replay.records[0, rows]))
         if settings.loss == "huber":
@@ -110,7 +115,8 @@ class AutogradEngine(Engine):
 
     def _errors(self, records: Tensor) -> Tensor:
         """The learner's prediction minus its target, on records [group, batch, ·]."""
-        replay, scale = self.replay, self.scale
+        replay = self.replay
+        scale = self.scale
         state = records[..., replay.inputs][..., self._features] * self._seen
         next_state = records[..., replay.next_inputs][..., self._features] * self._seen
         choices = records[..., replay.actions].long()
@@ -159,7 +165,8 @@ class AutogradEngine(Engine):
         self, state: Tensor, choices: Tensor, next_state: Tensor, next_choices: Tensor
     ) -> list[Tensor]:
         """The online and the target network's values where the learner's `lookahead` says."""
-        both, n = (self.online, self.target), self.layout.n_heads
+        both = (self.online, self.target)
+        n = self.layout.n_heads
         if self.learner.lookahead == "next-head" and n > 1:
             # Head m + 1 values head m's minibatch at s; the first head the last one's at s′.
             def turned(now: Tensor, then: Tensor) -> Tensor:
@@ -174,7 +181,8 @@ class AutogradEngine(Engine):
 
     @torch.no_grad()
     def _step(self, lr: float) -> None:
-        settings, self.optimiser.param_groups[0]["lr"] = self.settings, lr
+        settings = self.settings
+        self.optimiser.param_groups[0]["lr"] = lr
         for parameter in self._parameters.values() if settings.weight_decay else ():
             parameter.mul_(1 - lr * settings.weight_decay)
         self.optimiser.step()
@@ -196,7 +204,8 @@ class AutogradEngine(Engine):
             scale_choices(networks, *units)
 
     def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> BasePolicy:
-        network, settings = self.online["network"], self.settings
+        network = self.online["network"]
+        settings = self.settings
         standard = is_standard(network, self._shape)
         if standard and settings.activation == "relu" and not settings.layer_norm:
             layers = self.layout.join(_arrays(network), MISSING_ACTION)
@@ -232,7 +241,8 @@ class AutogradEngine(Engine):
                 f"the checkpoint is of another network ({error}); after editing a learner, use "
                 "a new folder"
             ) from None
-        places, saved = {n: i for i, n in enumerate(self._parameters)}, self.optimiser.state_dict()
+        places = {n: i for i, n in enumerate(self._parameters)}
+        saved = self.optimiser.state_dict()
         for key, array in arrays.items():
             if key.startswith("optimiser."):
                 _, kind, name = key.split(".", 2)

@@ -12,10 +12,10 @@ from torch import nn
 
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
+from baselines.layout import Layout
 from baselines.learners import Batch, Learner, QValues
 from baselines.learners.networks import Shape, build_network, uniform
 from baselines.policies.base import BasePolicy
-from baselines.policies.layout import Layout
 from baselines.policies.mlp import Policy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import Uniforms
@@ -70,9 +70,15 @@ class Engine(ABC):
         device: str = "cpu",
         dtype: torch.dtype = torch.float32,
     ) -> None:
-        self.learner, self.layout, self.settings, self.seeds = learner, layout, settings, seeds
-        self.device, self.dtype, self.gamma = torch.device(device), dtype, float(settings.gamma)
-        shape, precision = (len(seeds), settings.n_envs), torch.ones(0, dtype=dtype).numpy().dtype
+        self.learner = learner
+        self.layout = layout
+        self.settings = settings
+        self.seeds = seeds
+        self.device = torch.device(device)
+        self.dtype = dtype
+        self.gamma = float(settings.gamma)
+        shape = (len(seeds), settings.n_envs)
+        precision = torch.ones(0, dtype=dtype).numpy().dtype
         self.replay = Replay(layout, shape, settings.replay_size, settings.n_step, precision)
         self.scale = Scale(layout, settings, len(seeds), precision)
         self.inputs = np.ones((*shape, layout.n_inputs), precision)
@@ -82,7 +88,8 @@ class Engine(ABC):
         self.mixer_layers = learner.mixer_layers(layout.n_features, layout.n_heads)
         self.groups = 1 if learner.shared_batch else layout.n_heads
         """The minibatches of an update."""
-        self._counts, self._places = np.array(layout.counts), np.argsort(layout.order)
+        self._counts = np.array(layout.counts)
+        self._places = np.argsort(layout.order)
         self._exploration = Uniforms(seeds, "exploration", 2 * len(self._counts) * settings.n_envs)
         self._sampling = Uniforms(seeds, "replay", self.groups * settings.batch_size)
         self._ended = np.zeros(len(seeds), np.int64)
@@ -132,7 +139,8 @@ class Engine(ABC):
     def _initial_networks(self, seed: int) -> nn.ModuleDict:
         """The `network`, and the `mixer`'s layers [inputs + 1, outputs], as a seed begins."""
         shape = Shape.of(self.layout, self.settings.activation, self.settings.layer_norm, seed)
-        network, mixer = build_network(self.learner, shape, seed), nn.ParameterDict()
+        network = build_network(self.learner, shape, seed)
+        mixer = nn.ParameterDict()
         for name, (inputs, outputs) in self.mixer_layers.items():
             values = uniform(shape.rng, (inputs + 1, outputs), inputs)
             mixer[name] = nn.Parameter(torch.from_numpy(values).float())
@@ -147,7 +155,8 @@ class Engine(ABC):
 
     def act(self, observation: np.ndarray, progress: float) -> np.ndarray:
         """Exploring actions [seed, env, dimension], in the env's order."""
-        settings, n = self.settings, len(self._counts)
+        settings = self.settings
+        n = len(self._counts)
         draws = self._exploration[self.ticks].reshape(len(self.seeds), -1, 2 * n)
         if self.steps < settings.learning_starts:
             explore = draws[..., :n] < 1
@@ -166,7 +175,9 @@ class Engine(ABC):
 
         `inputs` then shows them to the later heads.
         """
-        layout, prefix, unmade = self.layout, self._prefix, choices == GREEDY
+        layout = self.layout
+        prefix = self._prefix
+        unmade = choices == GREEDY
         if not unmade.any():
             self.inputs[..., prefix] = self.scale.choices(prefix, choices[..., : layout.n_prefix])
         elif layout.heads == "sequential":
@@ -199,7 +210,8 @@ class Engine(ABC):
         moved: np.ndarray | None = None,
     ) -> None:
         """Store the outcome of the latest `act`, and make the updates that are due."""
-        settings, before = self.settings, self.steps
+        settings = self.settings
+        before = self.steps
         self.inputs[..., self._features] = self.scale.features(next_observation)
         if self._needs_next_choices and bootstraps.any():
             # SAQL's a′ is the greedy action at the time of storing, as in the authors' runs.
@@ -207,7 +219,8 @@ class Engine(ABC):
         actions = self._choices
         if self.layout.heads == "joint" and len(self._counts) > 1:
             actions = np.ravel_multi_index(tuple(actions.T), self._counts).T[..., None]
-        reward, discount = self.scale.reward(reward), self.gamma * bootstraps
+        reward = self.scale.reward(reward)
+        discount = self.gamma * bootstraps
         self.replay.add(self._acted_on, actions, reward, discount, self.inputs, ended, moved)
         self.ticks += 1
         if before < settings.learning_starts:

@@ -43,7 +43,9 @@ def product(left: Tensor, right: Tensor, out: Tensor) -> list[Kernel]:
     rows = left.shape[-2]
     fitting = _SMALL_PRODUCT // (right.shape[-2] * right.shape[-1])
     size = math.ceil(rows / math.ceil(rows / fitting)) if fitting >= _LEAST_ROWS else rows
-    a, b, c = left.numpy(), right.numpy(), out.numpy()
+    a = left.numpy()
+    b = right.numpy()
+    c = out.numpy()
     return [
         partial(np.matmul, a[..., row : row + size, :], b, c[..., row : row + size, :])
         for row in range(0, rows, size)
@@ -71,7 +73,8 @@ def gated_product(
     kernels = []
     if room is not None:
         turned = room.flatten(2).unflatten(2, right.shape[2:])
-        kernels, right = [_copy(right, turned)], turned
+        kernels = [_copy(right, turned)]
+        right = turned
     return [*kernels, *product(left, right, units), gating(out, gate)]
 
 
@@ -109,7 +112,8 @@ class Cells:
     """One entry in each row of a contiguous tensor, through numpy where that is quicker."""
 
     def __init__(self, table: Tensor) -> None:
-        self._table, self._shape = table, table.shape[:-1]
+        self._table = table
+        self._shape = table.shape[:-1]
         self._rows = table.numpy().reshape(-1, table.shape[-1]) if on_host(table) else None
         self._places = np.arange(self._shape.numel()).reshape(self._shape)
 

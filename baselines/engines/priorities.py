@@ -15,12 +15,14 @@ class Priorities:
     """One set for each minibatch of an update. A draw finds a block, and then its record."""
 
     def __init__(self, settings: Hyperparameters, groups: int) -> None:
-        self._settings, self._side = settings, math.isqrt(settings.replay_size - 1) + 1
+        self._settings = settings
+        self._side = math.isqrt(settings.replay_size - 1) + 1
         self._values = np.zeros((groups, self._side**2))
         self._blocks = self._values.reshape(groups, self._side, self._side)
         self._sums = np.zeros((groups, self._side))
         self._groups = np.arange(groups)[:, None]
-        self._highest, self._known = 1.0, 0
+        self._highest = 1.0
+        self._known = 0
 
     def sample(self, draws: np.ndarray, count: int, progress: float) -> tuple[np.ndarray, ...]:
         """Rows and their weights [group, batch], when `count` records have been stored in all."""
@@ -56,4 +58,5 @@ class Priorities:
 
     def restore(self, values: np.ndarray, state: np.ndarray) -> None:
         self._set(np.tile(np.arange(values.shape[1]), (len(values), 1)), values)
-        self._highest, self._known = float(state[0]), int(state[1])
+        self._highest = float(state[0])
+        self._known = int(state[1])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from baselines.policies.layout import Layout
+from baselines.layout import Layout
 
 
 class Replay:
@@ -25,9 +25,12 @@ class Replay:
     ) -> None:
         """`shape` is (seeds, envs)."""
         size = layout.n_inputs
-        self.inputs, self.next_inputs = slice(0, size), slice(size, 2 * size)
+        self.inputs = slice(0, size)
+        self.next_inputs = slice(size, 2 * size)
         self.actions = slice(2 * size, 2 * size + layout.n_heads)
-        self.capacity, self.n_step, self.count = capacity, n_step, 0
+        self.capacity = capacity
+        self.n_step = n_step
+        self.count = 0
         self.records = np.zeros((shape[0], capacity, self.record_size(layout)), dtype)
         self._fresh = np.ones((*shape, self.records.shape[2]), dtype)
         self._newest = np.zeros((shape[1], n_step), np.int64)
@@ -68,7 +71,8 @@ class Replay:
         fresh[..., self.DISCOUNT] = discount
         if moved is not None:
             fresh = fresh[:, moved]
-        count, start = fresh.shape[1], self.count % self.capacity
+        count = fresh.shape[1]
+        start = self.count % self.capacity
         if self.n_step > 1:
             self._grow(
                 reward, discount, next_inputs, ended, slice(None) if moved is None else moved
@@ -115,4 +119,5 @@ class Replay:
         filled[:] = 1
         for name, columns in self._columns.items():
             filled[:, columns] = arrays[f"replay.{name}"]
-        self._growing[index], self._newest[:] = arrays["replay.growing"], arrays["replay.newest"]
+        self._growing[index] = arrays["replay.growing"]
+        self._newest[:] = arrays["replay.newest"]

@@ -7,19 +7,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from baselines.engines.replay import Replay
-from baselines.policies.base import squashed
-from baselines.policies.layout import Layout
+from baselines.layout import Layout
+from baselines.policies.base import scaled_features, squashed
 from baselines.settings.config import Hyperparameters
 
 _TYPICAL_RETURN = 10.0
 # Of a normal distribution's deviations, three quarters are below this many sd.
-_QUANTILE, _QUANTILE_IN_SD = 0.75, 1.15
+_QUANTILE = 0.75
+_QUANTILE_IN_SD = 1.15
 
 
 def _typical_size(values: np.ndarray) -> np.ndarray:
     """Along the first axis: about the sd of normal values around 0, unmoved by outliers."""
     sizes = np.abs(values)
-    robust, plain = np.quantile(sizes, _QUANTILE, axis=0) / _QUANTILE_IN_SD, sizes.max(0)
+    robust = np.quantile(sizes, _QUANTILE, axis=0) / _QUANTILE_IN_SD
+    plain = sizes.max(0)
     return np.where(robust > 0, robust, np.where(plain > 0, plain, 1))
 
 
@@ -29,7 +31,8 @@ class Scale:
     def __init__(
         self, layout: Layout, settings: Hyperparameters, n_seeds: int, dtype: np.dtype
     ) -> None:
-        self._settings, self._features = settings, slice(layout.n_features)
+        self._settings = settings
+        self._features = slice(layout.n_features)
         self.centre = np.zeros((n_seeds, 1, layout.n_inputs), dtype)
         self.gain = np.ones_like(self.centre)
 
@@ -44,8 +47,7 @@ class Scale:
     def features(self, observation: np.ndarray) -> np.ndarray:
         if not (self.calibrated and self._settings.standardise):
             return observation
-        scaled = (observation - self.centre[..., self._features]) * self.gain[..., self._features]
-        return squashed(scaled) if self._settings.squash else scaled
+        return scaled_features(observation, self.centre, self.gain, self._settings.squash)
 
     def choices(self, columns: slice | int, values: np.ndarray) -> np.ndarray:
         if not (self.calibrated and self._settings.standardise):
@@ -60,10 +62,13 @@ class Scale:
 
     def calibrate(self, replay: Replay, episodes: np.ndarray) -> None:
         """Set the units, and bring the stored records into them. `episodes` have ended so far."""
-        settings, stored = self._settings, replay.records[:, : len(replay)]
+        settings = self._settings
+        stored = replay.records[:, : len(replay)]
         for seed, records in enumerate(stored.astype(float)):
-            inputs, rewards = records[:, replay.inputs][:, :-1], records[:, Replay.REWARD]
-            centre, gain = self.centre[seed, 0], self.gain[seed, 0]
+            inputs = records[:, replay.inputs][:, :-1]
+            rewards = records[:, Replay.REWARD]
+            centre = self.centre[seed, 0]
+            gain = self.gain[seed, 0]
             if settings.standardise:
                 centre[:-1] = inputs.mean(0)
                 gain[:-1] = 1 / np.where(np.ptp(inputs, axis=0) > 0, inputs.std(0), 1)

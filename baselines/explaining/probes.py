@@ -14,7 +14,8 @@ from baselines.policies.linear import LinearPolicy
 from baselines.policies.units import Coding, Standardiser
 from baselines.problems.parameters import dimensions_of, values_by_name
 
-_STATES_PROBED, _POINTS_OF_A_RESPONSE = 200, 21
+_STATES_PROBED = 200
+_POINTS_OF_A_RESPONSE = 21
 _MOST_TERMS = 3
 _LEAST_SHARE_EXPLAINED = 0.01
 

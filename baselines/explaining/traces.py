@@ -47,7 +47,8 @@ class Trials:
         self, policy: BasePolicy, disguise: Callable[[np.ndarray], np.ndarray] = np.asarray
     ) -> Trace:
         """The policy sees the features as `disguise` gives them."""
-        player, choose = self.problem.player, policy.chooser(len(self.seeds))
+        player = self.problem.player
+        choose = policy.chooser(len(self.seeds))
         rows = []
         with borrowed_generators():
             for episode, seed in enumerate(self.seeds):

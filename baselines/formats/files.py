@@ -9,11 +9,13 @@ import re
 import time
 import uuid
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import BaseFileLock, FileLock, SoftFileLock
+
+from baselines.aliases import look_up
 
 DATA = Path(__file__).parents[1] / "data"
 """Shipped presets, studies and results."""
@@ -53,7 +55,7 @@ def _digest_of_version(path: Path, *_: int) -> str:
     return digest.hexdigest()
 
 
-def patiently(operation: Callable[[], _T]) -> _T:
+def retry(operation: Callable[[], _T]) -> _T:
     """Try a file operation again, for two seconds, after an error of a kind that passes."""
     for pause in _PAUSES:
         try:
@@ -79,7 +81,7 @@ def write_atomically(path: Path, data: bytes | str) -> None:
         finally:
             scratch.unlink(missing_ok=True)
 
-    patiently(write)
+    retry(write)
 
 
 def acquire_lock(path: Path, timeout: float) -> BaseFileLock:
@@ -97,9 +99,12 @@ def acquire_lock(path: Path, timeout: float) -> BaseFileLock:
     if isinstance(lock, SoftFileLock):
         raise refusal
     try:
-        patiently(lambda: lock.acquire(timeout))
+        retry(lambda: lock.acquire(timeout))
     except OSError as error:
         if error.errno in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
             raise refusal from None
         raise
     return lock
+
+
+__getattr__ = partial(look_up, __name__)

@@ -74,7 +74,8 @@ def name_checkpoint_arrays(
         ("first_moment", "optimiser.exp_avg"),
         ("second_moment", "optimiser.exp_avg_sq"),
     ):
-        parts, start = [], 0
+        parts = []
+        start = 0
         for shape in shapes:
             parts.append(old[before][start : start + math.prod(shape)].reshape(shape))
             start += -(-math.prod(shape) // 64) * 64
@@ -86,7 +87,8 @@ def name_checkpoint_arrays(
         arrays |= {f"{after}.{key}": value for key, value in named.items()}
     arrays |= {f"optimiser.step.{key}": np.array([updates], np.float32) for key in named}
 
-    size, records = layout.n_inputs, old["replay"][:steps]
+    size = layout.n_inputs
+    records = old["replay"][:steps]
     arrays |= {
         "replay.inputs": records[:, : size - 1],
         "replay.next_inputs": records[:, size : 2 * size - 1],

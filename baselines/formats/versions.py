@@ -18,7 +18,7 @@ import tomli
 import tomli_w
 
 from baselines.formats import migrations
-from baselines.formats.files import patiently, write_atomically
+from baselines.formats.files import retry, write_atomically
 
 Content = dict[str, Any]
 Arrays = dict[str, np.ndarray]
@@ -67,7 +67,7 @@ class JsonFormat(Format):
 
     def read(self, path: Path) -> Content:
         try:
-            data = patiently(path.read_bytes)
+            data = retry(path.read_bytes)
             content = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
         except (ValueError, RecursionError, EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise DamagedFileError(f"{path} is damaged: {error}") from None
@@ -115,7 +115,7 @@ class ArraysFormat(Format):
                 return arrays, file.metadata() or {}
 
         try:
-            arrays, metadata = patiently(read)
+            arrays, metadata = retry(read)
         except safetensors.SafetensorError as error:
             raise DamagedFileError(f"{path} is damaged: {error}") from None
         if metadata.get("sha256") != _digest(arrays, metadata.get("facts", "")):

@@ -44,7 +44,8 @@ class QMIX(VDN):
         return torch.stack([self._mix_one(*arguments) for arguments in per_seed]).unsqueeze(1)
 
     def _mix_one(self, values: Tensor, state: Tensor, hyper: Tensor, bias: Tensor) -> Tensor:
-        size, n_heads = self.embedding, len(values)
+        size = self.embedding
+        n_heads = len(values)
         generated = torch.addmm(hyper[-1], state, hyper[:-1])
         w1, b1, w2, b2_hidden = generated.split([n_heads * size, size, size, size], dim=-1)
         weighted = values.T.unsqueeze(-1) * w1.abs().unflatten(-1, (n_heads, size))

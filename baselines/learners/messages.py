@@ -30,7 +30,8 @@ class MessageNetwork(nn.Module):
 
     def __init__(self, shape: Shape, message_size: int, head_width: int) -> None:
         super().__init__()
-        n_heads, n_choices = len(shape.counts), max(shape.counts)
+        n_heads = len(shape.counts)
+        n_choices = max(shape.counts)
         self.encoder = shape.mlp(shape.n_features, message_size)
         self.said = nn.Parameter(torch.zeros(n_heads * n_choices, message_size))
         """Row m · n_choices + a is E_m[a]."""

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from baselines.policies.layout import MISSING_ACTION, Layout
+from baselines.layout import MISSING_ACTION, Layout
 from baselines.problems.randomness import stream
 
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "elu": nn.ELU, "gelu": nn.GELU, "silu": nn.SiLU}
@@ -48,7 +48,8 @@ class Shape:
         """The hidden layers that the settings ask for, and a linear one if there are `outputs`."""
         layers: OrderedDict[str, nn.Module] = OrderedDict()
         for depth, size in enumerate(self.hidden):
-            layers[f"linear_{depth}"], inputs = nn.Linear(inputs, size), size
+            layers[f"linear_{depth}"] = nn.Linear(inputs, size)
+            inputs = size
             if self.layer_norm:
                 layers[f"norm_{depth}"] = nn.LayerNorm(size)
             layers[f"activation_{depth}"] = ACTIVATIONS[self.activation]()
@@ -69,7 +70,8 @@ class MLPHeads(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, n = shape, len(shape.counts)
+        self.shape = shape
+        n = len(shape.counts)
         kind = "sequential" if shape.sequential else "independent"
         layout = Layout(
             kind,
@@ -179,12 +181,14 @@ def load_arrays(module: nn.Module, arrays: Mapping[str, np.ndarray], prefix: str
 @torch.no_grad()
 def check_network(module: nn.Module, shape: Shape, name: str) -> None:
     """Refuse a wrong output shape, and a head whose values depend on a choice it may not see."""
-    probe, n = copy.deepcopy(module).eval(), len(shape.counts)
+    probe = copy.deepcopy(module).eval()
+    n = len(shape.counts)
     with torch_seeded(0):
         # Weights that start at 0 would hide a leak until training has moved them.
         for parameter in probe.parameters():
             parameter.add_(0.1 * torch.randn_like(parameter))
-        state, counts = torch.randn(_PROBE_ROWS, shape.n_features), torch.tensor(shape.counts)
+        state = torch.randn(_PROBE_ROWS, shape.n_features)
+        counts = torch.tensor(shape.counts)
         choices = (torch.rand(_PROBE_ROWS, n) * counts).long()
 
     def values(chosen: Tensor) -> Tensor:
@@ -197,7 +201,8 @@ def check_network(module: nn.Module, shape: Shape, name: str) -> None:
                 f"{tuple(chosen.shape)}: {type(error).__name__}: {error}"
             ) from error
 
-    plain, expected = values(choices), (_PROBE_ROWS, n, max(shape.counts))
+    plain = values(choices)
+    expected = (_PROBE_ROWS, n, max(shape.counts))
     if getattr(plain, "shape", None) != expected:
         raise ValueError(
             f"{name}'s network gives {tuple(getattr(plain, 'shape', ()))} for {_PROBE_ROWS} rows; "

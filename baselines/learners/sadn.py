@@ -47,7 +47,8 @@ class SADN(Learner):
         return (batch.reward + batch.discount * ahead).expand(-1, 2, -1)
 
     def predict(self, q: QValues, action: Tensor, batch: Batch) -> Tensor:
-        value, total = self.value(batch.state, batch.mixer), q.at(action).sum(1, keepdim=True)
+        value = self.value(batch.state, batch.mixer)
+        total = q.at(action).sum(1, keepdim=True)
         if self.anchored:
             total = total - q.at(q.best())[:, 1:].sum(1, keepdim=True)
         return torch.cat([value, value.detach() + total], dim=1)

@@ -63,10 +63,8 @@ class Method(ABC):
 
     def configured(self, settings: RunSettings) -> Any:
         """A copy whose attributes have the run's values."""
-        values, method = (
-            own_settings.validated(type(self), settings.learner_settings),
-            copy.copy(self),
-        )
+        values = own_settings.validated(type(self), settings.learner_settings)
+        method = copy.copy(self)
         vars(method).update({key: getattr(values, key) for key in settings.learner_settings})
         return method
 

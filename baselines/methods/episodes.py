@@ -74,7 +74,8 @@ class Episodes:
 
     def left(self) -> int:
         """The episodes that the budget still holds. Under a budget of steps, an estimate."""
-        settings, length = self.settings, self.problem.episode_steps(self.settings)
+        settings = self.settings
+        length = self.problem.episode_steps(self.settings)
         if not settings.steps:
             return settings.budget - self.count
         if length:
@@ -114,7 +115,8 @@ class Episodes:
         """
         known = self._from_earlier_blocks(policies, size)
         self._next_block = max(self._next_block, (1 + max(blocks)) * size)
-        policies, blocks = policies[len(known) :], blocks[len(known) :]
+        policies = policies[len(known) :]
+        blocks = blocks[len(known) :]
         if not policies:
             return np.array(known)
 
@@ -134,7 +136,8 @@ class Episodes:
             length = np.median([episode[-1, 0] + 1 for episode in seen])
             return np.r_[standardiser.centre, standardiser.gain, length, score.returns], score.steps
 
-        values, width = self._replayed(policies, blocks, 1, summary), 1 + self.problem.n_features
+        values = self._replayed(policies, blocks, 1, summary)
+        width = 1 + self.problem.n_features
         centre, gain, length, returns = np.split(values, [width, 2 * width, 2 * width + 1])
         return Sighting(Standardiser(centre, gain), float(length[0]), returns)
 
@@ -169,7 +172,8 @@ class Episodes:
     def _play(
         self, policies: Sequence[BasePolicy], blocks: Sequence[int], size: int, observes: bool
     ) -> tuple[Score, list[np.ndarray]]:
-        problem, settings = self.problem, self.settings
+        problem = self.problem
+        settings = self.settings
         allowance = settings.steps - self.steps if settings.steps else None
         length = problem.episode_steps(settings) or 1
         if allowance is not None and allowance < length * len(policies) * size:

@@ -60,16 +60,19 @@ class Evolution(StagedSearch):
     def improve(
         self, episodes: Episodes, start: Any, seen: Sighting, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
-        policy, utilities = start, Utilities(self.clip)
+        policy = start
+        utilities = Utilities(self.clip)
         outputs, width = start.weights.shape
         spreads = (
             self.spread / np.sqrt(width) * np.where(start.coding.is_discrete, _DISCRETE_SPREAD, 1)
         )
-        population, began = GROUP * self.groups, episodes.progress
+        population = GROUP * self.groups
+        began = episodes.progress
         generations = max(
             1.0, episodes.left() * (until - began) / max(1e-9, 1 - began) / population
         )
-        done, share_of_one = 0.0, 1 / generations
+        done = 0.0
+        share_of_one = 1 / generations
         while done + share_of_one <= 1 + 1e-9:
             noise = spreads[:, None] * episodes.rng.standard_normal(
                 (population // 2, outputs, width)
@@ -85,7 +88,8 @@ class Evolution(StagedSearch):
             weights[:, 0] = weights[:, 0].clip(-_BIAS_MARGIN, 1 + _BIAS_MARGIN)
             policy = policy.with_weights(weights)
             yield policy
-            before, done = done, (episodes.progress - began) / max(1e-9, until - began)
+            before = done
+            done = (episodes.progress - began) / max(1e-9, until - began)
             share_of_one = done - before
         return policy
 

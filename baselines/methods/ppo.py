@@ -36,7 +36,10 @@ _MOST_ENVS = 8
 _UNITS_AN_OUTPUT = 0.5
 _DISCRETE_SPREAD = 2.0
 _TYPICAL_RETURN = 10.0
-_UPDATES, _SHORTEST_ROLLOUT, _LONGEST_ROLLOUT, _MINIBATCHES = 60, 8, 256, 4
+_UPDATES = 60
+_SHORTEST_ROLLOUT = 8
+_LONGEST_ROLLOUT = 256
+_MINIBATCHES = 4
 
 
 class _UnitEnv(gymnasium.Env):
@@ -56,7 +59,8 @@ class _UnitEnv(gymnasium.Env):
         return self._start.standardiser(features[None], np.array([self._age]))[0].astype(np.float32)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
-        episodes, self._age = self._episodes, 0
+        episodes = self._episodes
+        self._age = 0
         number = int(episodes.state["ppo.resets"][0])
         episodes.state["ppo.resets"] = np.array([number + 1])
         features = self._player.reset(
@@ -65,7 +69,8 @@ class _UnitEnv(gymnasium.Env):
         return self._seen(features), {}
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
-        episodes, problem = self._episodes, self._episodes.problem
+        episodes = self._episodes
+        problem = self._episodes.problem
         units = self._start.layers[-1][-1] + _UNITS_AN_OUTPUT * action
         entries = episodes.coding.actions(units[None], np.array([self._age]))[0]
         features, reward, ended, cut = self._player.step(
@@ -108,14 +113,17 @@ class PPO(StagedSearch):
     def improve(
         self, episodes: Episodes, start: Any, seen: Sighting, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
-        settings, state, began = episodes.settings, episodes.state, episodes.progress
+        settings = episodes.settings
+        state = episodes.state
+        began = episodes.progress
         state.setdefault("ppo.resets", np.array([0]))
         last = int(until * settings.budget)
         steps = (last - episodes.clock) * (1 if settings.steps else seen.length)
         count = (
             int(np.clip(steps / seen.length / 8, 1, _MOST_ENVS)) if episodes.problem.make_env else 1
         )
-        own, progress = GlobalState(), 0.0
+        own = GlobalState()
+        progress = 0.0
         with single_core(), borrowed_generators():
             model = self._model(episodes, start, seen, count, steps)
         model.lr_schedule = lambda _: self.learning_rate * (1 - progress)

@@ -63,7 +63,8 @@ def find_method(source: MethodSource, rules: Mapping[str, Any] | None = None) ->
     if isinstance(source, Method):
         return source if source.name else _named(source, _class_name(type(source)))
     if isinstance(source, str) and ":" not in source:
-        name, own = source.casefold().replace("_", "-"), rule_methods(rules or {})
+        name = source.casefold().replace("_", "-")
+        own = rule_methods(rules or {})
         if name in own.keys() & ENTRIES.keys():
             raise ValueError(f"the benchmark's rule {name} has a built-in method's name; rename it")
         if name in own:

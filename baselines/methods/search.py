@@ -20,7 +20,8 @@ from baselines.policies.base import BasePolicy
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
 
-_POINTS_OF_A_CHEAP_CURVE, _POINTS_OF_A_CURVE = 20, 4
+_POINTS_OF_A_CHEAP_CURVE = 20
+_POINTS_OF_A_CURVE = 4
 
 
 class PolicySearch(Method):
@@ -89,15 +90,18 @@ class SearchTraining(Training):
         return bool(self.logs[0].common)
 
     def _is_evaluation_due(self) -> bool:
-        settings, curve = self.settings, self.logs[0].curve
+        settings = self.settings
+        curve = self.logs[0].curve
         points = _POINTS_OF_A_CHEAP_CURVE if self.problem.cheap else _POINTS_OF_A_CURVE
         interval = settings.eval_every or -(-settings.budget // points)
-        last, now = curve[-1][settings.unit] if curve else 0, self._episodes.clock
+        last = curve[-1][settings.unit] if curve else 0
+        now = self._episodes.clock
         is_due = last // interval < now // interval and now < settings.budget
         return is_due and not self._method.rung.is_reference
 
     def __iter__(self) -> Iterator[Event]:
-        self._started, saved = time.thread_time(), time.monotonic()
+        self._started = time.thread_time()
+        saved = time.monotonic()
         with contextlib.suppress(BudgetSpentError):
             for policy in self._method.search(self._episodes):
                 self._policy = policy
@@ -124,7 +128,8 @@ class SearchTraining(Training):
         self._started = now
 
     def _evaluate(self, final: bool) -> None:
-        (log,), unit = self.logs, self.settings.unit
+        (log,) = self.logs
+        unit = self.settings.unit
         results = {split: self._score_in_common(0, split) for split in self.splits}
         self._count_time()
         log.curve[:] = [row for row in log.curve if row[unit] < self._episodes.clock]

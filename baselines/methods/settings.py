@@ -61,7 +61,8 @@ def settings_for(
 
     Bins are for those that need them, so that the rest search the true ranges.
     """
-    method, beside = find_method(learner), list(map(find_method, others))
+    method = find_method(learner)
+    beside = list(map(find_method, others))
     foreign = {key for other in beside for key in _keys(other)} - {*_keys(method)}
     if not method.needs_bins and any(other.needs_bins for other in beside):
         foreign.add("bins")
@@ -83,7 +84,8 @@ def make_settings(
     if "episodes" in overrides or "steps" in overrides:
         for key in _LENGTH_KEYS:
             values.pop(key, None)
-    envs, room = values.get("n_envs"), overrides.get("replay_size")
+    envs = values.get("n_envs")
+    room = overrides.get("replay_size")
     if isinstance(envs, int) and isinstance(room, int) and 0 < room < envs:
         values["n_envs"] = 1  # A preset's envs give way to the replay that the user asks for.
     values.update(overrides)

@@ -16,7 +16,9 @@ from baselines.policies.base import BasePolicy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.units import Standardiser
 
-_SIGHTING_SHARE, _FEWEST_SIGHTINGS, _MOST_SIGHTINGS = 0.024, 2, 64
+_SIGHTING_SHARE = 0.024
+_FEWEST_SIGHTINGS = 2
+_MOST_SIGHTINGS = 64
 _SIGHTING_SPREAD = 0.04
 _PAIRS_AT_ONCE = 16
 

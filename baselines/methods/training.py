@@ -50,7 +50,9 @@ class Training(ABC):
     """Makes the runs of some seeds. Iterate over it until it is finished."""
 
     def __init__(self, settings: RunSettings, seeds: Sequence[int], problem: Problem) -> None:
-        self.settings, self.seeds, self.problem = settings, list(seeds), problem
+        self.settings = settings
+        self.seeds = list(seeds)
+        self.problem = problem
         self.splits = problem.run_splits(settings)
         self.logs = [Log() for _ in self.seeds]
 

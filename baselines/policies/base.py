@@ -27,6 +27,15 @@ def squashed(values: np.ndarray) -> np.ndarray:
     return SQUASH_FROM * np.arcsinh(values / SQUASH_FROM)
 
 
+def scaled_features(
+    features: np.ndarray, centre: np.ndarray, gain: np.ndarray, squash: bool
+) -> np.ndarray:
+    """What a Q-network sees. `centre` and `gain` may go on with the inputs after the features."""
+    count = features.shape[-1]
+    scaled = (features - centre[..., :count]) * gain[..., :count]
+    return squashed(scaled) if squash else scaled
+
+
 class BasePolicy(ABC):
     kind: ClassVar[str]
     observation_space: spaces.Description

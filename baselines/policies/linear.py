@@ -37,7 +37,8 @@ class WeightedPolicy(UnitPolicy):
     @classmethod
     def together(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
         """They must differ in their weights alone."""
-        first, weights = policies[0], np.array([policy.weights for policy in policies])[owners]
+        first = policies[0]
+        weights = np.array([policy.weights for policy in policies])[owners]
 
         def act(features: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
             units = _weighted(weights[rows], first.inputs(features, steps))
@@ -91,9 +92,11 @@ class LinearPolicy(WeightedPolicy):
 
     def formula(self) -> str:
         """Its terms are ordered by their effect."""
-        centre, gain = self.standardiser.centre, self.standardiser.gain
+        centre = self.standardiser.centre
+        gain = self.standardiser.gain
         names = ["step", *spaces.feature_names(self.observation_space, len(centre) - 1)]
-        lines, used = [], np.zeros(len(names), bool)
+        lines = []
+        used = np.zeros(len(names), bool)
         for left, weights, limits in self._outputs_in_own_units():
             slopes = weights[1:] * gain
             places = [i for i in np.argsort(-np.abs(weights[1:]), kind="stable") if slopes[i]]

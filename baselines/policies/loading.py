@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from baselines.formats.versions import POLICY, Arrays, Content
+from baselines.layout import Layout
 from baselines.policies.base import POLICY_FILE, BasePolicy, Shared, find_policies
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
-from baselines.policies.layout import Layout
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
 from baselines.policies.mlp import Policy
 from baselines.policies.network import NetworkPolicy
@@ -89,7 +89,8 @@ def _load_module(
     from baselines.learners.registry import learner_name
     from baselines.policies.module import ModulePolicy
 
-    recipe, layout = facts["recipe"], Layout.from_facts(facts["layout"])
+    recipe = facts["recipe"]
+    layout = Layout.from_facts(facts["layout"])
     if recipe["standard"]:
         rule = Learner()
     elif learner is None and recipe["learner"] not in LEARNERS:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays, Content
-from baselines.policies.base import BasePolicy, check_width, squashed
-from baselines.policies.layout import Layout
+from baselines.layout import Layout
+from baselines.policies.base import BasePolicy, check_width, scaled_features
 from baselines.problems import spaces
 
 _VALUES_AT_ONCE = 2**18
@@ -40,11 +40,11 @@ class Policy(BasePolicy):
         return self.layout.to_env_order(np.concatenate(blocks))
 
     def _choose(self, features: np.ndarray) -> np.ndarray:
-        layout, n = self.layout, self.layout.n_features
+        layout = self.layout
+        n = self.layout.n_features
         first, *middle, last = self.layers
         inputs = np.ones((len(features), layout.n_inputs), first.dtype)
-        scaled = (features - self.centre[:n]) * self.gain[:n]
-        inputs[:, :n] = squashed(scaled) if self.squash else scaled
+        inputs[:, :n] = scaled_features(features, self.centre, self.gain, self.squash)
         choices = np.empty((len(features), layout.n_heads), np.int64)
         for head, outputs in enumerate(layout.outputs):
             hidden = _relu(inputs @ first[head])
@@ -68,8 +68,10 @@ class Policy(BasePolicy):
 
 def _argmax(hidden: np.ndarray, last: np.ndarray) -> np.ndarray:
     """In blocks of actions, whose values stay in the cache."""
-    rows, size = np.arange(len(hidden)), max(1, _VALUES_AT_ONCE // len(hidden))
-    places, maxima = [], []
+    rows = np.arange(len(hidden))
+    size = max(1, _VALUES_AT_ONCE // len(hidden))
+    places = []
+    maxima = []
     for first in range(0, len(last), size):
         block = last[first : first + size]
         values = hidden @ block[:, :-1].T

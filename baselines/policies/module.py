@@ -12,9 +12,9 @@ import torch
 from torch import nn
 
 from baselines.formats.versions import Arrays, Content
+from baselines.layout import Layout
 from baselines.learners.networks import head_values
-from baselines.policies.base import BasePolicy, check_width, squashed
-from baselines.policies.layout import Layout
+from baselines.policies.base import BasePolicy, check_width, scaled_features
 from baselines.problems import spaces
 
 _VALUES_AT_ONCE = 2**22
@@ -43,9 +43,10 @@ class ModulePolicy(BasePolicy):
 
     @torch.no_grad()
     def _choose(self, features: np.ndarray) -> np.ndarray:
-        layout, n = self.layout, self.layout.n_features
-        scaled = (features - self.centre[:n]) * self.gain[:n]
-        scaled = (squashed(scaled) if self.squash else scaled) * layout.visible()[0, :n]
+        layout = self.layout
+        n = self.layout.n_features
+        scaled = scaled_features(features, self.centre, self.gain, self.squash)
+        scaled = scaled * layout.visible()[0, :n]
         state = torch.from_numpy(scaled).to(next(self.module.parameters()))
         choices = torch.zeros(len(state), layout.n_heads, dtype=torch.long, device=state.device)
         self.module.eval()

@@ -18,7 +18,9 @@ import numpy as np
 from baselines.policies.base import BasePolicy, check_width
 from baselines.problems.parameters import Parameter, dimensions_of
 
-DITHER_START, DITHER_A_STEP, DITHER_A_DIMENSION = 0.5, 0.618034, 0.4142
+DITHER_START = 0.5
+DITHER_A_STEP = 0.618034
+DITHER_A_DIMENSION = 0.4142
 LEAST_SHARE = 1e-9
 CLIP = 3.0
 """A standardised input lies within this many standard deviations."""
@@ -99,7 +101,8 @@ class Standardiser:
     @classmethod
     def of(cls, inputs: np.ndarray) -> Standardiser:
         """From rows of the step and the features."""
-        centre, spread = inputs.mean(0), inputs.std(0)
+        centre = inputs.mean(0)
+        spread = inputs.std(0)
         varies = spread > 1e-12 * np.abs(centre)
         return cls(centre, np.divide(1, spread, out=np.zeros(len(centre)), where=varies))
 

@@ -90,7 +90,8 @@ def _size(space: Any) -> int:
 def keyed_names(space: Any, stem: str = "", unnamed: str = "dim") -> list[str]:
     if isinstance(space, spaces.Dict):
         return [n for key, part in space.items() for n in keyed_names(part, f"{stem}.{key}")]
-    stem, size = stem.removeprefix("."), _size(space)
+    stem = stem.removeprefix(".")
+    size = _size(space)
     return [stem] if stem and size == 1 else [f"{stem or unnamed}_{m}" for m in range(size)]
 
 
@@ -212,7 +213,9 @@ def _binned(form: Description, parameters: list[Parameter]) -> Description:
 
 def _bounded(parameter: Parameter, rule: Mapping[str, Any], dtype: np.dtype) -> dict[str, Any]:
     """The rule with the parameter's own bounds and scale, unless it brings others."""
-    name, low, high = parameter.name, parameter.low, parameter.high
+    name = parameter.name
+    low = parameter.low
+    high = parameter.high
     if "values" not in rule:
         rule = {"low": float(low), "high": float(high), "log": parameter.log, **rule}
     ends = np.array(rule.get("values") or [rule["low"], rule["high"]])
@@ -255,7 +258,8 @@ def check_action(space: Any, action: Any, name: str = "the action") -> None:
     elif isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete):
         if isinstance(space, spaces.Box):
             margin = 1e-6 * np.maximum(np.abs(space.low), np.abs(space.high))
-            low, high = space.low - margin, space.high + margin
+            low = space.low - margin
+            high = space.high + margin
         else:
             low = space.start
             high = low + getattr(space, "nvec", getattr(space, "n", 0)) - 1

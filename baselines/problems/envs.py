@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from baselines.aliases import look_up
 from baselines.problems import spaces
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
@@ -18,7 +20,7 @@ from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
 
 
-class Outcome(NamedTuple):
+class Transition(NamedTuple):
     observation: np.ndarray
     """What the step led to, before any restart."""
     reward: np.ndarray
@@ -33,13 +35,15 @@ class Envs(ABC):
     """What the next actions are chosen from."""
 
     def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        self._problem, self._seeds, self._max_steps = problem, seeds, settings.max_episode_steps
+        self._problem = problem
+        self._seeds = seeds
+        self._max_steps = settings.max_episode_steps
         self._count = settings.hyperparameters.n_envs
         self.episodes = np.zeros((len(seeds), self._count), np.int64)
         """How many each env has finished."""
 
     @abstractmethod
-    def step(self, action: np.ndarray, most: int) -> Outcome:
+    def step(self, action: np.ndarray, most: int) -> Transition:
         """One step of each env; but only the first `most` count, where the budget ends."""
 
     @abstractmethod
@@ -65,7 +69,8 @@ class LockstepEnvs(Envs):
     def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
         super().__init__(problem, seeds, settings)
         assert problem.dynamics is not None
-        self._dynamics, self._features = problem.dynamics, problem.features("train")
+        self._dynamics = problem.dynamics
+        self._features = problem.features("train")
         self._start()
 
     def _start(self) -> None:
@@ -76,17 +81,17 @@ class LockstepEnvs(Envs):
         self._state = state
         self.observation = self._dynamics.observe(state).reshape(*self.episodes.shape, -1)
 
-    def step(self, action: np.ndarray, most: int) -> Outcome:
+    def step(self, action: np.ndarray, most: int) -> Transition:
         state, *rest = self._dynamics.advance(
             self._state, action.reshape(len(self._state), -1), None
         )
         self._show(state)
         reward, terminated, truncated = (array.reshape(self.episodes.shape) for array in rest)
-        outcome = Outcome(self.observation, reward, terminated, truncated, self._first(most))
+        transition = Transition(self.observation, reward, terminated, truncated, self._first(most))
         if truncated[0, 0] or terminated[0, 0]:
             self.episodes += 1
             self._start()
-        return outcome
+        return transition
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         state = self._state.reshape(*self.episodes.shape, -1)[index]
@@ -104,8 +109,10 @@ class BatchedEnvs(Envs):
     def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
         super().__init__(problem, seeds, settings)
         assert problem.dynamics is not None
-        self._dynamics, self._features = problem.dynamics, problem.features("train")
-        self._ages, self._ticks = np.zeros_like(self.episodes), 0
+        self._dynamics = problem.dynamics
+        self._features = problem.features("train")
+        self._ages = np.zeros_like(self.episodes)
+        self._ticks = 0
         self._state = np.stack([self._fresh(index, slice(None)) for index in range(len(seeds))])
         self.observation = self._observe()
 
@@ -116,7 +123,7 @@ class BatchedEnvs(Envs):
     def _observe(self) -> np.ndarray:
         return np.stack([self._dynamics.observe(state) for state in self._state])
 
-    def step(self, action: np.ndarray, most: int) -> Outcome:
+    def step(self, action: np.ndarray, most: int) -> Transition:
         steps = [
             self._dynamics.advance(state, chosen, stream(seed, "dynamics", self._ticks))
             for seed, state, chosen in zip(self._seeds, self._state, action, strict=True)
@@ -126,14 +133,14 @@ class BatchedEnvs(Envs):
         self._ages += 1
         truncated |= self._ages >= self._max_steps
         self.observation = self._observe()
-        outcome = Outcome(self.observation, reward, terminated, truncated, self._first(most))
+        transition = Transition(self.observation, reward, terminated, truncated, self._first(most))
         if (ended := terminated | truncated).any():
             self.episodes += ended
             self._ages[ended] = 0
             for index in np.flatnonzero(ended.any(1)).tolist():
                 self._state[index, ended[index]] = self._fresh(index, ended[index])
             self.observation = self._observe()
-        return outcome
+        return transition
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         own = {"episodes": self.episodes, "state": self._state, "ages": self._ages}
@@ -141,8 +148,10 @@ class BatchedEnvs(Envs):
         return {**arrays, "envs.ticks": np.array([self._ticks])}
 
     def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
-        self.episodes[index], self._ages[index] = arrays["envs.episodes"], arrays["envs.ages"]
-        self._state[index], self._ticks = arrays["envs.state"], int(arrays["envs.ticks"][0])
+        self.episodes[index] = arrays["envs.episodes"]
+        self._ages[index] = arrays["envs.ages"]
+        self._state[index] = arrays["envs.state"]
+        self._ticks = int(arrays["envs.ticks"][0])
         self.observation = self._observe()
 
 
@@ -163,7 +172,8 @@ class SerialEnvs(Envs):
 
     def _start(self, place: tuple[int, ...]) -> None:
         episode = int(self.episodes[place]) * self._count + place[1]
-        seed, self._actions[place] = env_seed(self._seeds[place[0]], "episode", episode), []
+        seed = env_seed(self._seeds[place[0]], "episode", episode)
+        self._actions[place] = []
         self.observation[place] = self._players[place].reset("train", episode, seed, training=True)
 
     def _play(self, place: tuple[int, ...], action: np.ndarray) -> tuple[Any, float, bool, bool]:
@@ -172,10 +182,12 @@ class SerialEnvs(Envs):
         self.observation[place] = step[0]
         return step
 
-    def step(self, action: np.ndarray, most: int) -> Outcome:
+    def step(self, action: np.ndarray, most: int) -> Transition:
         shape = self.episodes.shape
-        seen, rewards = self.observation.copy(), np.zeros(shape)
-        ends, cuts = np.zeros(shape, bool), np.zeros(shape, bool)
+        seen = self.observation.copy()
+        rewards = np.zeros(shape)
+        ends = np.zeros(shape, bool)
+        cuts = np.zeros(shape, bool)
         for place in self._players:
             if place[1] < most:
                 seen[place], rewards[place], terminated, truncated = self._play(
@@ -183,10 +195,11 @@ class SerialEnvs(Envs):
                 )
                 truncated = truncated or len(self._actions[place]) >= self._max_steps
                 if terminated or truncated:
-                    ends[place], cuts[place] = terminated, truncated
+                    ends[place] = terminated
+                    cuts[place] = truncated
                     self.episodes[place] += 1
                     self._start(place)
-        return Outcome(seen, rewards, ends, cuts, self._first(most))
+        return Transition(seen, rewards, ends, cuts, self._first(most))
 
     def after_evaluation(self) -> None:
         if self._problem.make_env is None:
@@ -237,12 +250,13 @@ class NativeEnvs(Envs):
         )
 
     def _seed(self, seeding: int) -> None:
-        self._seeding, self._actions = seeding, []  # type: int, list[np.ndarray]
+        self._seeding = seeding
+        self._actions: list[np.ndarray] = []
         seen, _ = self._vector.reset(seed=env_seed(self._seeds[0], "vector", seeding))
         self.observation = seen.reshape(1, self._count, -1)
         self._restarting = np.zeros(self._count, bool)
 
-    def step(self, action: np.ndarray, most: int) -> Outcome:
+    def step(self, action: np.ndarray, most: int) -> Transition:
         self._actions.append(action[0, :, 0])
         seen, reward, terminated, truncated, _ = self._vector.step(
             action[0, :, 0] + self._space["start"][0]
@@ -256,7 +270,7 @@ class NativeEnvs(Envs):
         if len(self._actions) == self._TICKS_A_SEEDING:
             truncated = ~terminated
             self._seed(self._seeding + 1)
-        return Outcome(seen, reward[None], terminated[None], truncated[None], moved)
+        return Transition(seen, reward[None], terminated[None], truncated[None], moved)
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         smallest = np.min_scalar_type(self._space["n"][0])
@@ -282,3 +296,6 @@ def envs_class(problem: Problem, settings: RunSettings) -> type[Envs]:
         if settings.hyperparameters.n_envs > 1:
             return BatchedEnvs
     return NativeEnvs if NativeEnvs.suit(problem, settings) else SerialEnvs
+
+
+__getattr__ = partial(look_up, __name__)

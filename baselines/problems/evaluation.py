@@ -25,7 +25,8 @@ Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
 Episodes = dict[str, dict[str, list[float]]]
 """By a key of the env's `info` and an instance's name: the value at the end of each episode."""
 
-_EPISODES_AT_ONCE, _SEEDED_AT_ONCE = 4096, 256
+_EPISODES_AT_ONCE = 4096
+_SEEDED_AT_ONCE = 256
 _LEAST_BATCHED_EPISODES = 300
 _LEAST_SERIAL_EPISODES = 10
 
@@ -189,12 +190,14 @@ def _play_batch(
     max_steps: int,
     first_row: int,
 ) -> Score:
-    env, places = problem.batched, problem.splits[split]
+    env = problem.batched
+    places = problem.splits[split]
     assert env is not None
     use_set(env, test=is_test(split))
     instances = [env.instance_set[env.instance_id_list[places[n % len(places)]]] for n in numbers]
     episodes = env.start_episodes(instances, seeds)
-    returns, rows = np.zeros(len(seeds)), np.arange(len(seeds))
+    returns = np.zeros(len(seeds))
+    rows = np.arange(len(seeds))
     steps = age = 0
     while len(rows) and age < max_steps:
         actions = choose(episodes.observations[rows], rows + first_row)
@@ -219,7 +222,8 @@ def play_many(
     max_steps: int,
 ) -> Score:
     """The episodes with these numbers, in lockstep. The score's arrays are [episode]."""
-    dynamics, ages = problem.dynamics, np.zeros(len(numbers), np.int64)
+    dynamics = problem.dynamics
+    ages = np.zeros(len(numbers), np.int64)
     if dynamics is None:
         seeds = rng.integers(2**32, size=len(numbers)).tolist()
         return play_seeded(choose, problem, split, numbers, seeds, max_steps)
@@ -249,7 +253,8 @@ def score_controller(
     max_steps: int = 1_000_000,
 ) -> Score:
     """As `score`, one episode after another, since a controller may remember."""
-    numbers, own = np.arange(count_episodes(problem, split, episodes)), GlobalState()
+    numbers = np.arange(count_episodes(problem, split, episodes))
+    own = GlobalState()
     seeds = rng.integers(2**32, size=len(numbers)).tolist()
 
     def act(players: Sequence[Player], _: Any, rows: np.ndarray, ages: Sequence[int]) -> list[Any]:
@@ -285,15 +290,19 @@ def _play_envs(
     max_steps: int,
 ) -> Score:
     """A player that ends an episode takes the next one."""
-    returns, ages = [0.0] * len(seeds), [0] * len(seeds)
+    returns = [0.0] * len(seeds)
+    ages = [0] * len(seeds)
     figures: list[dict[str, float]] = [{} for _ in seeds]
-    waiting, idle = list(range(len(seeds)))[::-1], list(players)
+    waiting = list(range(len(seeds)))[::-1]
+    idle = list(players)
     running: dict[int, tuple[Player, np.ndarray]] = {}
     while waiting or running:
         while waiting and idle:
-            row, player = waiting.pop(), idle.pop()
+            row = waiting.pop()
+            player = idle.pop()
             running[row] = player, player.reset(split, int(numbers[row]), seeds[row])
-        rows, (busy, seen) = list(running), zip(*running.values(), strict=True)
+        rows = list(running)
+        (busy, seen) = zip(*running.values(), strict=True)
         actions = act(busy, np.array(seen), np.array(rows), [ages[row] for row in rows])
         for row, player, action in zip(rows, busy, actions, strict=True):
             features, reward, terminated, truncated = player.step(action)

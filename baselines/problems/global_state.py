@@ -96,8 +96,10 @@ class GlobalState:
 @contextmanager
 def borrowed_generators() -> Iterator[None]:
     GlobalState.release()
-    bits, numpy_state = _NUMPY.get_bit_generator(), np.random.get_state(False)
-    python_state, torch_state = random.getstate(), _torch_state()
+    bits = _NUMPY.get_bit_generator()
+    numpy_state = np.random.get_state(False)
+    python_state = random.getstate()
+    torch_state = _torch_state()
     try:
         yield
     finally:

@@ -52,7 +52,8 @@ def estimate_importance(
         samples = _BATCHED_SAMPLES if problem.cheap else _SERIAL_SAMPLES
     if samples < 2:
         raise ValueError(f"samples is {samples}; it must be at least 2")
-    own, rng = problem.actions, stream(seed, "importance")
+    own = problem.actions
+    rng = stream(seed, "importance")
     own.check_bounded()
     n = len(own.dimensions)
     if own.ranges:
@@ -69,13 +70,15 @@ def estimate_importance(
 
     def hold(actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The returns of holding each action [sample, dimension], on the instances in turn."""
-        numbers, steps = np.arange(len(actions)), min(max_steps, _MAX_STEPS)
+        numbers = np.arange(len(actions))
+        steps = min(max_steps, _MAX_STEPS)
         return play_many(lambda _, i: actions[i], problem, "train", numbers, rng, steps).returns
 
     def squared(difference: np.ndarray) -> np.ndarray:
         return difference[0] * difference[-1]
 
-    plain, single = returns(), [returns(m) for m in range(n)]
+    plain = returns()
+    single = [returns(m) for m in range(n)]
     variance = squared(plain - returns(*range(n))).mean() / 2
     scale = variance if variance > 0 else 1.0
     effects = np.array([squared(plain - changed) for changed in single]) / (2 * scale)

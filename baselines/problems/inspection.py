@@ -25,7 +25,8 @@ _STEPS_COMPARED = 20
 
 
 def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
-    rng, player = np.random.default_rng(episode), problem.player
+    rng = np.random.default_rng(episode)
+    player = problem.player
     with borrowed_generators():
         trace: list[Any] = [player.reset("train", episode, episode, training=True).tolist()]
         for _ in range(steps):

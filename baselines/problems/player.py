@@ -55,7 +55,9 @@ class Player:
     """Use it inside `borrowed_generators`. The arguments of `reset` alone decide an episode."""
 
     def __init__(self, env: Any, splits: Mapping[str, range]) -> None:
-        self.env, self._core, self._splits = env, env.unwrapped, splits
+        self.env = env
+        self._core = env.unwrapped
+        self._splits = splits
         self._space = spaces.describe(env.observation_space)
         self._size: int | None = None
         # Swapping the global generators takes as long as a step of Gymnasium's own envs.
@@ -83,8 +85,10 @@ class Player:
     @contextmanager
     def _pinned(self, split: str, episode: int, seed: int, training: bool) -> Iterator[Any]:
         """Choose the instance. In training a wrapper may still choose another, as samplers do."""
-        core, places = self._core, self._splits[split]
-        place, scheme = places[episode % len(places)], core.instance_updates
+        core = self._core
+        places = self._splits[split]
+        place = places[episode % len(places)]
+        scheme = core.instance_updates
         if training and scheme == "random":
             place = places[int(np.random.default_rng([seed, 1]).integers(len(places)))]
         elif training and scheme == "no_progression":
@@ -93,7 +97,8 @@ class Player:
         instance_id = core.instance_id_list[place]
         core.use_next_instance(instance_id=instance_id)
         # DACBench's own envs drop `options`, and would move on by their scheme.
-        core.instance_index, core.instance_updates = place, "no_progression"
+        core.instance_index = place
+        core.instance_updates = "no_progression"
         if not training:
             core.use_next_instance = lambda *_, **__: None
         samples = training and not issubclass(type(self.env), dacbench.AbstractEnv)

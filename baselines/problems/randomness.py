@@ -28,7 +28,8 @@ class Uniforms:
     _BLOCK = 64
 
     def __init__(self, seeds: Sequence[int], name: str, size: int) -> None:
-        self._seeds, self._name = seeds, name
+        self._seeds = seeds
+        self._name = name
         self._values = np.empty((len(seeds), self._BLOCK, size))
         self._block = -1
 

@@ -26,7 +26,8 @@ def describe(space: spaces.Space) -> Description:
     form = {"shape": list(space.shape), "dtype": str(space.dtype)}
     if isinstance(space, spaces.Box):
         return {"kind": "box", **form}
-    counts, start = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+    counts = space.nvec.ravel().tolist()
+    start = space.start.ravel().tolist()
     return {"kind": "multi", "n": counts, "start": start, **form}
 
 
@@ -51,7 +52,9 @@ def bin_value(rule: dict[str, Any], digits: np.ndarray) -> float:
     index = 0
     for digit, count in zip(digits.tolist(), rule["levels"], strict=True):
         index = index * count + digit
-    share, low, high = (index + 0.5) / math.prod(rule["levels"]), rule["low"], rule["high"]
+    share = (index + 0.5) / math.prod(rule["levels"])
+    low = rule["low"]
+    high = rule["high"]
     return low * (high / low) ** share if rule["log"] else low + share * (high - low)
 
 
@@ -74,7 +77,8 @@ def to_action(space: Description, entries: np.ndarray) -> Any:
         return entries.astype(space["dtype"]).reshape(space["shape"])
     if kind == "bins":
         return _binned_action(space, entries)
-    values, start = [], 0
+    values = []
+    start = 0
     for part in space["parts"]:
         end = start + count_dimensions(part)
         values.append(to_action(part, entries[start:end]))
@@ -83,7 +87,8 @@ def to_action(space: Description, entries: np.ndarray) -> Any:
 
 
 def _binned_action(space: Description, entries: np.ndarray) -> Any:
-    values, start = [], 0
+    values = []
+    start = 0
     for rule in space["rules"]:
         end = start + (len(rule["levels"]) if rule and "levels" in rule else 1)
         values.append(bin_value(rule, entries[start:end].astype(int)) if rule else entries[start])

@@ -43,7 +43,8 @@ def aggregate(results: Results) -> pd.DataFrame:
     """One row a learner: the mean over benchmarks, with its 95% interval, and the median."""
     rows = []
     for label, groups in normalised_scores(results).items():
-        means, interval = [g.mean() for g in groups], statistics.mean_of_means_interval(groups)
+        means = [g.mean() for g in groups]
+        interval = statistics.mean_of_means_interval(groups)
         rows.append((label, len(groups), np.mean(means), *interval, np.median(means)))
     return pd.DataFrame(rows, columns=["learner", "benchmarks", "mean", "low", "high", "median"])
 

@@ -78,7 +78,8 @@ def against(
     seeds = [seed for seed in series.seeds(FINISHED) if static.states.get(seed) == FINISHED]
     if not (shared and seeds and is_paired(series)):
         return None
-    split, column = shared[0], metric.column
+    split = shared[0]
+    column = metric.column
     differences = np.array(
         [
             series.common_return(s, split, column) - static.common_return(s, split, column)

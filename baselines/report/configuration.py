@@ -61,11 +61,14 @@ def standings_table(standings: Mapping[Any, Standing], cost: str) -> Rows:
 
 
 def result_tables(found: ProgramResult, program: Program) -> list[tuple[str, Rows]]:
-    cost, tests = cost_name(program), len(program.test_instances)
+    cost = cost_name(program)
+    tests = len(program.test_instances)
     where = f"{tests} test instances" if tests else "the training instances"
-    unit, tables = program.search.budget.unit, []
+    unit = program.search.budget.unit
+    tables = []
     if found.importance:
-        incumbent, default = found.search.incumbent, program.default
+        incumbent = found.search.incumbent
+        default = program.default
         rows = [
             [name, f"{share:.0%}", str(default.get(name, "-")), str(incumbent.get(name, "-"))]
             for name, share in list(found.importance.items())[:_MOST_PARAMETERS_SHOWN]
@@ -108,7 +111,8 @@ def write_configuration(found: ProgramResult, program: Program, out: Path) -> No
     markup.write_csv(out / "runs.csv", runs_table({name: result}, "instance"))
     if result.incumbent is None:
         return
-    cost, unit = cost_name(program), program.search.budget.unit
+    cost = cost_name(program)
+    unit = program.search.budget.unit
     screened = "mean capped runtime" if program.command.objective == "runtime" else cost
     draw_costs(result, out / "costs.png", unit, screened, has_default=True)
     pages = ["# Configuration", markup.markdown_text(result.guarantee)]

@@ -32,7 +32,8 @@ def _draw_series(
         return None
     learns = not series.rung.is_reference and (rows.step.any() or rows.episode.any())
     if not learns:
-        mean, sd = rows[column].mean(), rows[column].std()
+        mean = rows[column].mean()
+        sd = rows[column].std()
         axes.axhline(
             mean, label=series.label, lw=1.3, color=style["color"], linestyle=style["linestyle"]
         )
@@ -46,7 +47,9 @@ def _draw_series(
         rows.pivot_table(values, "point", "seed").interpolate("index", limit_area="inside")
         for values in ("x", "y")
     )
-    x, mean, sd = x.mean(axis=1).reindex(y.index), y.mean(axis=1), y.std(axis=1)
+    x = x.mean(axis=1).reindex(y.index)
+    mean = y.mean(axis=1)
+    sd = y.std(axis=1)
     marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
     axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
     axes.fill_between(x, mean - sd, mean + sd, color=style["color"], alpha=0.18, linewidth=0)
@@ -63,7 +66,8 @@ def _draw_panel(
         split = split if split in splits else splits[0]
         curved = [s for s in group if not s.rung.is_reference]
         in_steps = any(s.settings.steps and s.frame().step.any() for s in curved)
-        unit, ends = "step" if in_steps else "episode", {}
+        unit = "step" if in_steps else "episode"
+        ends = {}
         for series in group:
             if (
                 end := _draw_series(axes, series, split, unit, column, styles[series.label])

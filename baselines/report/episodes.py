@@ -11,7 +11,8 @@ from baselines.settings.neighbours import registry
 
 
 def draw_episode(env: Any, path: Path) -> None:
-    entry, plain = registry.entry_of(env), registry.Picture(lambda figure, env: env.draw(figure))
+    entry = registry.entry_of(env)
+    plain = registry.Picture(lambda figure, env: env.draw(figure))
     picture = (entry and entry.episode_picture) or plain
     with drawing(picture.size, path) as figure:
         picture.draw(figure, env)

@@ -20,7 +20,8 @@ from baselines.report.markup import markdown, markdown_text
 from baselines.report.style import COLOURS, drawing, line_styles
 
 PAGE = "explanation.md"
-_MOST_PARAMETERS_DRAWN, _MOST_RESPONSES_DRAWN = 12, 5
+_MOST_PARAMETERS_DRAWN = 12
+_MOST_RESPONSES_DRAWN = 5
 _MOST_STEPS_DRAWN = 500
 
 

@@ -22,14 +22,17 @@ _QUESTIONS = (
     ("Does learning beat the tuned rule?", _LEARNED, [Rung.TUNED_RULE]),
 )
 """Each with the rungs that challenge, and those that they must beat."""
-_FEW_INSTANCES, _MOST_OF_A_MEAN, _LEAST_INSTANCES = 0.1, 0.6, 8
+_FEW_INSTANCES = 0.1
+_MOST_OF_A_MEAN = 0.6
+_LEAST_INSTANCES = 8
 
 
 def ladder(results: Results, metric: Metric = RETURN) -> dict[str, list[str]]:
     """By benchmark, and by test set where there are several."""
     answers = {}
     for benchmark, group in results.by_benchmark().items():
-        own, splits = metric_on(group, metric), shown_splits(group)
+        own = metric_on(group, metric)
+        splits = shown_splits(group)
         for split in splits:
             lines = [
                 _answer(group, question, challengers, holders, split, own)

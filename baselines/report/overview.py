@@ -46,10 +46,12 @@ class Overview:
 
 
 def overview(results: Results, metric: Metric = RETURN) -> Overview:
-    groups, pairs = results.by_benchmark(), comparisons.pairs(results, metric)
+    groups = results.by_benchmark()
+    pairs = comparisons.pairs(results, metric)
     corrected = {(p.benchmark, p.split, p.learner, p.other): p.p_holm for p in pairs.itertuples()}
     labels = list(dict.fromkeys(series.label for group in groups.values() for series in group))
-    rows, best = [["benchmark", *labels]], set()
+    rows = [["benchmark", *labels]]
+    best = set()
     for benchmark, group, split in ((b, g, s) for b, g in groups.items() for s in shown_splits(g)):
         own = metric_on(group, metric)
         finals = {

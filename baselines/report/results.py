@@ -22,7 +22,8 @@ from baselines.settings.messages import unknown
 from baselines.settings.metrics import RETURN, Metric, split_direction
 
 LEARNER_TITLES = {name: entry.title for name, entry in ENTRIES.items()}
-FINISHED, UNFINISHED = "finished", "unfinished"
+FINISHED = "finished"
+UNFINISHED = "unfinished"
 SPLITS = ("test", "validation", "train")
 
 
@@ -100,7 +101,8 @@ class Series:
         """Take the seeds in which another copy of this setting has come further."""
         for seed, curve in other.curves.items():
             if self.states.get(seed) != FINISHED and len(curve) >= len(self.curves.get(seed, [])):
-                self.curves[seed], self.states[seed] = curve, other.states[seed]
+                self.curves[seed] = curve
+                self.states[seed] = other.states[seed]
                 self.common[seed] = other.common.get(seed, {})
                 self.instances[seed] = other.instances.get(seed, {})
                 self.episodes[seed] = other.episodes.get(seed, {})
@@ -142,7 +144,8 @@ class Results:
 
     def metric(self, text: str | None) -> Metric:
         """Without `:min` or `:max`, it is taken to be better where the return is."""
-        column, sign = self.column(text), split_direction(text or "return")[1]
+        column = self.column(text)
+        sign = split_direction(text or "return")[1]
         if sign or column == RETURN.column:
             return Metric(column, sign or 1)
         agreement = 0.0
@@ -211,7 +214,8 @@ class Results:
 
     def _called(self, name: str) -> list[Series]:
         """Those with this label or, if there are none, those of this learner."""
-        every, key = self.series.values(), name.strip().casefold()
+        every = self.series.values()
+        key = name.strip().casefold()
         found = [s for s in every if s.label.casefold() == key] or [
             s for s in every if key == s.settings.learner.removeprefix(OUTSIDE).casefold()
         ]
@@ -301,7 +305,8 @@ def title(learner: str) -> str:
 
 
 def _distinguish(series: Series, peers: list[Series]) -> str:
-    own, others = series.settings.flat(), [peer.settings.flat() for peer in peers]
+    own = series.settings.flat()
+    others = [peer.settings.flat() for peer in peers]
     parts = [f"{k}={v}" for k, v in own.items() if any(other.get(k) != v for other in others)]
     name = title(series.settings.learner)
     if len(parts) > 3:

@@ -128,7 +128,8 @@ def draw_tournament(result: Result, path: Path, racing: bool) -> None:
     sets = defaultdict(list)
     for play in by_play(list(outcomes)):
         sets[play[0].round, play[0].query_set].append(play)
-    paths, failed = defaultdict(list), []
+    paths = defaultdict(list)
+    failed = []
     for column, plays in enumerate(sets.values()):
         table = [[outcomes[trial] for trial in play] for play in plays]
         wins = win_frequencies(table)

@@ -42,7 +42,8 @@ def read_folder(folder: SettingFolder) -> Series:
     series.stated_rung = description.get("rung")
     for run in folder.runs():
         # Progress first: a run that ends between the two reads must not look empty.
-        progress, result = run.progress() or {}, run.result()
+        progress = run.progress() or {}
+        result = run.result()
         series.curves[run.seed] = (result or progress).get("curve", [])
         series.states[run.seed] = (
             (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
@@ -72,11 +73,13 @@ def _read_export(path: Path) -> Results:
     results = Results(figures=content["figures"])
     for entry in content["series"]:
         series = Series(RunSettings.model_validate(entry["settings"]), entry["references"])
-        series.stated_benchmark, series.label = entry.get("benchmark"), entry.get("label", "")
+        series.stated_benchmark = entry.get("benchmark")
+        series.label = entry.get("label", "")
         series.stated_rung = entry.get("rung")
         for seed, run in entry["seeds"].items():
             series.instances[int(seed)] = run.get("instances", {})
-            series.states[int(seed)], series.common[int(seed)] = run["state"], run.get("common", {})
+            series.states[int(seed)] = run["state"]
+            series.common[int(seed)] = run.get("common", {})
             series.episodes[int(seed)] = run.get("episodes", {})
             series.curves[int(seed)] = [
                 {"split": split, **dict(zip(columns, values, strict=True))}
@@ -139,7 +142,8 @@ def _monitor_rows(path: Path) -> list[dict[str, Any]]:
     keys = lines[1].split(",") if len(lines) > 2 else []
     if not {"r", "l"} <= set(keys):
         raise ValueError(f"{path} needs the columns r and l on line 2, and an episode after them")
-    returns, lengths = [], []
+    returns = []
+    lengths = []
     for number, line in enumerate(lines[2:], start=3):
         with at_line(number, line):
             cells = dict(zip(keys, next(csv.reader([line])), strict=True)) if line.strip() else {}
@@ -149,10 +153,8 @@ def _monitor_rows(path: Path) -> list[dict[str, Any]]:
     words = f"{path.absolute().parent.name} {stem}" if not re.search("[a-z]", stem) else stem
     label = re.sub(r"[\s._-]*(seed|run)?[\s._-]*\d+|\s+$", "", words, flags=re.I) or "monitor"
     seed = int("0" + "".join(re.findall(r"\d+", words)))
-    means, steps = (
-        pd.Series(returns).rolling(100, min_periods=1).mean(),
-        np.cumsum(lengths).tolist(),
-    )
+    means = pd.Series(returns).rolling(100, min_periods=1).mean()
+    steps = np.cumsum(lengths).tolist()
     kept = sorted({*range(0, len(steps), 1 + len(steps) // 200), len(steps) - 1})
     row = {"learner": label, "seed": seed, "split": "train"}
     return [{**row, "step": steps[i], "mean_return": float(means[i])} for i in kept]
@@ -160,14 +162,18 @@ def _monitor_rows(path: Path) -> list[dict[str, Any]]:
 
 def _read_csv(path: Path, benchmarks: list[str]) -> Results:
     """Rows without a benchmark belong to the one that the other sources are about."""
-    results, seen = Results(), set()
+    results = Results()
+    seen = set()
     for row in _monitor_rows(path) if _is_monitor(path) else _csv_rows(path):
-        learner, seed, run = row.pop("learner"), row.pop("seed"), row.pop("run", None)
+        learner = row.pop("learner")
+        seed = row.pop("seed")
+        run = row.pop("run", None)
         if "benchmark" not in row and len(benchmarks) > 1:
             raise ValueError(
                 f"{path} needs a column benchmark, with one of: {'; '.join(benchmarks)}"
             )
-        given, label = row.pop("benchmark", next(iter(benchmarks), path.stem)), row.pop("label", "")
+        given = row.pop("benchmark", next(iter(benchmarks), path.stem))
+        label = row.pop("label", "")
         benchmark = next(
             (known for known in benchmarks if known.casefold() == given.casefold()), given
         )
@@ -178,7 +184,8 @@ def _read_csv(path: Path, benchmarks: list[str]) -> Results:
             if learner.casefold() in LEARNER_TITLES:
                 settings = settings.replace(learner=learner.casefold())
             results.series[key] = Series(settings, {}, label=label, stated_benchmark=benchmark)
-        series, row = results.series[key], {"split": "test", "episode": 0, "step": 0, **row}
+        series = results.series[key]
+        row = {"split": "test", "episode": 0, "step": 0, **row}
         if (place := (key, seed, row["split"], row["episode"], row["step"])) in seen:
             raise ValueError(f"{path} has two rows for {learner}, seed {seed}, at the same step")
         seen.add(place)
@@ -262,7 +269,8 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
         for key, series in other.series.items():
             if series.benchmark in benchmarks:
                 # Under a key of its own: the user's seeds are never pooled with these.
-                series.label, series.compared = f"{series.label} [{Path(source).stem}]", True
+                series.label = f"{series.label} [{Path(source).stem}]"
+                series.compared = True
                 results.add(series, f"{source}/{key}")
     results.name_series()
     return results

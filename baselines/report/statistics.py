@@ -26,11 +26,13 @@ def iqm_interval(
     It needs no `resamples`. A bootstrap cannot reach past the seeds' own range, and so covers
     the truth only three times in four with three seeds.
     """
-    ordered, n = np.sort(values), len(values)
+    ordered = np.sort(values)
+    n = len(values)
     if n < 2:
         return np.nan, np.nan
     cut = n // 4
-    kept, winsorised = n - 2 * cut, np.clip(ordered, ordered[cut], ordered[n - 1 - cut])
+    kept = n - 2 * cut
+    winsorised = np.clip(ordered, ordered[cut], ordered[n - 1 - cut])
     error = np.sqrt(winsorised.var(ddof=1) * (n - 1) / (kept * (kept - 1)))
     return _around(float(interquartile_mean(ordered)), error, kept - 1, confidence)
 
@@ -49,7 +51,8 @@ def mean_of_means_interval(groups: Sequence[Values], confidence: float = 0.95) -
         return np.nan, np.nan
     variances = np.array([stats.sem(group) ** 2 for group in groups])
     shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
-    centre, error = np.mean([np.mean(g) for g in groups]), np.sqrt(variances.sum()) / len(groups)
+    centre = np.mean([np.mean(g) for g in groups])
+    error = np.sqrt(variances.sum()) / len(groups)
     return _around(float(centre), error, 1 / (shares**2 / (counts - 1)).sum(), confidence)
 
 
@@ -65,10 +68,13 @@ def probability_of_beating(first: Values, second: Values) -> float:
 
 def beating_interval(first: Values, second: Values, confidence: float = 0.95) -> Interval:
     """Newcombe's (2006) score interval, which stays open where every seed wins."""
-    m, n, seen = len(first), len(second), probability_of_beating(first, second)
+    m = len(first)
+    n = len(second)
+    seen = probability_of_beating(first, second)
     if min(m, n) < 2:
         return np.nan, np.nan
-    z, others = stats.norm.ppf((1 + confidence) / 2), (m + n) / 2 - 1
+    z = stats.norm.ppf((1 + confidence) / 2)
+    others = (m + n) / 2 - 1
 
     def excess(p: float) -> float:
         variance = p * (1 - p) * (1 + others * ((1 - p) / (2 - p) + p / (1 + p))) / (m * n)

@@ -127,11 +127,13 @@ def display(
     for series in group:
         split = main if main in series.splits else series.splits[0]
         row = summarise(series, split, column)
-        spread, interval = "", ""
+        spread = ""
+        interval = ""
         if row["seeds"] > 1:
             spread = f" ± {number(row['sd'])}"
             interval = f" [{number(row['iqm_low'])}, {number(row['iqm_high'])}]"
-        done, share = len(series.seeds(FINISHED)), row["share_of_optimum"]
+        done = len(series.seeds(FINISHED))
+        share = row["share_of_optimum"]
         rows.append(
             [
                 series.label + ("" if split == main else f" on {split}"),

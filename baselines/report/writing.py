@@ -145,7 +145,8 @@ def write_report(
     metric: str | None = None,
     look: Look | None = None,
 ) -> Figure:
-    look, measure = look or Look(), results.metric(metric)
+    look = look or Look()
+    measure = results.metric(metric)
     markup.write_csv(folder / "curves.csv", tables.curves(results))
     markup.write_csv(folder / "summary.csv", tables.summary(results))
     markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results, measure))

@@ -40,7 +40,9 @@ class Share(Monitor):
 
     def __init__(self, whole: Monitor, start: float, end: float) -> None:
         super().__init__(whole.callback)
-        self._whole, self._start, self._end = whole, start, end
+        self._whole = whole
+        self._start = start
+        self._end = end
 
     def progress(self, share: float) -> None:
         self._whole.progress(self._start + share * (self._end - self._start))

@@ -76,7 +76,9 @@ class Planner:
 
     def __init__(self, device: str = "cpu", source: Any = None, here: bool = True) -> None:
         check_device_name(device)
-        self.device, self._source, self._here = device, source, here
+        self.device = device
+        self._source = source
+        self._here = here
         self._open: tuple[str, Problem] | None = None
         self._facts: dict[str, _Facts] = {}
         self._requests: dict[str, list[Any]] = {}
@@ -116,7 +118,8 @@ class Planner:
 
     def _inspect(self, settings: RunSettings) -> _Facts:
         if (key := self._key(settings)) not in self._facts:
-            problem, facts = self.problem(settings), _Facts()
+            problem = self.problem(settings)
+            facts = _Facts()
             problem.actions.check_bounded()
             try:
                 inspection.warn_of_pitfalls(problem)
@@ -188,7 +191,8 @@ class Planner:
 
     def check_metric(self, runs: Iterable[RunSettings], metric: str) -> None:
         """At least one of the benchmarks must log it."""
-        known, metric = {"return"}, split_direction(metric)[0]
+        known = {"return"}
+        metric = split_direction(metric)[0]
         for settings in {self._key(run): run for run in runs}.values():
             figures = inspection.final_figures(self.problem(settings), settings.max_episode_steps)
             known.update(figures or ())
@@ -238,7 +242,8 @@ class Planner:
 
     def _description(self, job: Job, with_references: bool) -> dict[str, Any]:
         settings = job.settings
-        problem, facts = self.problem(settings), self._inspect(settings)
+        problem = self.problem(settings)
+        facts = self._inspect(settings)
         splits = problem.run_splits(settings)
         for split in splits if with_references else ():
             if split not in facts.references:

@@ -141,7 +141,9 @@ class _Watcher:
     """Reads the progress files of running tasks for the monitor."""
 
     def __init__(self, tasks: Sequence[Task], workers: int, monitor: Monitor) -> None:
-        self._pending, self._workers, self._monitor = {id(t): t for t in tasks}, workers, monitor
+        self._pending = {id(t): t for t in tasks}
+        self._workers = workers
+        self._monitor = monitor
         self._total = self._left = _work(tasks)
         self._told: Counter[tuple[str, int]] = Counter()
         for task in tasks if monitor.callback else ():  # An earlier call's rows are no news.
@@ -159,7 +161,8 @@ class _Watcher:
 
     def tell(self, task: Task, seed: int, curve: list[dict[str, Any]]) -> None:
         if callback := self._monitor.callback:
-            settings, key = task.settings, (task.settings.id, seed)
+            settings = task.settings
+            key = (task.settings.id, seed)
             names = {"learner": settings.learner, "benchmark": settings.benchmark.label}
             for row in curve[self._told[key] :]:
                 self._told[key] += 1
@@ -185,12 +188,14 @@ def _work(tasks: Sequence[Task]) -> float:
 
 def _await_results(task: Task, sleep: Callable[[float], None] = time.sleep) -> OSError | None:
     """NFS shows another machine's new file only when its cache of the folder runs out."""
-    waited, pause = 0.0, 0.05
+    waited = 0.0
+    pause = 0.05
     while not all(run.shows_result() for run in task.runs):
         if waited > _SECONDS_TO_APPEAR:
             return OSError(
                 f"a worker has finished {task.runs[0].path}, but its result does not show"
             )
         sleep(pause)
-        waited, pause = waited + pause, min(2 * pause, 3.0)
+        waited = waited + pause
+        pause = min(2 * pause, 3.0)
     return None

@@ -16,7 +16,7 @@ from typing import Any
 
 from filelock import BaseFileLock
 
-from baselines.formats.files import acquire_lock, patiently, safe_name
+from baselines.formats.files import acquire_lock, retry, safe_name
 from baselines.formats.versions import (
     CHECKPOINT,
     DESCRIPTION,
@@ -83,7 +83,7 @@ class RunFolder:
 
     def shows_result(self) -> bool:
         """By listing the folder, which makes NFS look again."""
-        return "result.json" in patiently(lambda: [path.name for path in self.path.iterdir()])
+        return "result.json" in retry(lambda: [path.name for path in self.path.iterdir()])
 
     def is_finished(self) -> bool:
         """Whether it has a result and, unless it diverged, a whole policy."""
@@ -112,7 +112,7 @@ class RunFolder:
     def write_checkpoint(self, arrays: Arrays, facts: Content) -> None:
         latest, before = self._checkpoints
         if latest.exists():
-            patiently(lambda: latest.replace(before))
+            retry(lambda: latest.replace(before))
         CHECKPOINT.write(latest, arrays, facts)
 
     def read_checkpoint(self) -> tuple[Arrays, Content] | None:
@@ -159,7 +159,7 @@ class SettingFolder:
 
     def plan_seeds(self, seeds: Iterable[int]) -> None:
         for seed in seeds:
-            patiently(partial(self.run(seed).path.mkdir, exist_ok=True))
+            retry(partial(self.run(seed).path.mkdir, exist_ok=True))
 
     def runs(self) -> list[RunFolder]:
         """The seeds that have been planned, finished or not."""
@@ -195,7 +195,7 @@ class Store:
 
     def describe(self, settings: RunSettings, **facts: Any) -> None:
         folder = self.folder(settings)
-        patiently(lambda: folder.path.mkdir(parents=True, exist_ok=True))
+        retry(lambda: folder.path.mkdir(parents=True, exist_ok=True))
         DESCRIPTION.write(
             folder.description_path, {"settings": settings.model_dump(mode="json"), **facts}
         )

@@ -120,7 +120,8 @@ class Task:
             timer.cancel()
 
     def _make(self, group: list[tuple[RunFolder, Any]]) -> None:
-        settings, runs = self.settings, [run for run, _ in group]
+        settings = self.settings
+        runs = [run for run, _ in group]
         seeds = [run.seed for run in runs]
         with Problem.of(settings, self.source) as problem:
             problem.workers = self.workers

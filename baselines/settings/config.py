@@ -350,10 +350,8 @@ class RunSettings(Settings):
         content = self.model_dump(
             mode="json", exclude={"learner", "benchmark"}, exclude_defaults=True
         )
-        hyperparameters, own = (
-            content.pop("hyperparameters", {}),
-            content.pop("learner_settings", {}),
-        )
+        hyperparameters = content.pop("hyperparameters", {})
+        own = content.pop("learner_settings", {})
         return {**hyperparameters, **own, **content}
 
     def identity(self) -> dict[str, Any]:

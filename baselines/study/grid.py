@@ -136,15 +136,18 @@ def _expand(
             for key in {"instances", "test_instances", "space"} & given.keys():
                 given[key] = _beside(path, given[key])
             benchmark = BenchmarkSettings.model_validate(given)
-            cells, methods = [], [method_on(name, benchmark) for name in named]
+            cells = []
+            methods = [method_on(name, benchmark) for name in named]
             for learner in file.learners:
                 own = {"name": learner} if isinstance(learner, str) else dict(learner)
                 if not isinstance(own.get("name"), str):
                     raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
-                name, label = own.pop("name"), own.pop("label", None)
+                name = own.pop("name")
+                label = own.pop("label", None)
                 preset = str(own.pop("preset", file.preset))
                 base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
-                method, layers = method_on(name, benchmark), (shared, local, overrides)
+                method = method_on(name, benchmark)
+                layers = (shared, local, overrides)
                 for_all = [settings_for(method, layer, methods) for layer in layers]
                 merged = _merge(*for_all[:2], own, for_all[2])
                 settings = settle(
@@ -205,7 +208,8 @@ def take_shard(jobs: Sequence[Job], shard: str) -> list[Job]:
     match = re.fullmatch(r"(\d+)/(\d+)", shard.strip())
     if not match or int(match[2]) < max(1, int(match[1])):
         raise ValueError(f"the shard is {shard!r}; it must be i/n, with i from 1 to n")
-    index, count = int(match[1]), int(match[2])
+    index = int(match[1])
+    count = int(match[2])
     numbers = itertools.count(1)
     shares = [
         replace(job, seeds=tuple(s for s in job.seeds if next(numbers) % count == index % count))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acban
 from baselines.acband.proposers import SpaceProposer
 from baselines.acband.sampling import plain, sample
 from baselines.acband.search import Search as Configurator
+from baselines.aliases import look_up
 from baselines.executors import Executor
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import method_on, with_values
@@ -39,7 +41,7 @@ _PUBLISHED_OPTIONS = ("budget", "alpha", "k", "n0", "statistic", "race_to")
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchOptions:
     """How to search: with `runs`, or by the published schedule if any of its options is given."""
 
     space: str | Path | ConfigurationSpace = "paper"
@@ -64,7 +66,7 @@ class Search:
     def published_options(self) -> list[str]:
         return [name for name in _PUBLISHED_OPTIONS if getattr(self, name) is not None]
 
-    def resuming(self, recorded: Mapping[str, Any] | None) -> Search:
+    def resuming(self, recorded: Mapping[str, Any] | None) -> SearchOptions:
         """With the method of a journal that is there, unless one has been asked for."""
         if recorded is None:
             return self
@@ -79,7 +81,7 @@ class Search:
 
 
 @dataclass
-class Outcome:
+class TuningResult:
     results: dict[str, Result]
     """By method."""
     finalists: dict[str, RunSettings] = field(default_factory=dict)
@@ -99,11 +101,13 @@ class Tuning:
     def __init__(
         self,
         start: RunSettings,
-        search: Search,
+        search: SearchOptions,
         planner: Planner,
         learner: MethodSource | None = None,
     ) -> None:
-        self.start, self.search, self.planner = start, search, planner
+        self.start = start
+        self.search = search
+        self.planner = planner
         self._learner = method_on(learner or start.learner, start.benchmark)
         evaluations = 1 if search.race_to is None else _RACE_EVALUATIONS
         self._trial_settings = start.replace(
@@ -119,7 +123,8 @@ class Tuning:
         main: Any
         if search.published_options:
             main = self._published(space, default)
-            self.runs, examples = main.plan.runs, main.configurations
+            self.runs = main.plan.runs
+            examples = main.configurations
         else:
             runs = DEFAULT_RUNS if search.runs is None else search.runs
             start_at: dict[str, Any] = {
@@ -128,24 +133,21 @@ class Tuning:
                 "delta": search.delta,
             }
             main = configurator(space, TUNING_SEEDS, runs=runs, method=search.method, **start_at)
-            self.runs, examples = (
-                runs,
-                SpaceProposer(space).draw(_CHECKED_AHEAD, [], default_rng(0)),
-            )
+            self.runs = runs
+            examples = SpaceProposer(space).draw(_CHECKED_AHEAD, [], default_rng(0))
         self.configurators: dict[str, Configurator] = {"AC-Band": main}
         if search.compare_random:
             arms = plain(sample(space, self.runs, search.seed + 1))
             rival = RandomSearch(
                 arms, TUNING_SEEDS, self.runs, seed=search.seed + 1, default=default
             )
-            self.configurators["random search"], examples = (
-                rival,
-                [*examples, *rival.configurations],
-            )
+            self.configurators["random search"] = rival
+            examples = [*examples, *rival.configurations]
         self.jobs = [self._trial_job(config, TUNING_SEEDS[0]) for config in examples]
 
     def _published(self, space: ConfigurationSpace, default: Any) -> ACBand:
-        search, racing = self.search, self.search.race_to is not None
+        search = self.search
+        racing = self.search.race_to is not None
         if search.runs is not None:
             raise ValueError(
                 f"give runs, or the published schedule's {search.published_options[0]}; not both"
@@ -155,7 +157,8 @@ class Tuning:
             raise ValueError(f"the budget is {budget!r}; allowed: {[*BUDGETS]}, or a number")
         alpha, plays = BUDGETS.get(str(budget), BUDGETS["standard"])
         alpha = alpha if search.alpha is None else search.alpha
-        plays, k = budget if isinstance(budget, int) else plays, 8 if search.k is None else search.k
+        plays = budget if isinstance(budget, int) else plays
+        k = 8 if search.k is None else search.k
         statistic = search.statistic or ("win-frequency" if racing else "mean")
         if racing and not math.isfinite(search.race_to or 0):
             raise ValueError(f"race_to is {search.race_to}; it must be a finite return")
@@ -196,19 +199,20 @@ class Tuning:
         label, usual = self._learner.yardstick(self.start)
         return {label: usual} | ({} if usual == self.start else {"start": self.start})
 
-    def run(self, out: Path, resources: Resources, executor: Executor, monitor: Monitor) -> Outcome:
+    def run(
+        self, out: Path, resources: Resources, executor: Executor, monitor: Monitor
+    ) -> TuningResult:
         """Search, then measure the winners on fresh seeds. The same call again carries on."""
-        total, race_to = self.search_runs + self.fresh_runs, self.search.race_to
+        total = self.search_runs + self.fresh_runs
+        race_to = self.search.race_to
         runner = TrialRunner(
             Store(out / "search"), executor, self.planner, resources, self._trial_job
         )
 
         def play(trials: Sequence[Trial]) -> Iterator[tuple[Trial, Any]]:
             done = min(len(journal.outcomes), self.search_runs - len(trials))
-            part, settings = (
-                Share(monitor, done / total, (done + len(trials)) / total),
-                self._trial_settings,
-            )
+            part = Share(monitor, done / total, (done + len(trials)) / total)
+            settings = self._trial_settings
             if race_to is None:
                 return runner.final_scores(trials, part)
             return runner.races(
@@ -222,13 +226,14 @@ class Tuning:
                 for name, each in self.configurators.items()
             }
         if results["AC-Band"].incumbent is None or not self.search.fresh_seeds:
-            return Outcome(results)
+            return TuningResult(results)
         finalists = {
             f"{name} incumbent": self.settings_of(result.incumbent)
             for name, result in results.items()
             if result.incumbent is not None
         } | self._yardsticks()
-        store, seeds = Store(out), FRESH_SEEDS[: self.search.fresh_seeds]
+        store = Store(out)
+        seeds = FRESH_SEEDS[: self.search.fresh_seeds]
         distinct = {settings.id: settings for settings in finalists.values()}.values()
         jobs = [self.planner.check(settings, seeds, self._learner) for settings in distinct]
         for job in jobs:
@@ -239,7 +244,7 @@ class Tuning:
         panels = [{"benchmark": self.start.benchmark.label, "series": series}]
         store.write_figure("fresh-seeds", {"title": "Fresh seeds", "columns": 1, "panels": panels})
         rest = Share(monitor, self.search_runs / total, 1)
-        return Outcome(results, finalists, run_jobs(store, jobs, resources, executor, rest))
+        return TuningResult(results, finalists, run_jobs(store, jobs, resources, executor, rest))
 
     def _describe(self) -> dict[str, Any]:
         search = self.search
@@ -252,3 +257,6 @@ class Tuning:
             **({"k": search.k or 8} if search.published_options else {}),
             **self.configurators["AC-Band"].describe(),
         }
+
+
+__getattr__ = partial(look_up, __name__)

@@ -64,13 +64,15 @@ def load_space(
 ) -> ConfigurationSpace:
     """`paper`, `wide`, or the user's space over the common settings and the learner's own."""
     if isinstance(source, ConfigurationSpace):
-        space, where = source, "the space"
+        space = source
+        where = "the space"
     elif not isinstance(source, str | Path):
         raise ValueError("the space must be paper, wide, a file or a ConfigurationSpace")
     elif shipped := shipped_name(source, ("paper", "wide")):
         return paper_space() if shipped == "paper" else wide_space()
     elif Path(source).is_file():
-        space, where = read_space(source), str(source)
+        space = read_space(source)
+        where = str(source)
     else:
         raise ValueError(f"the space is {str(source)!r}; it must be paper, wide or a file")
     known = [*Hyperparameters.model_fields, *own_settings]

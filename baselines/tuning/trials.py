@@ -18,7 +18,8 @@ from baselines.runs.tasks import StoreUnreachableError, Task
 from baselines.settings.messages import describe_error, explain
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ENOLCK)
-_LEAST_TIME_LIMIT, _TIMES_THE_ESTIMATE = 900.0, 20
+_LEAST_TIME_LIMIT = 900.0
+_TIMES_THE_ESTIMATE = 20
 
 
 @dataclass
@@ -95,7 +96,8 @@ class TrialRunner:
         """
         tasks = self._tasks(trials)
         outcomes: dict[Trial, Any] = dict.fromkeys(trials, Stopped())
-        plays, clock = by_play(trials), 0
+        plays = by_play(trials)
+        clock = 0
         while plays:
             clock = min(budget, clock + interval)
             running = {

@@ -65,7 +65,9 @@ class BatchedEnv(AbstractEnv):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
         if self._batch is None:
             raise RuntimeError("no episode is running; call reset first")
-        batch, box, names = self._batch, self.action_space, list(self.config["config_space"])
+        batch = self._batch
+        box = self.action_space
+        names = list(self.config["config_space"])
         given = [action[name] for name in names] if isinstance(action, Mapping) else action
         values = np.array(given, float).ravel()
         if (

@@ -131,7 +131,8 @@ class CandidBenchmark(AbstractBenchmark):
         for key in settings:
             if key not in self._known_keys():
                 raise TypeError(f"unknown setting {key!r}; allowed: {sorted(self._known_keys())}")
-        before, previous = self.config.copy(), self._arguments
+        before = self.config.copy()
+        previous = self._arguments
         for key, (original, applied) in previous.items():
             if self.config.get(key, _ABSENT) is applied:
                 self.config.pop(key, None)
@@ -144,7 +145,8 @@ class CandidBenchmark(AbstractBenchmark):
         try:
             return self.get_environment()
         except Exception:
-            self.config, self._arguments = before, previous
+            self.config = before
+            self._arguments = previous
             raise
 
     def _take_translation(self) -> None:
@@ -230,7 +232,8 @@ class CandidBenchmark(AbstractBenchmark):
             raise ValueError(f"a config must be a mapping, not {type(config).__name__}")
         given = _detached(config)
         if "format_version" in given:
-            version, ours = given.pop("format_version"), self.info["identifier"]
+            version = given.pop("format_version")
+            ours = self.info["identifier"]
             if version not in (saving.FORMAT_VERSION, str(saving.FORMAT_VERSION)):
                 raise ValueError(f"config format {version!r} needs a newer dacbench-candid")
             if (benchmark := given.pop("benchmark", ours)) != ours:

@@ -63,7 +63,8 @@ class Dynamics(ABC):
         `policy` gets the observations of the episodes that still run, and their indices.
         """
         states = self.draw_start(features, rng)
-        returns, running = np.zeros(len(states)), np.arange(len(states))
+        returns = np.zeros(len(states))
+        running = np.arange(len(states))
         for _ in range(max_steps):
             state = states[running]
             step = self.advance(state, policy(self.observe(state), running), rng)

@@ -106,7 +106,8 @@ class InstanceEnv(AbstractMADACEnv):
         split = self._splits[self.test]
         scheme = check_scheme(scheme or self.instance_updates)
         if instance is not None:
-            self.instance, self.inst_id = self.as_instance(instance), None
+            self.instance = self.as_instance(instance)
+            self.inst_id = None
         elif instance_id is not None:
             if instance_id not in split.instances:
                 raise ValueError(
@@ -130,7 +131,8 @@ class InstanceEnv(AbstractMADACEnv):
     def _activate(self, test: bool) -> None:
         self.test = test
         split = self._splits[test]
-        self.instance_set, self.instance_id_list = split.instances, split.ids
+        self.instance_set = split.instances
+        self.instance_id_list = split.ids
         self.training_set = self._splits[False].instances
         self.test_set = self._splits[True].instances if True in self._splits else None
         self._select(split.current)

@@ -59,7 +59,8 @@ def decode(value: Any) -> Any:
         return value
     if _TAG not in value:
         return {key: decode(item) for key, item in value.items()}
-    kind, content = value[_TAG], decode(value["value"])
+    kind = value[_TAG]
+    content = decode(value["value"])
     if kind == "float":
         return float(content)
     if kind == "config_space":

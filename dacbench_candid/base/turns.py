@@ -47,7 +47,8 @@ class TurnTakingEnv(InstanceEnv):
     def env_step(self, action: Any) -> tuple[Any, float, bool, bool, dict]: ...
 
     def _begin_turns(self, observation: Any, info: dict) -> None:
-        self.observation, self.info = observation, info
+        self.observation = observation
+        self.info = info
         self.reward: float | None = None
         self.termination = self.truncation = False
         self.action = self._default_action.copy()

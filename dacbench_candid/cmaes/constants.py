@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-CHILDREN, PARENTS = 10, 5
+CHILDREN = 10
+PARENTS = 5
 WEIGHTS = np.log(PARENTS + 0.5) - np.log(np.arange(1, PARENTS + 1))
 WEIGHTS /= WEIGHTS.sum()
 MU_EFF = float(1 / (WEIGHTS @ WEIGHTS))

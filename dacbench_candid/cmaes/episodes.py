@@ -14,7 +14,8 @@ from dacbench_candid.compiling import compiled, inlined
 from dacbench_candid.draws import fill_normal, uniform
 
 _LEAST_ERROR = 1e-8
-_LEAST_SIGMA, _LARGEST_SIGMA = 1e-10, 100.0
+_LEAST_SIGMA = 1e-10
+_LARGEST_SIGMA = 100.0
 _SMOOTHING = 0.3
 _PATH, _LOG_SIGMA, _SUCCESS, _RECENT_CHANGE = range(4)
 
@@ -61,12 +62,11 @@ def _cholesky(matrix: np.ndarray, factor: np.ndarray) -> None:
 
 @compiled
 def _generation(searches: Searches, problem: Landscape, row: int, change: float, c: Rates) -> None:
-    mean, covariance, seen = (
-        searches.mean[row],
-        searches.covariance[row],
-        searches.observations[row],
-    )
-    sigma_path, covariance_path = searches.sigma_path[row], searches.covariance_path[row]
+    mean = searches.mean[row]
+    covariance = searches.covariance[row]
+    seen = searches.observations[row]
+    sigma_path = searches.sigma_path[row]
+    covariance_path = searches.covariance_path[row]
     n = len(mean)
     sigma = min(max(searches.sigma[row] * np.exp(change), _LEAST_SIGMA), _LARGEST_SIGMA)
     searches.sigma[row] = sigma

@@ -19,7 +19,8 @@ class DEEnv(BatchedEnv):
     def start_episodes(self, instances: Sequence[Any], seeds: Sequence[int]) -> Batch:
         from dacbench_candid.de.episodes import Episodes
 
-        dimension, budget = self.config["dimension"], self.config["budget"]
+        dimension = self.config["dimension"]
+        budget = self.config["budget"]
         if budget is not None and not (isinstance(budget, int) and budget > 0):
             raise ValueError(f"the budget is {budget!r}; it must be a whole number above 0")
         budget = budget or parameters.EVALUATIONS_A_DIMENSION * dimension

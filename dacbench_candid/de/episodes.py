@@ -10,7 +10,7 @@ from dacbench_candid.bbob import functions
 from dacbench_candid.bbob.instances import BOUND, BBOBInstance, Landscape, landscapes
 from dacbench_candid.compiling import compiled
 from dacbench_candid.de import optimiser
-from dacbench_candid.de.optimiser import Search
+from dacbench_candid.de.optimiser import State
 
 TARGET = 1e-8
 _WORTH_OF_THE_BUDGET = 4.0
@@ -18,9 +18,9 @@ _WORTH_OF_THE_BUDGET = 4.0
 
 
 @compiled
-def _advance(batch: Search, problems: Landscape, rows: np.ndarray, actions: np.ndarray) -> None:
+def _advance(batch: State, problems: Landscape, rows: np.ndarray, actions: np.ndarray) -> None:
     for place, row in enumerate(rows):
-        search = Search(
+        state = State(
             batch.status[row],
             batch.rng[row],
             batch.order[row],
@@ -36,14 +36,12 @@ def _advance(batch: Search, problems: Landscape, rows: np.ndarray, actions: np.n
         )
         problem = functions.one_of(problems, row)
         if len(actions):
-            optimiser.control(search, actions[place])
+            optimiser.control(state, actions[place])
         has_ended = False
-        while not has_ended and search.status.best > TARGET:
-            count = optimiser.ask(search)
-            functions.evaluate(
-                problem, BOUND * (2 * search.trials[:count] - 1), search.trial_values
-            )
-            has_ended = optimiser.tell(search)
+        while not has_ended and state.status.best > TARGET:
+            count = optimiser.ask(state)
+            functions.evaluate(problem, BOUND * (2 * state.trials[:count] - 1), state.trial_values)
+            has_ended = optimiser.tell(state)
 
 
 class Episodes:
@@ -51,15 +49,15 @@ class Episodes:
         self, instances: Sequence[BBOBInstance], seeds: Sequence[int], dimension: int, budget: int
     ) -> None:
         self._problems = landscapes(instances, dimension)
-        self._searches = optimiser.new_searches(dimension, budget, seeds)
+        self._states = optimiser.new_states(dimension, budget, seeds)
         self._returns = np.zeros(len(seeds))
-        self.observations = self._searches.observations
-        _advance(self._searches, self._problems, np.arange(len(seeds)), np.zeros((0, 0)))
+        self.observations = self._states.observations
+        _advance(self._states, self._problems, np.arange(len(seeds)), np.zeros((0, 0)))
 
     def step(self, rows: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        status = self._searches.status
+        status = self._states.status
         has_budget = status["used"][rows] < status["budget"][rows]
-        _advance(self._searches, self._problems, rows[has_budget], actions[has_budget])
+        _advance(self._states, self._problems, rows[has_budget], actions[has_budget])
         own = status[rows]
         is_solved = own["best"] <= TARGET
         left = 1 - own["used"] / own["budget"]
@@ -69,7 +67,7 @@ class Episodes:
         return rewards, is_solved | (left <= 0)
 
     def figures(self) -> dict[str, np.ndarray]:
-        status = self._searches.status
+        status = self._states.status
         return {"log_error": _log_error(status["best"]), "evaluations": status["used"] * 1.0}
 
 

@@ -40,7 +40,8 @@ class _LinearController:
         inputs = ((np.append(step, observation) - self._centre) * self._gain).clip(-3, 3)
         shares = (self._weights[:, 0] + self._weights[:, 1:] @ inputs).clip(0, 1)
         values = self._low + shares * (self._high - self._low)
-        low, high = self._low[self._is_log], self._high[self._is_log]
+        low = self._low[self._is_log]
+        high = self._high[self._is_log]
         values[self._is_log] = low * (high / low) ** shares[self._is_log]
         return values
 
@@ -69,7 +70,7 @@ def minimise(
         bounds: A (low, high) for each coordinate, or a `scipy.optimize.Bounds`.
         evaluations: The budget; by default 2,000 for each coordinate.
         vectorized: As in SciPy, `function` then gets [coordinate, point] and gives a value a point.
-        callback: Gets the result so far after each generation. It stops the search by returning
+        callback: Gets the result so far after each generation. It stops the state by returning
             True, or by raising `StopIteration`.
         controller: By default the shipped one.
     """
@@ -83,26 +84,26 @@ def minimise(
         raise ValueError(f"evaluations is {budget!r}; it must be a whole number above 0")
     controller = controller or shipped_controller()
     own_seed = int(np.random.default_rng(seed).integers(2**63))
-    batch = optimiser.new_searches(len(low), budget, [own_seed])
-    search = optimiser.Search(*(part[0] for part in batch))
+    batch = optimiser.new_states(len(low), budget, [own_seed])
+    state = optimiser.State(*(part[0] for part in batch))
     ranges = np.array(list(parameters.RANGES.values())).T
     result = OptimizeResult(x=None, fun=np.inf, nfev=0, nit=0, success=True)
     result.message = "The budget is spent."
     while result.nfev < budget:
-        shares = search.trials[: optimiser.ask(search)]
+        shares = state.trials[: optimiser.ask(state)]
         points = np.minimum(low + shares * (high - low), high)
         values = _values(function, points, args, vectorized)
-        search.trial_values[: len(values)] = values
+        state.trial_values[: len(values)] = values
         result.nfev += len(values)
         result.nit += 1
         if result.x is None or values.min() < result.fun:
             result.update(x=points[values.argmin()], fun=float(values.min()))
-        if optimiser.tell(search):
+        if optimiser.tell(state):
             step = parameters.STEPS * result.nfev // budget
-            action = np.array(controller.act(search.observations.copy(), step), float)
-            optimiser.control(search, action.clip(*ranges))
+            action = np.array(controller.act(state.observations.copy(), step), float)
+            optimiser.control(state, action.clip(*ranges))
         if callback and _stops(callback, OptimizeResult(result, x=result.x.copy())):
-            result.update(success=False, message="The callback has stopped the search.")
+            result.update(success=False, message="The callback has stopped the state.")
             break
     if result.fun == np.inf:
         result.update(success=False, message="Every value was NaN or infinite.")

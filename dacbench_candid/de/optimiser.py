@@ -15,13 +15,16 @@ from dacbench_candid.compiling import compiled, inlined
 from dacbench_candid.de.parameters import OBSERVATIONS, RANGES
 from dacbench_candid.draws import below, uniform
 
-_FIRST_POPULATION, _LEAST_POPULATION = 100, 6
+_FIRST_POPULATION = 100
+_LEAST_POPULATION = 6
 _STEP_A_DIMENSION = 20
-_CR_SPREAD, _LEAST_F = 0.2, 0.05
+_CR_SPREAD = 0.2
+_LEAST_F = 0.05
 _MOST_FROM_ARCHIVE = 0.7
 _SMOOTHING = 0.3
 # Converged: the values' spread against the first one, and the points' spread against the box.
-_CONVERGED_VALUES, _CONVERGED_POINTS = 1e-13, 1e-7
+_CONVERGED_VALUES = 1e-13
+_CONVERGED_POINTS = 1e-7
 
 _COUNTS = ("budget", "used", "size", "target_size", "archived", "asked", "improved_at", "due_at")
 _TALLIES = ("trials", "successes", "gain", "gain_F", "gain_CR", "sum_F", "sum_CR")
@@ -32,7 +35,7 @@ _STATUS = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for n
 )
 
 
-class Search(NamedTuple):
+class State(NamedTuple):
     """A batch has an axis more in each."""
 
     status: Any
@@ -53,14 +56,14 @@ class Search(NamedTuple):
     observations: np.ndarray
 
 
-def new_searches(dimension: int, budget: int, seeds: Sequence[int]) -> Search:
+def new_states(dimension: int, budget: int, seeds: Sequence[int]) -> State:
     count = len(seeds)
     status = np.zeros(count, _STATUS)
     status["budget"] = budget
     status["best"] = np.inf
     status["size_factor"] = np.sqrt(dimension / 10)  # Population sizes are stated for 10D.
     room = int(RANGES["population"][1] * np.sqrt(dimension / 10)) + 1
-    return Search(
+    return State(
         status=status,
         rng=np.array([np.random.SeedSequence(s).generate_state(1, np.uint64) for s in seeds]),
         order=np.tile(np.arange(room), (count, 1)),
@@ -77,9 +80,9 @@ def new_searches(dimension: int, budget: int, seeds: Sequence[int]) -> Search:
 
 
 @compiled
-def control(search: Search, action: np.ndarray) -> None:
+def control(state: State, action: np.ndarray) -> None:
     """The action has the parameters in the order of `RANGES`."""
-    status = search.status
+    status = state.status
     status.CR, status.F, status.F_spread, status.archive = action[:4]
     status.eigenbasis, status.pbest, status.population = action[4:]
     status.target_size = max(_LEAST_POPULATION, int(status.population * status.size_factor + 0.5))
@@ -88,17 +91,17 @@ def control(search: Search, action: np.ndarray) -> None:
 
 
 @compiled
-def ask(search: Search) -> int:
+def ask(state: State) -> int:
     """Fills the first rows of `trials`, and gives their number."""
-    status = search.status
+    status = state.status
     wanted = status.size or int(_FIRST_POPULATION * status.size_factor)
     status.asked = min(wanted, status.budget - status.used)
     if status.size:
-        _breed(search)
+        _breed(state)
     else:
-        for trial in search.trials[: status.asked]:
+        for trial in state.trials[: status.asked]:
             for i in range(len(trial)):
-                trial[i] = uniform(search.rng)
+                trial[i] = uniform(state.rng)
     return status.asked
 
 
@@ -115,11 +118,18 @@ def _combine(rows: np.ndarray, vector: np.ndarray, scratch: np.ndarray) -> None:
 
 
 @compiled
-def _breed(search: Search) -> None:
-    status, rng, order, points = search.status, search.rng, search.order, search.points
-    archive, trials, drawn = search.archive, search.trials, search.trial_parameters
-    from_eigenbasis, into_eigenbasis = search.axes[0], search.axes[1]
-    size, dimension = status.size, points.shape[1]
+def _breed(state: State) -> None:
+    status = state.status
+    rng = state.rng
+    order = state.order
+    points = state.points
+    archive = state.archive
+    trials = state.trials
+    drawn = state.trial_parameters
+    from_eigenbasis = state.axes[0]
+    into_eigenbasis = state.axes[1]
+    size = status.size
+    dimension = points.shape[1]
     elites = max(2, int(status.pbest * size + 0.5))
     move = np.empty(dimension)
     scratch = np.empty(dimension)
@@ -156,13 +166,20 @@ def _breed(search: Search) -> None:
 
 
 @compiled
-def _select(search: Search) -> None:
+def _select(state: State) -> None:
     """A beaten parent stays while the population is to grow, and otherwise enters the archive."""
-    status, order, points, values = search.status, search.order, search.points, search.values
-    archive, trials, drawn = search.archive, search.trials, search.trial_parameters
-    trial_values, rng = search.trial_values, search.rng
+    status = state.status
+    order = state.order
+    points = state.points
+    values = state.values
+    archive = state.archive
+    trials = state.trials
+    drawn = state.trial_parameters
+    trial_values = state.trial_values
+    rng = state.rng
     for rank in range(status.asked):
-        row, value = order[rank], trial_values[rank]
+        row = order[rank]
+        value = trial_values[rank]
         status.trials += 1
         status.sum_F += drawn[rank, 0]
         status.sum_CR += drawn[rank, 1]
@@ -192,7 +209,8 @@ def _select(search: Search) -> None:
 def _sort(values: np.ndarray, order: np.ndarray, size: int) -> None:
     """By insertion, since a generation changes the order little."""
     for rank in range(1, size):
-        row, place = order[rank], rank
+        row = order[rank]
+        place = rank
         while place and values[order[place - 1]] > values[row]:
             order[place] = order[place - 1]
             place -= 1
@@ -200,9 +218,11 @@ def _sort(values: np.ndarray, order: np.ndarray, size: int) -> None:
 
 
 @compiled
-def tell(search: Search) -> bool:
+def tell(state: State) -> bool:
     """Whether a step has ended. No value may be NaN."""
-    status, order, values = search.status, search.order, search.values
+    status = state.status
+    order = state.order
+    values = state.values
     is_first = status.size == 0
     status.used += status.asked
     if is_first:
@@ -211,10 +231,10 @@ def tell(search: Search) -> bool:
         status.run_best = np.inf
         status.first_spread = 0.0
         for rank in range(status.size):
-            values[order[rank]] = search.trial_values[rank]
-            search.points[order[rank]] = search.trials[rank]
+            values[order[rank]] = state.trial_values[rank]
+            state.points[order[rank]] = state.trials[rank]
     else:
-        _select(search)
+        _select(state)
     _sort(values, order, status.size)
     if values[order[0]] < status.run_best:
         status.run_best = values[order[0]]
@@ -228,9 +248,9 @@ def tell(search: Search) -> bool:
     share = spread / status.first_spread if status.first_spread and np.isfinite(spread) else 1.0
     ends_step = status.used >= status.due_at or status.used == status.asked
     if ends_step or is_first:
-        _observe(search, is_first, share)
+        _observe(state, is_first, share)
     if ends_step:
-        period = _STEP_A_DIMENSION * search.points.shape[1]
+        period = _STEP_A_DIMENSION * state.points.shape[1]
         status.due_at = (status.used // period + 1) * period
     is_flat = spread <= 4e-16 * abs(status.run_best) and np.isfinite(spread)
     if is_flat or (share <= _CONVERGED_VALUES and status.diversity <= _CONVERGED_POINTS):
@@ -239,20 +259,22 @@ def tell(search: Search) -> bool:
 
 
 @compiled
-def _observe(search: Search, is_first: bool, spread_share: float) -> None:
-    status, seen = search.status, search.observations
-    size, dimension = status.size, search.points.shape[1]
-    centred = search.points[search.order[:size]]
+def _observe(state: State, is_first: bool, spread_share: float) -> None:
+    status = state.status
+    seen = state.observations
+    size = status.size
+    dimension = state.points.shape[1]
+    centred = state.points[state.order[:size]]
     centred -= centred.sum(0) / size
     scatter = centred.T @ centred / size
     trace = np.trace(scatter) + 1e-300
     status.diversity = np.sqrt(trace / dimension)
-    search.covariance[:] += (1.0 if is_first else 0.5) * (scatter / trace - search.covariance)
-    variances, vectors = np.linalg.eigh(search.covariance)
+    state.covariance[:] += (1.0 if is_first else 0.5) * (scatter / trace - state.covariance)
+    variances, vectors = np.linalg.eigh(state.covariance)
     variances = np.maximum(variances, 1e-14)
-    search.axes[0] = vectors.T
-    search.axes[1] = vectors
-    distances = np.sqrt(((centred @ search.axes[1]) ** 2) @ (1 / variances))
+    state.axes[0] = vectors.T
+    state.axes[1] = vectors
+    distances = np.sqrt(((centred @ state.axes[1]) ** 2) @ (1 / variances))
     ranks = np.arange(size) - (size - 1) / 2
     bowl = (distances * ranks).mean() / (distances.std() * ranks.std() + 1e-300)
     if is_first:

@@ -38,7 +38,9 @@ class _Runs:
     def episode(self, instance: Any, seed: int) -> Generator[Any, Mapping[str, Any], Any]:
         arguments = self._arguments(instance, seed)
         connection = Connection(arguments, self._timeout)
-        is_done, step, total = False, 0, 0.0
+        is_done = False
+        step = 0
+        total = 0.0
         seen = dict.fromkeys(self._keys or (), 0.0)
         try:
             is_done, numbers = connection.receive()
@@ -53,7 +55,8 @@ class _Runs:
                 values = tuple([chosen[name] for name in self._names])
                 connection.send((self._reply % values).encode())
                 is_done, numbers = connection.receive()
-            reward, figures = numbers.pop("reward"), numbers
+            reward = numbers.pop("reward")
+            figures = numbers
         except ProgramError as error:
             if self._worst is None or self._keys is None:
                 lines = "".join(f"\n  {line}" for line in connection.last_lines())
@@ -61,7 +64,8 @@ class _Runs:
                     f"the program failed on the instance {instance}, with the seed {seed}, at step "
                     f"{step}: {error}\nThe command: {shlex.join(arguments)}\nIts last lines:{lines}"
                 ) from None
-            reward, figures = self._worst - total, {"failed": 1.0}
+            reward = self._worst - total
+            figures = {"failed": 1.0}
         finally:
             connection.close(is_done)
         if not step:  # An episode has at least one step, which here changes nothing.

@@ -84,7 +84,8 @@ class Connection:
         return kind == "done", numbers
 
     def _next_line(self) -> bytes:
-        deadline, received = time.monotonic() + self._timeout, 0
+        deadline = time.monotonic() + self._timeout
+        received = 0
         while True:
             if self._buffer and (line := self._buffered_line()):
                 return line
@@ -141,7 +142,8 @@ class Connection:
         return f"it {how} before `candid done`"
 
     def _wait_for_its_end(self) -> None:
-        deadline, pause = time.monotonic() + _SECONDS_TO_END, 5e-5
+        deadline = time.monotonic() + _SECONDS_TO_END
+        pause = 5e-5
         while True:
             has_ended = self._process.has_ended()
             for descriptor, _ in self._poll.poll(0):

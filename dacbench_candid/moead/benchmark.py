@@ -73,7 +73,8 @@ class MOEADBenchmark(CandidBenchmark):
         return self._get_benchmark(**named, **settings)
 
     def _action_space(self) -> ConfigurationSpace:
-        grid, own = self.env_class.make_dynamics(self.config).grid, self.config.get("config_space")
+        grid = self.env_class.make_dynamics(self.config).grid
+        own = self.config.get("config_space")
         if own is not None and action_spaces.choices(own) not in ACTION_SETS.values():
             raise ValueError(f"config_space is {action_spaces.choices(own)}; it must be {grid}")
         space = ConfigurationSpace(name="moead")

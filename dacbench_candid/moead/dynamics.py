@@ -81,7 +81,8 @@ class MOEADDynamics(Dynamics):
         return Parameters(*(v[i] for v, i in zip(self.grid.values(), action, strict=True)))
 
     def step(self, optimiser: Optimiser, action: Any) -> None:
-        parameters, run = self.parameters(action), optimiser.run
+        parameters = self.parameters(action)
+        run = optimiser.run
         until = min(run["budget"], run["spent"] + self._hold * POPULATION)
         while run["spent"] < until:
             optimiser.generation(parameters)
@@ -92,7 +93,8 @@ class MOEADDynamics(Dynamics):
         actions = action if state.ndim > 1 else [action]
         for row, chosen in zip(np.atleast_2d(following), actions, strict=True):
             self.step(self.optimiser(row), chosen)
-        before, after = layout.runs_of(state), layout.runs_of(following)
+        before = layout.runs_of(state)
+        after = layout.runs_of(following)
         over = after["spent"] >= after["budget"]
         reward = self._worth(after) - self._worth(before)
         return Transition(following, reward, np.zeros(over.shape, bool), over)

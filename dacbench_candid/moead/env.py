@@ -76,7 +76,8 @@ class MOEADEnv(CandidEnv):
 
     def _reference_returns(self, name: str) -> np.ndarray:
         """Means of a few seeded runs."""
-        rng, counts = np.random.default_rng(0), self.dynamics.n_actions
+        rng = np.random.default_rng(0)
+        counts = self.dynamics.n_actions
 
         def policy(_: np.ndarray, running: np.ndarray) -> Any:
             if name == "random":

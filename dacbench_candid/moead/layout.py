@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 PROBLEMS = ("DTLZ2", "DTLZ4", "WFG4", "WFG5", "WFG6", "WFG7", "WFG8", "WFG9")
-POPULATION, MOST_NEIGHBOURS, ARCHIVE = 210, 30, 315
+POPULATION = 210
+MOST_NEIGHBOURS = 30
+ARCHIVE = 315
 RECENT = 5
 """The steps over which the state's short-term statistics are taken."""
 ADAPTATION_PAUSE = 15

@@ -30,7 +30,9 @@ def draw_course(
     grid: Mapping[str, Sequence[Any]],
 ) -> None:
     """`course` is [step + 1, (evaluations, IGD, time of the latest adaptation)]."""
-    thousands, igd, adapted = course[:, 0] / 1000, course[:, 1], np.diff(course[:, 2]) > 0
+    thousands = course[:, 0] / 1000
+    igd = course[:, 1]
+    adapted = np.diff(course[:, 2]) > 0
     top, size, operator, scale = figure.subplots(4, sharex=True, height_ratios=[2, 1, 1.2, 1.2])
     top.plot(thousands, igd)
     top.plot(thousands[1:][adapted], igd[1:][adapted], "|", color="C1", label="weights adapted")

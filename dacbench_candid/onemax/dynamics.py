@@ -94,7 +94,8 @@ class OneMaxGADynamics(Dynamics):
         size, fitness, spent = state.T
         parameters = action if isinstance(action, Parameters) else on_grid(action)
         gain, cost = generation(size, fitness, parameters, rng)
-        fitness, spent = fitness + gain, spent + cost
+        fitness = fitness + gain
+        spent = spent + cost
         truncated = (fitness < size) & (spent >= CUTOFF * size**2)
         return Transition(
             np.array([size, fitness, spent]).T, gain - cost, fitness == size, truncated

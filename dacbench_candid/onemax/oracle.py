@@ -38,7 +38,8 @@ def _crossover(size: int, most: int) -> tuple[np.ndarray, np.ndarray]:
     """The chance of each gain [ℓ − 1, good flips, gain, (λ_c, β)], and the cost [ℓ − 1, ·]."""
     children = np.repeat(OFFSPRING, len(FACTORS))
     bias = np.minimum(np.tile(FACTORS, len(OFFSPRING)) / children, 1)
-    counts, gains = np.arange(size + 1), np.arange(most + 1)
+    counts = np.arange(size + 1)
+    gains = np.arange(most + 1)
     pmf = binom.pmf(counts, counts[:, None, None], bias[:, None])  # [bits, setting, kept]
     cdf = pmf.cumsum(-1)
     chances = np.zeros((size, most + 1, most + 1, len(bias)))
@@ -57,14 +58,16 @@ def _crossover(size: int, most: int) -> tuple[np.ndarray, np.ndarray]:
 def solve(size: int) -> Solution:
     if size > MAX_EXACT_SIZE:
         raise ValueError(f"size is {size}; the exact optimum is computed up to {MAX_EXACT_SIZE}")
-    start, flips = size // 2, np.arange(1, size + 1)
+    start = size // 2
+    flips = np.arange(1, size + 1)
     crossover, crossover_cost = _crossover(size, size - start)
     rate = np.minimum(np.outer(OFFSPRING, FACTORS) / size, 1)
     flip_chance = binom.pmf(flips, size, rate[..., None])  # [λ_m, α, ℓ − 1]
     flip_chance /= flip_chance.sum(-1, keepdims=True)
     cost = (OFFSPRING[:, None, None] + flip_chance @ crossover_cost).reshape(-1)
 
-    optimal, static = np.zeros(size + 1), np.zeros((size + 1, len(cost)))
+    optimal = np.zeros(size + 1)
+    static = np.zeros((size + 1, len(cost)))
     actions = np.zeros((size + 1, 4), np.int64)
     for fitness in range(size - 1, start - 1, -1):
         reach = size - fitness + 1

@@ -41,7 +41,8 @@ def one_fifth(size: int, fitnesses: list[int]) -> Parameters:
 
 
 def _one_fifth_batch(size: int, episodes: int) -> Callable[[np.ndarray, np.ndarray], Parameters]:
-    offspring, before = np.ones(episodes), np.zeros(episodes)
+    offspring = np.ones(episodes)
+    before = np.zeros(episodes)
 
     def policy(observation: np.ndarray, rows: np.ndarray) -> Parameters:
         fitness = observation[:, 1]
@@ -56,7 +57,8 @@ def _one_fifth_batch(size: int, episodes: int) -> Callable[[np.ndarray, np.ndarr
 def simulate(name: str, size: int) -> tuple[float, float]:
     """The mean return and evaluations of `theory`, `one-fifth` or `random`, from seeded runs."""
     episodes = min(SIMULATED_EPISODES, max(300, _SIMULATED_BITS // size))
-    dynamics, rng = OneMaxGADynamics(), np.random.default_rng(0)
+    dynamics = OneMaxGADynamics()
+    rng = np.random.default_rng(0)
     policies: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
         "theory": lambda observation, _: theory(*observation.T),
         "one-fifth": _one_fifth_batch(size, episodes),

@@ -71,7 +71,8 @@ class PiecewiseLinearBenchmark(CandidBenchmark):
         self._derive()
 
     def get_environment(self) -> Any:
-        env, space = super().get_environment(), self.config.config_space
+        env = super().get_environment()
+        space = self.config.config_space
         if not (is_generated(space) or isinstance(self.config.importances, Mapping)):
             warnings.warn(
                 f"ConfigSpace orders the parameters as {list(space)}, and the importances follow "

@@ -15,7 +15,9 @@ def polyline(features: np.ndarray, times: np.ndarray) -> np.ndarray:
 
     At t = x the target is y, also where x is 0 or 9: the knee then replaces that end point.
     """
-    x, y, increasing = features[..., 0:1], features[..., 1:2], features[..., 2:3]
+    x = features[..., 0:1]
+    y = features[..., 1:2]
+    increasing = features[..., 2:3]
     before = times < x
     end_value = np.where(before, 1 - increasing, increasing)
     span = np.where(before, x, X_END - x)

@@ -21,7 +21,8 @@ class _Sums:
     """The distinct sums of some dimensions: sorted, each with its chance and one action."""
 
     def __init__(self) -> None:
-        self.values, self.chances = np.zeros(1), np.ones(1)
+        self.values = np.zeros(1)
+        self.chances = np.ones(1)
         self._steps: list[tuple[int, np.ndarray, np.ndarray]] = []
 
     def add(self, dimension: int, levels: np.ndarray) -> None:
@@ -32,7 +33,8 @@ class _Sums:
 
     def fill(self, action: np.ndarray, index: np.ndarray) -> None:
         for dimension, parent, choice in reversed(self._steps):
-            action[:, dimension], index = choice[index], parent[index]
+            action[:, dimension] = choice[index]
+            index = parent[index]
 
 
 class Oracle:
@@ -40,7 +42,8 @@ class Oracle:
 
     def __init__(self, dynamics: PiecewiseLinearDynamics) -> None:
         self._dynamics = dynamics
-        self._sorted, self._scanned = _Sums(), _Sums()
+        self._sorted = _Sums()
+        self._scanned = _Sums()
         for m in np.argsort(dynamics.importances).tolist():
             levels = dynamics.levels(m)
             if len(self._sorted.values) * len(levels) <= _MAX_SORTED:
@@ -55,7 +58,8 @@ class Oracle:
 
     def _remainders(self, targets: np.ndarray) -> Iterator[np.ndarray]:
         """In blocks [target, scanned sum]: what the sorted part would have to add."""
-        wanted, size = targets.ravel() - 0.5, max(1, _BLOCK // len(self._scanned.values))
+        wanted = targets.ravel() - 0.5
+        size = max(1, _BLOCK // len(self._scanned.values))
         for start in range(0, len(wanted), size):
             yield wanted[start : start + size, None] - self._scanned.values
 
@@ -76,7 +80,8 @@ class Oracle:
     def random_rewards(self, targets: np.ndarray) -> np.ndarray:
         """The expected reward of a uniformly random joint action."""
         # exp(−c|v − r|) factors into a part in v and a part in r on either side of r.
-        c, values = self._dynamics.sharpness, self._sorted.values
+        c = self._dynamics.sharpness
+        values = self._sorted.values
         log_chance = np.log(self._sorted.chances)
         below = np.r_[-np.inf, np.logaddexp.accumulate(log_chance + c * values)]
         above = np.r_[np.logaddexp.accumulate((log_chance - c * values)[::-1])[::-1], -np.inf]

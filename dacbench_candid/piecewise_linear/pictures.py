@@ -58,7 +58,8 @@ def draw_step(
     axes: Axes, dynamics: PiecewiseLinearDynamics, target: float, action: np.ndarray
 ) -> None:
     """Within one step: what each dimension could have made of the prediction, and what it did."""
-    partial, order = _partial_predictions(dynamics, action), _by_importance(dynamics)
+    partial = _partial_predictions(dynamics, action)
+    order = _by_importance(dynamics)
     for place, (m, before) in enumerate(zip(order, np.r_[0.5, partial], strict=False)):
         options = before + dynamics.levels(m)
         label = None if place else "choices"
@@ -75,9 +76,11 @@ def draw_reward_surface(axes: Axes, dynamics: PiecewiseLinearDynamics, target: f
     if len(dynamics.n_actions) < 2:
         raise ValueError("the dimension is 1; a reward surface needs at least 2")
     first, second = _by_importance(dynamics)[:2]
-    highest, fine = np.array(dynamics.n_actions) - 1, np.linspace(0, 1, 201)
+    highest = np.array(dynamics.n_actions) - 1
+    fine = np.linspace(0, 1, 201)
     action = np.tile(highest / 2, (len(fine), len(fine), 1))
-    action[..., first], action[..., second] = fine * highest[first], fine[:, None] * highest[second]
+    action[..., first] = fine * highest[first]
+    action[..., second] = fine[:, None] * highest[second]
     reward = dynamics.reward(np.array([target]), action)
     mesh = axes.pcolormesh(fine, fine, reward, cmap="viridis", vmin=0, vmax=1, rasterized=True)
     x, y = np.meshgrid(*(np.linspace(0, 1, highest[m] + 1) for m in (first, second)))

@@ -12,7 +12,8 @@ from dacbench_candid.base import TrackingDynamics
 
 def sigmoids(features: np.ndarray, times: np.ndarray) -> np.ndarray:
     """The targets [..., time, dimension] of instances [..., (shift, slope) × dimension]."""
-    shifts, slopes = features[..., None, 0::2], features[..., None, 1::2]
+    shifts = features[..., None, 0::2]
+    slopes = features[..., None, 1::2]
     return expit(slopes * (times[:, None] - shifts))
 
 

@@ -12,7 +12,8 @@ from dacbench_candid.sigmoid.instances import SigmoidInstance
 
 
 def draw_instances(figure: FigureBase, instances: Sequence[SigmoidInstance]) -> None:
-    axes, times = figure.subplots(), np.linspace(0, 9, 91)
+    axes = figure.subplots()
+    times = np.linspace(0, 9, 91)
     curves = sigmoids(np.array([instance.features() for instance in instances]), times)
     for m in range(curves.shape[2]):
         axes.plot(times, curves[..., m].T, color=f"C{m}", alpha=0.2, lw=0.5)

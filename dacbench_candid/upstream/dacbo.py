@@ -26,7 +26,8 @@ def _load(module: str, name: str) -> Any:
     if not _HOMES.get(name, "").startswith(module):
         raise AttributeError(f"module {module!r} has no attribute {name!r}")
     root = logging.getLogger()
-    level, handlers = root.level, root.handlers[:]
+    level = root.level
+    handlers = root.handlers[:]
     try:
         return getattr(importlib.import_module(_HOMES[name]), name)
     finally:

@@ -133,7 +133,8 @@ _OWN_SETS_MISREAD = {"TheoryBenchmark": "theory", "CMAESBenchmark": "cma"}
 
 def load_sets(benchmark: Any) -> None:
     """Read the files that the config names. DACBench reads its own files, where it can."""
-    name, config = type(benchmark).__name__, benchmark.config
+    name = type(benchmark).__name__
+    config = benchmark.config
     if name not in SCHEMAS or not type(benchmark).__module__.startswith("dacbench."):
         return
     for key in ("instance_set", "test_set"):

@@ -48,9 +48,11 @@ def _module_options(module: str) -> list[str]:
 def _for_modcma(core: Any, action: Any) -> Any:
     if not isinstance(action, dict):
         return action
-    space, modules = core.config["config_space"], dict(core.representation_dict)
+    space = core.config["config_space"]
+    modules = dict(core.representation_dict)
     for name, value in action.items():
-        module, choices = core._uniform_name(name), getattr(space.get(name), "choices", None)
+        module = core._uniform_name(name)
+        choices = getattr(space.get(name), "choices", None)
         modules[module] = (
             _module_options(module).index(str(choices[int(value)])) if choices else value
         )
@@ -88,7 +90,8 @@ class CMAESLogRegret(CMAESBudget):
         self._level = _log_regret(core.objective(np.zeros(core.instance.dim)) - core.objective.fmin)
         self._best = math.inf
         self._first_spread: float | None = None
-        self._improved, self._stalled = 1.0, 0
+        self._improved = 1.0
+        self._stalled = 0
         return self._observe(0.0), info
 
     def step(self, action: Any) -> Any:
@@ -102,7 +105,8 @@ class CMAESLogRegret(CMAESBudget):
         self._improved += _SMOOTHING * (has_improved - self._improved)
         self._stalled = 0 if has_improved else self._stalled + 1
         reward = self._level - info["log_regret"]
-        self._best, self._level = info["best_fitness"], info["log_regret"]
+        self._best = info["best_fitness"]
+        self._level = info["log_regret"]
         return self._observe(spread - self._first_spread), reward, terminated, truncated, info
 
     def _observe(self, spread: float) -> np.ndarray:

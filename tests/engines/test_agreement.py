@@ -9,8 +9,8 @@ from engine_play import EXTRAS, FEATURES, build, play
 from torch.nn.functional import mse_loss
 
 from baselines.engines import AutogradEngine, StackedEngine, kernels
+from baselines.layout import Layout
 from baselines.learners import DDQN, LEARNERS, MLPHeads, Shape, get_learner
-from baselines.policies.layout import Layout
 from baselines.settings.config import Hyperparameters
 
 SEEDS = [3, 4]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from baselines.engines import StackedEngine, kernels
 from baselines.engines.compiled import program
 from baselines.engines.compiled.program import Program
-from baselines.engines.stacked.search import Search
+from baselines.engines.stacked.search import ByteArgmax
 
 sizes = st.integers(1, 20) | st.integers(1, 130)
 
@@ -69,7 +69,7 @@ def test_a_product_is_exact_and_writes_nowhere_else(rows, inner, columns, turn, 
 
 
 def search(features, weights):
-    return Search(weights).bind(features)()
+    return ByteArgmax(weights).bind(features)()
 
 
 @pytest.mark.usefixtures("vnni")

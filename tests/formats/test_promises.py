@@ -39,6 +39,14 @@ def test_a_moved_module_is_the_same_code(old):
     assert not hasattr(module, "no_such_name")
 
 
+@pytest.mark.parametrize("place", aliases.RENAMED)
+def test_a_renamed_name_is_the_same_object(place):
+    module = importlib.import_module(f"baselines.{place}")
+    for former, today in aliases.RENAMED[place].items():
+        assert getattr(module, former) is vars(module)[today]
+    assert not hasattr(module, "no_such_name")
+
+
 def test_the_first_release_s_checkpoints_keep_their_ids_and_go_on_to_its_own_results(
     data, tmp_path
 ):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from baselines.policies.layout import Layout
+from baselines.layout import Layout
 from baselines.policies.mlp import Policy
 
 

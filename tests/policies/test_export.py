@@ -9,8 +9,8 @@ from helpers import candid
 from toy_control import Mixed
 
 from baselines import export
+from baselines.layout import Layout
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
-from baselines.policies.layout import Layout
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
 from baselines.policies.mlp import Policy
 from baselines.policies.network import NetworkPolicy

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from baselines.layout import Layout
 from baselines.learners import get_learner
-from baselines.policies.layout import Layout
 from baselines.settings.config import Hyperparameters
 
 FEATURES = 4

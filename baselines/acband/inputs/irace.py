@@ -165,7 +165,8 @@ def _ends(
 
 
 def _parameter(declaration: _Declaration, known: Mapping[str, Any], digits: int | None) -> Any:
-    name, meta = declaration.name, {"switch": declaration.switch}
+    name = declaration.name
+    meta = {"switch": declaration.switch}
     if declaration.kind in "co":
         if declaration.log:
             raise ValueError("only a range can be logarithmic")
@@ -180,14 +181,16 @@ def _parameter(declaration: _Declaration, known: Mapping[str, Any], digits: int 
     rounding = {} if whole or digits is None else {"digits": digits}
     low, high = _widest_range(declaration, known)
     if whole and declaration.bounded_by:
-        low, high = low // 1, -(-high // 1)
+        low = low // 1
+        high = -(-high // 1)
     return range_parameter(name, (low, high), whole, declaration.log, meta=meta | rounding)
 
 
 def _widest_range(declaration: _Declaration, known: Mapping[str, Any]) -> tuple[float, float]:
     """Over the corners of the ranges that it depends on."""
     names = declaration.bounded_by
-    lows, highs = [], []
+    lows = []
+    highs = []
     for corner in itertools.product(*((known[name].lower, known[name].upper) for name in names)):
         values = dict(zip(names, corner, strict=True))
         low, high = (evaluate(end, values) for end in declaration.ends)
@@ -202,7 +205,8 @@ def _own_rules(
     declaration: _Declaration, parameters: Mapping[str, Any], names: _Names
 ) -> list[Rule]:
     """Its condition, and the clause that keeps it within a range that depends on others."""
-    name, rules = declaration.name, []
+    name = declaration.name
+    rules = []
     tests: dict[str, Any] = {
         f"!is.na({other})": call("!", call("is.na", Variable(other)))
         for other in declaration.bounded_by

@@ -138,7 +138,8 @@ def _tests(node: Any, parameters: Mapping[str, Any], relates_parameters: bool) -
     if relates_parameters and right not in choices_of(parameters.get(left)):
         return _relation(node, parameters)
     parameter = _named(left, parameters)
-    value, choices = _value(str(right), parameter), choices_of(parameter)
+    value = _value(str(right), parameter)
+    choices = choices_of(parameter)
     if not choices or node.function in ("==", "!="):
         return call(node.function, Variable(left), value)
     if not isinstance(parameter, OrdinalHyperparameter):

@@ -148,7 +148,8 @@ def _from_irace(options: _Options) -> Scenario:
     space = _irace_space(options, path("parameterfile", "parameters.txt"), path("forbiddenfile"))
     sets = {}
     for split in ("train", "test"):
-        listed, folder = path(f"{split}instancesfile"), path(f"{split}instancesdir")
+        listed = path(f"{split}instancesfile")
+        folder = path(f"{split}instancesdir")
         with options.at(f"{split}instancesfile", f"{split}instancesdir"):
             if split == "train" and not (listed or folder):
                 folder = options.folder / "Instances"

@@ -112,7 +112,9 @@ class _Contender:
         if self.state is _State.SEARCHING:
             self.state = self._search.step()
             return
-        table, place, cap = self._table, self._size + self._samples, self._search.cap
+        table = self._table
+        place = self._size + self._samples
+        cap = self._search.cap
         runtime = table.runtime(self.position, place)
         end = self._reached + table.time_slice
         table.pay(self.position, place, min(runtime, cap, end))
@@ -127,7 +129,8 @@ class _Contender:
         self._samples += 1
         self._sum += time
         self._squares += time**2
-        count, self.mean = self._samples, self._sum / self._samples
+        count = self._samples
+        self.mean = self._sum / self._samples
         if count > math.floor(_GRID**self._level):
             self._level += 1
             ratio = math.floor(_GRID**self._level) / math.floor(_GRID ** (self._level - 1))
@@ -174,12 +177,15 @@ def _passes_precheck(table: _Table, position: int, batches: int, failure: float)
     if position == table.owner:
         return True
     size = math.ceil(32.1 * math.log(2 * batches / failure))
-    search, state = _CapSearch(table, position, size, math.ceil(0.8 * size), 1.9), _State.SEARCHING
+    search = _CapSearch(table, position, size, math.ceil(0.8 * size), 1.9)
+    state = _State.SEARCHING
     while state is _State.SEARCHING:
         state = search.step()
     if state is _State.REJECTED:
         return False
-    count, total, squares = 0, 0.0, 0.0
+    count = 0
+    total = 0.0
+    squares = 0.0
     while count < size and total <= 2.99 * size * table.bound:
         time = min(table.runtime(position, size + count), search.cap)
         table.pay(position, size + count, time)
@@ -208,7 +214,8 @@ def _car_plus_plus(table: _Table, count: int, wanted: Guarantee) -> int | None:
 
 
 def _icar(table: _Table, count: int, wanted: Guarantee) -> int | None:
-    ends, failure = _batch_ends(wanted), wanted.failure / 12
+    ends = _batch_ends(wanted)
+    failure = wanted.failure / 12
     batches = len(ends) - 1
     entered: list[_Contender] = []
     for k in reversed(range(batches)):

@@ -90,7 +90,8 @@ class Coup(SamplingSearch):
         return math.sqrt(math.log(events / self.delta) / (2 * samples))
 
     def _bounds(self, record: _Record) -> tuple[float, float]:
-        samples, at_cap = len(record.times), self._utility(record.cap)
+        samples = len(record.times)
+        at_cap = self._utility(record.cap)
         if not samples:
             return 0.0, 1.0
         capped = 1 - record.finished / samples
@@ -111,7 +112,8 @@ class Coup(SamplingSearch):
                 if not (yield from self._sample(arm)):
                     return
                 low, high = self._bounds(self._records[arm])
-                lower[arm], upper[arm] = max(lower[arm], low), min(upper[arm], high)
+                lower[arm] = max(lower[arm], low)
+                upper[arm] = min(upper[arm], high)
                 if self._is_unsound(arm):
                     lower[arm] = upper[arm] = 0
                 self._lead(int(lower.argmax()))
@@ -120,7 +122,8 @@ class Coup(SamplingSearch):
     def _sample(self, arm: int) -> Rounds:
         """One more run. Gives whether the budget reached."""
         record = self._records[arm]
-        samples, at_cap = len(record.times), self._utility(record.cap)
+        samples = len(record.times)
+        at_cap = self._utility(record.cap)
         radius = self._radius(samples + 1, record.cap)
         capped = 1 - record.finished / max(1, samples)
         plays = [samples]
@@ -140,7 +143,8 @@ class Coup(SamplingSearch):
     def _guarantee(self) -> str:
         if not self._phases_ended:
             return "The budget did not reach for COUP's first phase, so there is no guarantee."
-        slack, share = math.exp(-self._phases_ended / 6), math.exp(-self._phases_ended / 3)
+        slack = math.exp(-self._phases_ended / 6)
+        share = math.exp(-self._phases_ended / 3)
         return (
             f"After phase {self._phases_ended}, with probability {1 - self.delta:.0%}, the "
             f"leader's mean utility was within {slack:.2f} of that of the best "

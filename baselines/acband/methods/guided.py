@@ -47,7 +47,8 @@ class GuidedSearch(SamplingSearch):
         return self._journalled_picks(key, lambda: self._new_picks(count))
 
     def _new_picks(self, count: int) -> list[tuple[Any, bool]]:
-        proposer, rng = self._proposer, self._rng(0, self._epoch, len(self._picks))
+        proposer = self._proposer
+        rng = self._rng(0, self._epoch, len(self._picks))
         first = [(self._default, False)] if self._has_default and not self._picks else []
         taken = [*self._picks, *(pick for pick, _ in first)]
         if not (proposer.has_model and self._epoch and len(self._screening) > 1):

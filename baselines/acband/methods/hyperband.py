@@ -56,7 +56,8 @@ class Hyperband(SamplingSearch):
         record = (0, -math.inf)
         idle_brackets = 0
         for self._epoch in itertools.count():
-            ladder, before = self._ladder[self._epoch % len(self._ladder) :], self.spent
+            ladder = self._ladder[self._epoch % len(self._ladder) :]
+            before = self.spent
             count = len(self._ladder) / len(ladder) * self._eta ** (len(ladder) - 1)
             arms = self._bracket_arms(math.ceil(count))
             for plays in map(range, ladder):

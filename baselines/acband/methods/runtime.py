@@ -48,10 +48,13 @@ class RuntimeSearch(GuidedSearch):
     ) -> None:
         budget = Budget(seconds=seconds, cutoff=cutoff, penalty=penalty)
         super().__init__(space, instances, budget, seed, default, delta)
-        self.cutoff, self.seconds, self.penalty = float(cutoff), float(seconds), float(penalty)
+        self.cutoff = float(cutoff)
+        self.seconds = float(seconds)
+        self.penalty = float(penalty)
 
     def _play_rounds(self) -> Rounds:
-        size, cap = self._proposer.size, _FIRST_CAP * self.cutoff
+        size = self._proposer.size
+        cap = _FIRST_CAP * self.cutoff
         if all_can_enter(size, self.budget):
             # All can enter, so the screening is the playoff's first round.
             yield from self._playoff(self._enter(self._propose(int(size))), 0, cap)
@@ -70,7 +73,8 @@ class RuntimeSearch(GuidedSearch):
         (arm,) = self._enter(self._propose(1))
         limit = min(self.cutoff, self.seconds / 10 / _LEAST_PLAYS)
         yield from self._play([arm], range(_LEAST_PLAYS), limit)
-        self._champion, times = arm, [min(limit, time) for time in self._costs[arm].values()]
+        self._champion = arm
+        times = [min(limit, time) for time in self._costs[arm].values()]
         # A tenth of the cutoff, unless that is far beyond this arm's runtimes, or below most.
         typical = sorted(times)[len(times) // 2]
         cap = min(limit, max(typical, min(_FIRST_CAP * self.cutoff, 2 * max(times))))
@@ -105,16 +109,15 @@ class RuntimeSearch(GuidedSearch):
         return self.spent / len(self._screening)
 
     def _playoff(self, arms: list[int], played: int, cap: float, first_round: int = 0) -> Rounds:
-        rounds, top = (
-            first_round + math.ceil(math.log2(len(arms))),
-            min(self.cutoff, cap / _FIRST_CAP),
-        )
+        rounds = first_round + math.ceil(math.log2(len(arms)))
+        top = min(self.cutoff, cap / _FIRST_CAP)
         self._champion = arms[0]
         for number in range(first_round, rounds):
             now = top if number == rounds - 1 else cap * (top / cap) ** (number / (rounds - 1))
             if math.isclose(now, self.cutoff):
                 now = self.cutoff
-            end, start = self.spent + self._left / (rounds - number), played
+            end = self.spent + self._left / (rounds - number)
+            start = played
             while self.spent < end and played - start < _MOST_PLAYS_A_ROUND:
                 count = min(
                     int(min(end - self.spent, self._left) / (len(arms) * now)), _MOST_PLAYS_A_ROUND

@@ -54,7 +54,8 @@ class _Descendants:
         self._nodes = nodes
 
     def get(self, name: str, _: Any = None) -> list[ConditionNode]:
-        affected, found = {name}, []
+        affected = {name}
+        found = []
         for node in self._nodes:
             rule: Any = node.condition
             if any(parent.name in affected for parent in rule.parents):
@@ -116,7 +117,8 @@ class RuledSpace(ConfigurationSpace):
             for parent in rule.parents:
                 dag.children_of[parent.name].append(rule.child)
                 dag.child_conditions_of[parent.name].append(rule)
-            places, inactive = np.array([node.idx]), np.array([np.nan])
+            places = np.array([node.idx])
+            inactive = np.array([np.nan])
             dag.minimum_conditions.append(
                 ConditionNode(rule, [], {node.idx: node}, places, inactive)
             )
@@ -126,7 +128,9 @@ class RuledSpace(ConfigurationSpace):
         """The space becomes a plain one first, which only simple rules allow."""
         plain = self.translated()
         plain.add(*args)
-        self._dag, self._len, self.rules = plain._dag, len(plain), []
+        self._dag = plain._dag
+        self._len = len(plain)
+        self.rules = []
 
     def translated(self) -> ConfigurationSpace:
         """With ConfigSpace's own conditions. Raises ValueError if they cannot say the same."""
@@ -153,7 +157,8 @@ class RuledSpace(ConfigurationSpace):
 
     def _sample_vectors(self, count: int, rng: np.random.RandomState) -> list[np.ndarray]:
         found: list[np.ndarray] = []
-        size, fruitless = max(16, count), 0
+        size = max(16, count)
+        fruitless = 0
         while len(found) < count:
             if fruitless > _MOST_FRUITLESS_DRAWS:
                 raise ValueError(f"the rules forbid all of {fruitless:,} random configurations")

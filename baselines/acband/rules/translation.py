@@ -61,7 +61,8 @@ def _listed(expression: Expression, parent: Any, rule: Rule) -> Any:
 
 def _bounded(test: Call, parents: list[Any], rule: Rule) -> Any:
     kinds = {"<": "LessThan", ">": "GreaterThan", "==": "Equals"}
-    kind, (left, right) = kinds[test.function], test.arguments
+    kind = kinds[test.function]
+    (left, right) = test.arguments
     if not (isinstance(left, Variable) and isinstance(right, Literal)):
         raise LookupError
     if not parents[0].legal_value(right.value):

@@ -25,7 +25,7 @@ from baselines.acband.targets import protocols
 from baselines.acband.targets.processes import Process, require_posix
 from baselines.acband.targets.protocols import NotUnderstoodError, Output, Report
 from baselines.acband.targets.template import Template
-from baselines.executors import pulse
+from baselines.executors import wanted_check
 from baselines.formats.files import write_atomically
 
 GIVEN = ("instance", "seed", "cutoff", "id", "instance_id", "specifics", "whole_cutoff")
@@ -33,7 +33,8 @@ GIVEN = ("instance", "seed", "cutoff", "id", "instance_id", "specifics", "whole_
 
 _KEPT_BYTES = 64_000
 _NO_LIMIT = 2**31 - 1
-_LEAST_GRACE, _GRACE_SHARE = 2.0, 0.1
+_LEAST_GRACE = 2.0
+_GRACE_SHARE = 0.1
 # A shell whose child was killed exits with 128 plus the signal.
 _KILLED_FROM_OUTSIDE = {
     status
@@ -168,7 +169,8 @@ class Command:
     @contextmanager
     def _run(self, arguments: list[str], limit: float) -> Iterator[_Ending]:
         causes: list[str] = []
-        ended, is_wanted = threading.Event(), pulse.get()
+        ended = threading.Event()
+        is_wanted = wanted_check.get()
 
         def used() -> float:
             clock = time.monotonic() - process.started

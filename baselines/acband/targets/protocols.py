@@ -15,7 +15,10 @@ from baselines.settings.messages import unknown
 Output = Any
 """Bytes, or a file's memory map."""
 
-SOLVED, TIMEOUT, REJECTED, ABORT = "SUCCESS", "TIMEOUT", "REJECTED", "ABORT"
+SOLVED = "SUCCESS"
+TIMEOUT = "TIMEOUT"
+REJECTED = "REJECTED"
+ABORT = "ABORT"
 _STATUSES = (SOLVED, TIMEOUT, ABORT, "CRASHED", "MEMOUT", "MEMORYOUT", "KILLED", *ANSWERS)
 _LONGEST_LINE = 100_000
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"

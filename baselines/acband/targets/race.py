@@ -26,7 +26,8 @@ class RecordedRace:
     """Replays `runtimes[config][instance]`. NaN is a crash; infinity is a run that never ends."""
 
     def __init__(self, runtimes: Any, cap: float = math.inf) -> None:
-        self._runtimes, self._cap = runtimes, _check_cap(cap)
+        self._runtimes = runtimes
+        self._cap = _check_cap(cap)
         self.cpu_seconds = 0.0
 
     def __call__(self, configs: Sequence[Any], instance: Any) -> list[Outcome]:
@@ -64,7 +65,8 @@ class CappedRace:
         processes.require_posix("CappedRace")
         self._start = processes.Process
         self._template = Template(command)
-        self._cap, self._success_codes = _check_cap(cap), success_codes
+        self._cap = _check_cap(cap)
+        self._success_codes = success_codes
         self.cpu_seconds = 0.0
 
     def arguments(self, config: Mapping[str, Any], instance: Any) -> list[str]:
@@ -91,7 +93,8 @@ class CappedRace:
         return outcomes
 
     def _wait(self, runs: Mapping[int, Process], outcomes: list[Outcome]) -> None:
-        running, deadline = dict(runs), time.monotonic() + self._cap
+        running = dict(runs)
+        deadline = time.monotonic() + self._cap
         while running and time.monotonic() < deadline:
             now = time.monotonic()
             for index in [index for index, run in running.items() if run.has_ended()]:

@@ -42,7 +42,8 @@ class Template:
             raise ValueError(f"the command's program {program!r} was not found")
         if "{value}" not in switch:
             raise ValueError(f"the switch is {switch!r}; it must be such as {SWITCH!r}")
-        self._switch, self._switches = switch, dict(switches or {})
+        self._switch = switch
+        self._switches = dict(switches or {})
         self.names = {name for word in self._words for name in _BRACES.findall(word)}
         # SMAC's wrappers count their arguments, and have a place of their own for these.
         is_for_smac = "{instance} 0 {cutoff}" in " ".join(self._words)

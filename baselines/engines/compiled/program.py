@@ -39,7 +39,9 @@ Operation = enum.IntEnum(
     ["PRODUCT", "PRODUCT_RELU", "SEARCH", "SLOPE", "CHOOSE", "ADAM"],
     start=0,
 )
-_MOST_INNER, _MOST_OPERANDS, _FIELDS = 512, 8, 7
+_MOST_INNER = 512
+_MOST_OPERANDS = 8
+_FIELDS = 7
 # Each operand's rows and columns. A letter is one size throughout, its capital is at least that.
 _SHAPES = {
     Operation.PRODUCT: "mk kn mn mN",

@@ -15,7 +15,8 @@ from baselines.engines.kernels import Kernel, fused, run
 from baselines.engines.stacked.networks import Networks, Weights
 from baselines.engines.stacked.passes import DensePass, WidePass
 
-_BETAS, _EPSILON = (0.9, 0.999), 1e-8
+_BETAS = (0.9, 0.999)
+_EPSILON = 1e-8
 
 
 def _buffers(networks: Networks) -> tuple[Weights, ...]:
@@ -28,7 +29,8 @@ class TorchAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._lists = [[buffer.flat] for buffer in _buffers(networks)]
         self._count = torch.zeros((), device=networks.online.flat.device)
-        self._weight_decay, self._weights = weight_decay, networks.online
+        self._weight_decay = weight_decay
+        self._weights = networks.online
 
     def schedule(self, lr: float, number: int) -> None:
         self._lr = lr
@@ -56,7 +58,8 @@ class TorchAdam:
 class CompiledAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._rates = np.array([1 - _BETAS[0], 1 - _BETAS[1], 0, 0, 1], np.float32)
-        self._weight_decay, self._networks = weight_decay, networks
+        self._weight_decay = weight_decay
+        self._networks = networks
         layers = zip(*(buffer.layers for buffer in _buffers(networks)), strict=True)
         self.by_layer = [self._on(views) for views in layers]
         """The step of the heads alone, in parts that can join the program of their gradient."""

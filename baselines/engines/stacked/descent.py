@@ -42,7 +42,8 @@ class Descent:
         self, before: Sequence[DensePass | WidePass], rule: list[Tensor]
     ) -> Program | None:
         """`rule` holds a reward, a discount, and the online and target values at s′."""
-        current, settings = self.current, self.settings
+        current = self.current
+        settings = self.settings
         bound, factor = (1, 1) if settings.loss == "huber" else (math.inf, 2)
         slope = Program.of(
             Operation.SLOPE,

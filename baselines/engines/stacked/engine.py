@@ -25,7 +25,8 @@ _ONLY_AT_DEFAULT = ("activation", "layer_norm", "max_grad_norm", "optimiser", "p
 
 
 class StackedEngine(Engine):
-    name, stacks_seeds = "stacked", True
+    name = "stacked"
+    stacks_seeds = True
 
     @staticmethod
     def lacks(network: nn.Module, shape: Shape, settings: Hyperparameters) -> list[str]:
@@ -34,7 +35,8 @@ class StackedEngine(Engine):
         return [*changed, *([] if is_standard(network, shape) else ["a network of one's own"])]
 
     def _build(self) -> None:
-        layout, count = self.layout, len(self.seeds)
+        layout = self.layout
+        count = len(self.seeds)
         self.networks = Networks(layout, self.mixer_layers, count, self.device, self.dtype)
         for index, seed in enumerate(self.seeds):
             start = {k: v.numpy() for k, v in self._initial_networks(seed).state_dict().items()}

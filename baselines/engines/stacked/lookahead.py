@@ -24,9 +24,11 @@ class LookAhead:
         discounts: bool,
     ) -> None:
         """`current` is the pass at s. `discounts` is false if γ = 0."""
-        self._minibatch, self._scratch = minibatch, current.hidden.buffers
+        self._minibatch = minibatch
+        self._scratch = current.hidden.buffers
         seeds, _, rows, width = minibatch.next_inputs.shape
-        n_heads, flat = networks.layout.n_heads, networks.online.flat
+        n_heads = networks.layout.n_heads
+        flat = networks.online.flat
         heads = 1 if learner.lookahead == "first-head" else n_heads
         self._rotates = learner.lookahead == "next-head" and n_heads > 1
         self._inputs = inputs = (

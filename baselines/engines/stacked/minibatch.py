@@ -27,14 +27,16 @@ class Minibatch:
         """[seed, group, batch]: places in the stack's replay, counted over all seeds."""
         self._source = replay.records.reshape(-1, size)
         self._sample = np.zeros((*self.rows.shape, size), self._source.dtype)
-        self._return, self._span = self._sample[..., Replay.RETURN], self._sample[..., Replay.SPAN]
+        self._return = self._sample[..., Replay.RETURN]
+        self._span = self._sample[..., Replay.SPAN]
         self._scale = scale
         self._rescales = settings.reward_shift != 0 or settings.reward_scale != 1
 
         records, self._upload = mirror(self._sample, device)
         self.inputs = records[..., replay.inputs]
         self.next_inputs = records[..., replay.next_inputs]
-        self.reward, self.discount = records[..., Replay.RETURN], records[..., Replay.DISCOUNT]
+        self.reward = records[..., Replay.RETURN]
+        self.discount = records[..., Replay.DISCOUNT]
         actions = records[..., replay.actions]
         self.actions = (actions[:, 0] if groups == 1 else actions.diagonal(dim1=1, dim2=3)).mT
         """[seed, head, batch], as floats."""

@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from baselines.engines.stacked.search import Search
-from baselines.policies.layout import MISSING_ACTION, Layout
+from baselines.engines.stacked.search import ByteArgmax
+from baselines.layout import MISSING_ACTION, Layout
 from baselines.settings.config import Hyperparameters
 
 # With every seed's row a whole number of SIMD registers, Adam rounds all seeds alike.
@@ -33,11 +33,13 @@ class Weights:
         missing: float = 0,
     ) -> None:
         """`like` is [seed]. `missing` is the bias of the actions that pad a head."""
-        self._layout, self._missing = layout, missing
+        self._layout = layout
+        self._missing = missing
         shapes: list[tuple[int, ...]] = [(layout.n_heads, *shape) for shape in layout.shapes]
         shapes += [(inputs + 1, outputs) for inputs, outputs in mixer_layers.values()]
         self.flat = like.new_zeros((len(like), sum(_aligned(math.prod(s)) for s in shapes)))
-        views, start = [], 0
+        views = []
+        start = 0
         for shape in shapes:
             views.append(self.flat[:, start : start + math.prod(shape)].unflatten(1, shape))
             start += _aligned(math.prod(shape))
@@ -45,8 +47,8 @@ class Weights:
         self.mixer = dict(zip(mixer_layers, views[len(layout.shapes) :], strict=True))
 
     @cached_property
-    def search(self) -> Search:
-        return Search(self.layers[-1])
+    def search(self) -> ByteArgmax:
+        return ByteArgmax(self.layers[-1])
 
     def named(self, index: int) -> dict[str, np.ndarray]:
         """One seed's arrays, as the autograd engine's modules name them."""
@@ -79,7 +81,8 @@ class Networks:
         device: torch.device,
         dtype: torch.dtype,
     ) -> None:
-        self.layout, like = layout, torch.zeros(n_seeds, device=device, dtype=dtype)
+        self.layout = layout
+        like = torch.zeros(n_seeds, device=device, dtype=dtype)
         self.online, self.target = (
             Weights(layout, mixer_layers, like, MISSING_ACTION) for _ in range(2)
         )

@@ -62,10 +62,12 @@ class Hidden:
         self.deltas = deltas = [torch.zeros_like(buffer) for buffer in self.buffers]
         kernels: list[Kernel] = []
         for i in reversed(range(len(deltas))):
-            units, gradient = deltas[i][..., : self.layers[i].shape[-1]], gradients[i]
+            units = deltas[i][..., : self.layers[i].shape[-1]]
+            gradient = gradients[i]
             if i > 0:
                 # The gradient's buffer is free until the product below.
-                weights, room = self.layers[i][..., :-1, :], gradient[..., :-1, :]
+                weights = self.layers[i][..., :-1, :]
+                room = gradient[..., :-1, :]
                 kernels += gated_product(
                     units, weights.mT, deltas[i - 1], self.buffers[i - 1], room
                 )
@@ -82,7 +84,8 @@ class DensePass(Table):
     def __init__(
         self, layers: Sequence[Tensor], inputs: Tensor, lender: Hidden | None = None
     ) -> None:
-        self.hidden, last = Hidden(layers, inputs, lender), layers[-1]
+        self.hidden = Hidden(layers, inputs, lender)
+        last = layers[-1]
         super().__init__(last.new_zeros((*last.shape[:2], inputs.shape[2], last.shape[2])))
         self.kernels = fused(
             self.hidden.kernels + product(self.hidden.inputs[-1], last.mT, self.table)
@@ -99,9 +102,11 @@ class DensePass(Table):
         return self._values.read(action)
 
     def bind_gradients(self, gradients: Sequence[Tensor], visible: Tensor | None) -> None:
-        hidden, self.slope = self.hidden, torch.zeros_like(self.table)
+        hidden = self.hidden
+        self.slope = torch.zeros_like(self.table)
         self._slopes = Cells(self.slope)
-        earlier, last = hidden.backward_kernels(gradients, visible), hidden.layers[-1][..., :-1]
+        earlier = hidden.backward_kernels(gradients, visible)
+        last = hidden.layers[-1][..., :-1]
         own = product(self.slope.mT, hidden.inputs[-1], gradients[-1])
         own += gated_product(self.slope, last, hidden.deltas[-1], hidden.buffers[-1])
         self.backward_kernels = fused(own + earlier)
@@ -121,7 +126,8 @@ class WidePass:
     """One head with many actions: only `best` touches all rows of the last layer."""
 
     def __init__(self, weights: Weights, inputs: Tensor) -> None:
-        self._weights, self._last = weights, weights.layers[-1]
+        self._weights = weights
+        self._last = weights.layers[-1]
         self.hidden = Hidden(weights.layers, inputs)
         self._features = self.hidden.inputs[-1]
         self._rows = torch.zeros_like(self._features, memory_format=torch.contiguous_format)
@@ -151,7 +157,8 @@ class WidePass:
         return (self._rows * self._features).sum(-1)
 
     def bind_gradients(self, gradients: Sequence[Tensor], visible: Tensor | None) -> None:
-        hidden, self._gradient = self.hidden, gradients[-1][:, 0]
+        hidden = self.hidden
+        self._gradient = gradients[-1][:, 0]
         earlier = hidden.backward_kernels(gradients, visible)
         self._backward = fused([gating(hidden.deltas[-1], hidden.buffers[-1]), *earlier])
         self._delta = hidden.deltas[-1][..., : self._last.shape[-1] - 1]

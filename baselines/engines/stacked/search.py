@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import torch
 from torch import Tensor
 
+from baselines.aliases import look_up
 from baselines.engines.compiled.program import Operation, Program, can_search
 from baselines.engines.kernels import Cells, argmax, product, run
 from baselines.learners import Table
@@ -16,7 +17,7 @@ ACTIONS_AT_ONCE = 1024
 _TILE_ROWS, _LANES = 8, 16  # As in matrix.h.
 
 
-class Search:
+class ByteArgmax:
     """Over the rows of a last layer [seed, head, action, input].
 
     It keeps them rounded to bytes, for `search.h`. Whoever changes the layer must call `outdate`.
@@ -63,7 +64,8 @@ def _search_in_blocks(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
         blocks.append((out, Cells(out), product(features, weights.mT, out)))
 
     def search() -> Tensor:
-        places, values = [], []
+        places = []
+        values = []
         for out, cells, kernels in blocks:
             run(kernels)
             places.append(argmax(out))
@@ -74,3 +76,6 @@ def _search_in_blocks(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
         return Table(torch.stack(places, -1)).at(block) + block * ACTIONS_AT_ONCE
 
     return search
+
+
+__getattr__ = partial(look_up, __name__)

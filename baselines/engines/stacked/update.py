@@ -28,7 +28,8 @@ class _Leaves:
     """The `QValues` that `predict` gets. Autograd starts from the two things that it can read."""
 
     def __init__(self, values: DensePass | WidePass, action: Tensor) -> None:
-        self._values, self._action = values, action
+        self._values = values
+        self._action = action
         self.chosen = values.at(action).requires_grad_()
         self.whole: Tensor | None = None
 
@@ -51,8 +52,12 @@ class Update:
     def __init__(
         self, learner: Learner, networks: Networks, minibatch: Minibatch, settings: Hyperparameters
     ) -> None:
-        self._learner, self._networks, self._settings = learner, networks, settings
-        self._minibatch, layout, flat = minibatch, networks.layout, networks.online.flat
+        self._learner = learner
+        self._networks = networks
+        self._settings = settings
+        self._minibatch = minibatch
+        layout = networks.layout
+        flat = networks.online.flat
         self.wide = (
             layout.n_heads == 1 and layout.outputs[0] >= _WIDE_FROM and not learner.shared_batch
         )
@@ -113,7 +118,8 @@ class Update:
             self._adam()
 
     def _differentiate(self, action: Tensor, target: Tensor) -> None:
-        batch, q = self._batch, _Leaves(self._current, action)
+        batch = self._batch
+        q = _Leaves(self._current, action)
         if batch.mixer:
             mixer = {name: layer.detach().requires_grad_() for name, layer in batch.mixer.items()}
             batch = dataclasses.replace(batch, mixer=mixer)

@@ -51,7 +51,9 @@ class Agent(AbstractDACBenchAgent):
                 bins=with_integer_ranges(read_actions(env, run.bins), run.bins)
             )
         self._problem = problem = Problem(env, probe=False, bins=run.bins)
-        rule, hyper, order = get_learner(learner, run.learner_settings), run.hyperparameters, None
+        rule = get_learner(learner, run.learner_settings)
+        hyper = run.hyperparameters
+        order = None
         if "auto" in (run.order, hyper.gamma):
             bare = Problem(env.unwrapped, bins=run.bins)
             hyper = automatic.with_gamma(bare, run)
@@ -59,7 +61,8 @@ class Agent(AbstractDACBenchAgent):
         layout = make_layout(rule, problem, run, order)
         check_memory(layout, run)
         self._engine = choose_engine(rule, layout, run)(rule, layout, hyper, [seed])
-        self._seed, self._episodes = seed, 0
+        self._seed = seed
+        self._episodes = 0
         self._pending: tuple[np.ndarray, np.ndarray] | None = None
 
     @property

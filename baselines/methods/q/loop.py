@@ -100,7 +100,9 @@ class Trainer(Training):
             yield Event(self.progress, evaluated)
 
     def _train_until(self, due: int) -> None:
-        engine, envs, end = self.engine, self.envs, self._total_steps or 2**62
+        engine = self.engine
+        envs = self.envs
+        end = self._total_steps or 2**62
         pause = time.monotonic() + SECONDS_BETWEEN_EVENTS
         while self.clock < due and time.monotonic() < pause:
             progress = self.progress
@@ -123,10 +125,13 @@ class Trainer(Training):
         return _TRAINING_STEPS_AN_EVALUATION_STEP * expected <= self.engine.steps
 
     def _evaluate(self) -> list[tuple[Log, dict[str, Any]]]:
-        settings, steps, rows = self.settings, self.engine.steps, []
+        settings = self.settings
+        steps = self.engine.steps
+        rows = []
         final = self.clock >= settings.budget
         for index, diverged in enumerate(self.engine.diverged()):
-            log, seed = self.logs[index], self.seeds[index]
+            log = self.logs[index]
+            seed = self.seeds[index]
             if diverged and not log.failure:
                 log.failure = (
                     f"diverged by step {steps}: the networks are no longer finite; lower lr, or "

@@ -16,6 +16,7 @@ import numpy as np
 from baselines.engines import choose_engine
 from baselines.engines.kernels import single_core
 from baselines.formats.files import shipped_name
+from baselines.layout import Layout
 from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.learners.registry import learner_class, learner_name
 from baselines.methods.base import Cost, Method, Survey
@@ -23,7 +24,6 @@ from baselines.methods.q import sizing
 from baselines.methods.q.automatic import automatic_order
 from baselines.methods.q.loop import Trainer
 from baselines.methods.rungs import Rung
-from baselines.policies.layout import Layout
 from baselines.problems.envs import envs_class
 from baselines.problems.problem import Problem
 from baselines.settings import own_settings, presets
@@ -68,7 +68,8 @@ class QLearning(Method):
         if preset == "paper":
             return paper
         path = presets.preset_file(preset, self._lineage, benchmark)
-        content, known = presets.read_settings_file(path), (*COMMON_KEYS, *self.own_defaults())
+        content = presets.read_settings_file(path)
+        known = (*COMMON_KEYS, *self.own_defaults())
         for key in (key for key in content if key not in known):
             raise ValueError(f"{path}: {unknown('setting', key, known)}")
         return {**paper, **content}
@@ -154,7 +155,8 @@ class QLearning(Method):
 
 
 def _step_seconds(layout: Layout, settings: RunSettings, engine: str) -> float:
-    hyper, flops = settings.hyperparameters, sizing.update_flops(layout, settings)
+    hyper = settings.hyperparameters
+    flops = sizing.update_flops(layout, settings)
     if layout.heads == "joint":
         # Its last layer is multiplied once, not five times; the stacked engine screens it in bytes.
         last = 2 * hyper.batch_size * layout.hidden[-1] * layout.outputs[0]
@@ -169,7 +171,8 @@ def _step_seconds(layout: Layout, settings: RunSettings, engine: str) -> float:
 @cache
 def _product_rate() -> float:
     """One core's float32 operations a second."""
-    matrix, best = np.ones((384, 384), np.float32), math.inf
+    matrix = np.ones((384, 384), np.float32)
+    best = math.inf
     with single_core():
         for _ in range(4):
             started = time.perf_counter()

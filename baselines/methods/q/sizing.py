@@ -8,9 +8,9 @@ import torch
 
 from baselines import memory
 from baselines.engines.replay import Replay
+from baselines.layout import Layout
 from baselines.learners import Learner
 from baselines.methods.base import check_device_name
-from baselines.policies.layout import Layout
 from baselines.problems.envs import NativeEnvs, envs_class
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
@@ -69,7 +69,8 @@ def check_memory(
     free = memory.available_to_one() if here else _REMOTE_BYTES
     if here and device != "cpu":
         free = min(free, torch.cuda.mem_get_info(torch.device(device).index or 0)[0])
-    needed, outputs = memory_needed(layout, settings), max(layout.outputs)
+    needed = memory_needed(layout, settings)
+    outputs = max(layout.outputs)
     if needed <= free and outputs <= _MAX_OUTPUTS:
         return
     advice = "Lower width, batch_size or replay_size"
@@ -102,7 +103,8 @@ def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, devic
 
 def update_flops(layout: Layout, settings: RunSettings) -> float:
     """The products of one plain update: three forward passes and one backward."""
-    first, hidden = layout.hidden[0], layout.hidden
+    first = layout.hidden[0]
+    hidden = layout.hidden
     inputs = int(layout.visible().sum()) - layout.n_heads
     middle = layout.n_heads * sum(a * b for a, b in itertools.pairwise(hidden))
     weights = inputs * first + middle + hidden[-1] * sum(layout.outputs)

@@ -104,7 +104,8 @@ class _Statements(Graph):
 
     def product(self, vector: Vector, matrix: np.ndarray) -> Vector:
         rows, columns = matrix.shape
-        weights, result = self.constant(matrix), self._declared(columns)
+        weights = self.constant(matrix)
+        result = self._declared(columns)
         term = f"{vector.name}[i] * {weights.name}[i * {columns} + j]"
         self.for_each(rows, f"{_loop('j', columns)} {result.name}[j] += {term}")
         return result
@@ -115,7 +116,8 @@ class _Statements(Graph):
         return result
 
     def joined(self, vectors: Sequence[Vector]) -> Vector:
-        result, start = self._declared(sum(vector.size for vector in vectors)), 0
+        result = self._declared(sum(vector.size for vector in vectors))
+        start = 0
         for vector in vectors:
             self.for_each(vector.size, f"{result.name}[{start} + i] = {vector.name}[i]")
             start += vector.size
@@ -128,7 +130,8 @@ class _Statements(Graph):
         return result
 
     def look_up(self, table: np.ndarray, index: Vector) -> Vector:
-        entries, result = self.constant(table), self._declared(1)
+        entries = self.constant(table)
+        result = self._declared(1)
         self.lines.append(f"{result.name}[0] = {entries.name}[(int){index.name}[0]];")
         return result
 
@@ -147,7 +150,8 @@ def _with_choices(parameter: Parameter) -> str:
 
 
 def header(policy: BasePolicy) -> str:
-    observations, parameters = kinds.observation_names(policy), kinds.sorted_parameters(policy)
+    observations = kinds.observation_names(policy)
+    parameters = kinds.sorted_parameters(policy)
     graph = _Statements(len(observations))
     values = kinds.values(policy, graph)
     graph.for_each(values.size, f"values[i] = {values.name}[i]")

@@ -51,7 +51,8 @@ def sorted_parameters(policy: BasePolicy) -> list[Parameter]:
 
 def values(policy: BasePolicy, graph: Graph) -> Vector:
     """In the order of `sorted_parameters`."""
-    action, parameters = _ACTIONS[policy.kind](policy, graph), parameters_of(policy.action_space)
+    action = _ACTIONS[policy.kind](policy, graph)
+    parameters = parameters_of(policy.action_space)
     by_name = {
         parameter.name: _value(parameter, action[columns])
         for parameter, columns in zip(parameters, columns_of(parameters), strict=True)
@@ -68,7 +69,8 @@ def _value(parameter: Parameter, entries: Sequence[Vector]) -> Vector:
         index = index * count + digit
     if math.prod(counts) <= _MOST_TABULATED or "values" in parameter.bins:
         return index.graph.look_up(parameter.values(np.array(list(np.ndindex(*counts)))), index)
-    low, high = parameter.bins["low"], parameter.bins["high"]
+    low = parameter.bins["low"]
+    high = parameter.bins["high"]
     share = (index + 0.5) * (1 / math.prod(counts))
     if parameter.bins["log"]:
         value = (share * math.log(high / low)).apply("Exp") * low
@@ -109,7 +111,8 @@ def _network(policy: NetworkPolicy, graph: Graph) -> list[Vector]:
 
 def _decoded(coding: units.Coding, outputs: Vector) -> list[Vector]:
     """As `Coding.actions`."""
-    outputs, entries = outputs.clip(0, 1), []
+    outputs = outputs.clip(0, 1)
+    entries = []
     for m, (dimension, own) in enumerate(zip(coding.dimensions, coding.outputs, strict=True)):
         if dimension.kind == "unordered":
             count = dimension.count
@@ -137,12 +140,14 @@ def _squashed(vector: Vector) -> Vector:
         return (size + (size * size + 1).apply("Sqrt")).apply("Log")
 
     scaled = vector * (1 / SQUASH_FROM)
-    above, below = scaled.combine("Max", 0), (scaled * -1).combine("Max", 0)
+    above = scaled.combine("Max", 0)
+    below = (scaled * -1).combine("Max", 0)
     return (arcsinh(above) - arcsinh(below)) * SQUASH_FROM
 
 
 def _q_network(policy: Policy, graph: Graph) -> list[Vector]:
-    layout, n = policy.layout, policy.layout.n_features
+    layout = policy.layout
+    n = policy.layout.n_features
     first, *middle, last = policy.precise().layers
     inputs = (graph.observation - policy.centre[:n]) * policy.gain[:n]
     inputs = _squashed(inputs) if policy.squash else inputs

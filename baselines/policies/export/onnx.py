@@ -19,7 +19,8 @@ except ModuleNotFoundError:
         'writing ONNX needs onnx: run `pip install ".[export]"` in the checkout', name="export"
     ) from None
 
-_OPSET, _IR_VERSION = 17, 8
+_OPSET = 17
+_IR_VERSION = 8
 
 
 class _Nodes(Graph):
@@ -73,7 +74,8 @@ class _Nodes(Graph):
 
 
 def model(policy: BasePolicy) -> Any:
-    observations, parameters = kinds.observation_names(policy), kinds.sorted_parameters(policy)
+    observations = kinds.observation_names(policy)
+    parameters = kinds.sorted_parameters(policy)
     graph = _Nodes(len(observations))
     values = kinds.values(policy, graph)
     described = helper.make_tensor_value_info

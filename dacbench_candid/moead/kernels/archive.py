@@ -32,7 +32,8 @@ def _compact(points: np.ndarray, origin: np.ndarray, beaten: np.ndarray, count: 
     for i in range(count):
         if not beaten[i]:
             _copy(points, i, points, kept)
-            origin[kept], beaten[kept] = origin[i], 0
+            origin[kept] = origin[i]
+            beaten[kept] = 0
             kept += 1
     return kept
 
@@ -40,13 +41,20 @@ def _compact(points: np.ndarray, origin: np.ndarray, beaten: np.ndarray, count: 
 @compiled
 def update(run: Any, variables: np.ndarray, children: np.ndarray, values: np.ndarray) -> None:
     """Add the children, drop the dominated, and keep the sparsest if too many remain."""
-    count, room = run.archived, ARCHIVE + len(children)
-    points, beaten, origin = np.empty((3, room)), np.zeros(room, np.int64), np.arange(room)
-    x, y, z = points[0], points[1], points[2]
+    count = run.archived
+    room = ARCHIVE + len(children)
+    points = np.empty((3, room))
+    beaten = np.zeros(room, np.int64)
+    origin = np.arange(room)
+    x = points[0]
+    y = points[1]
+    z = points[2]
     for i in range(count):
         _copy(run.archive, i, points, i)
     for child in range(len(children)):
-        a, b, c = values[0, child], values[1, child], values[2, child]
+        a = values[0, child]
+        b = values[1, child]
+        c = values[2, child]
         if not is_dominated(points, count, a, b, c):
             for i in range(count):
                 beaten[i] += is_ahead(a - x[i], b - y[i], c - z[i])
@@ -69,7 +77,8 @@ def update(run: Any, variables: np.ndarray, children: np.ndarray, values: np.nda
 
 @compiled
 def find_neighbours(run: Any) -> None:
-    w, distances = run.weights, np.empty(POPULATION)
+    w = run.weights
+    distances = np.empty(POPULATION)
     for i in range(POPULATION):
         for j in range(POPULATION):
             square = (w[0, i] - w[0, j]) ** 2 + (w[1, i] - w[1, j]) ** 2 + (w[2, i] - w[2, j]) ** 2
@@ -82,8 +91,10 @@ def find_neighbours(run: Any) -> None:
 @compiled
 def adapt_weights(run: Any, variables: np.ndarray) -> None:
     """The most crowded members give way to the archive's points that lie furthest from the rest."""
-    moved, count = min(_MOVED, run.archived), POPULATION + run.archived
-    points, absent = np.empty((3, count)), np.ones(count, np.int64)
+    moved = min(_MOVED, run.archived)
+    count = POPULATION + run.archived
+    points = np.empty((3, count))
+    absent = np.ones(count, np.int64)
     for i in range(POPULATION):
         _copy(run.objectives, i, points, i)
         absent[i] = 0
@@ -94,7 +105,9 @@ def adapt_weights(run: Any, variables: np.ndarray) -> None:
         absent[i] = 1
     coming = smallest(-sparsity(points, count, absent)[POPULATION:], moved)
     for n in range(moved):
-        i, new, total = leaving[n], POPULATION + coming[n], 0.0
+        i = leaving[n]
+        new = POPULATION + coming[n]
+        total = 0.0
         _copy(points, new, run.objectives, i)
         _copy_row(variables, new, variables, i)
         for k in range(3):

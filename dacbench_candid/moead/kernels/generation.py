@@ -11,7 +11,9 @@ from dacbench_candid.moead.kernels import archive, compiled, inlined, problems
 from dacbench_candid.moead.kernels.variation import SBX, breed, uniform
 from dacbench_candid.moead.layout import POPULATION
 
-_LOCAL_MATING, _LEAST_WEIGHT, _MOST_REPLACED = 0.8, 1e-4, 2
+_LOCAL_MATING = 0.8
+_LEAST_WEIGHT = 1e-4
+_MOST_REPLACED = 2
 
 
 def evaluate(problem: Any, x: np.ndarray, room: np.ndarray) -> Any:
@@ -57,7 +59,9 @@ def _compete(
     beaten: np.ndarray,
 ) -> None:
     """Drawing two of all that the child beats equals going through the pool in random order."""
-    (a, b, c), z, count = value, run.ideal, 0
+    (a, b, c) = value
+    z = run.ideal
+    count = 0
     if a < z[0] or b < z[1] or c < z[2]:
         z[0], z[1], z[2] = min(a, z[0]), min(b, z[1]), min(c, z[2])
         _own_costs(run, costs)
@@ -68,8 +72,11 @@ def _compete(
     for _ in range(min(count, _MOST_REPLACED)):
         k = int(uniform(run) * count)
         count -= 1
-        member, beaten[k] = beaten[k], beaten[count]
-        run.objectives[0, member], run.objectives[1, member], run.objectives[2, member] = a, b, c
+        member = beaten[k]
+        beaten[k] = beaten[count]
+        run.objectives[0, member] = a
+        run.objectives[1, member] = b
+        run.objectives[2, member] = c
         costs[member] = _cost(run, member, a, b, c)
         for d in range(len(child)):
             variables[member, d] = child[d]
@@ -95,10 +102,14 @@ def generation(
     evaluations: int,
 ) -> None:
     """Visit subproblems until the evaluations are spent. Its `py_func` takes a user's problem."""
-    litter, dimension = 2 if operator == SBX else 1, variables.shape[1]
-    children, values = np.empty((evaluations, dimension)), np.empty((3, evaluations))
-    costs, room = np.empty(POPULATION), np.empty(dimension)
-    members, order = np.zeros(POPULATION + 1, np.int64), _shuffled(run)
+    litter = 2 if operator == SBX else 1
+    dimension = variables.shape[1]
+    children = np.empty((evaluations, dimension))
+    values = np.empty((3, evaluations))
+    costs = np.empty(POPULATION)
+    room = np.empty(dimension)
+    members = np.zeros(POPULATION + 1, np.int64)
+    order = _shuffled(run)
     _own_costs(run, costs)
     for first in range(0, evaluations, litter):
         parent = order[first // litter]

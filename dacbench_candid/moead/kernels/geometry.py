@@ -15,12 +15,15 @@ def in_single_precision(points: np.ndarray, count: int) -> np.ndarray:
 
     Near 0, DTLZ4's tiny differences would have denormal squares, which are very slow.
     """
-    lowest, extent = np.empty(3), 1e-300
+    lowest = np.empty(3)
+    extent = 1e-300
     for k in range(3):
         low = high = points[k, 0]
         for i in range(count):
-            low, high = min(low, points[k, i]), max(high, points[k, i])
-        lowest[k], extent = low, max(extent, high - low)
+            low = min(low, points[k, i])
+            high = max(high, points[k, i])
+        lowest[k] = low
+        extent = max(extent, high - low)
     out = np.empty((3, count), np.float32)
     for k in range(3):
         for i in range(count):
@@ -33,16 +36,27 @@ def sparsity(points: np.ndarray, count: int, absent: np.ndarray) -> np.ndarray:
     """For each of the first `count`: the product of its squared distances to the three nearest
     other points that are not `absent`."""
     p = in_single_precision(points, count)
-    x, y, z = p[0], p[1], p[2]
-    first, second, third = np.full(count, _FAR), np.full(count, _FAR), np.full(count, _FAR)
+    x = p[0]
+    y = p[1]
+    z = p[2]
+    first = np.full(count, _FAR)
+    second = np.full(count, _FAR)
+    third = np.full(count, _FAR)
     for j in range(count):
         if not absent[j]:
-            own, a, b, c = (first[j], second[j], third[j]), x[j], y[j], z[j]
+            own = (first[j], second[j], third[j])
+            a = x[j]
+            b = y[j]
+            c = z[j]
             for i in range(count):
                 d = (x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2
-                one, two, three = first[i], second[i], third[i]
-                first[i], d = (d if d < one else one), (one if d < one else d)
-                second[i], d = (d if d < two else two), (two if d < two else d)
+                one = first[i]
+                two = second[i]
+                three = third[i]
+                first[i] = d if d < one else one
+                d = one if d < one else d
+                second[i] = d if d < two else two
+                d = two if d < two else d
                 third[i] = d if d < three else three
             first[j], second[j], third[j] = own
     out = np.empty(count)
@@ -54,13 +68,17 @@ def sparsity(points: np.ndarray, count: int, absent: np.ndarray) -> np.ndarray:
 @compiled
 def smallest(values: np.ndarray, count: int) -> np.ndarray:
     """The places of the `count` smallest, in order; of equal ones the earlier comes first."""
-    places, kept, one = np.empty(count + 1, np.int64), np.empty(count + 1), np.uint64(1)
+    places = np.empty(count + 1, np.int64)
+    kept = np.empty(count + 1)
+    one = np.uint64(1)
     for i, value in enumerate(values):
         k = np.uint64(min(i, count))  # Unsigned, which spares the check for negative indices.
         while k and value < kept[k - one]:
-            places[k], kept[k] = places[k - one], kept[k - one]
+            places[k] = places[k - one]
+            kept[k] = kept[k - one]
             k -= one
-        places[k], kept[k] = i, value
+        places[k] = i
+        kept[k] = value
     return places[:count]
 
 
@@ -75,7 +93,10 @@ def is_ahead(u: float, v: float, w: float) -> int:
 @inlined
 def is_dominated(points: np.ndarray, count: int, a: float, b: float, c: float) -> bool:
     """Whether one of the first `count` dominates (a, b, c). An equal point does not."""
-    x, y, z, found = points[0], points[1], points[2], 0
+    x = points[0]
+    y = points[1]
+    z = points[2]
+    found = 0
     for i in range(count):
         found += is_ahead(x[i] - a, y[i] - b, z[i] - c)
     return found > 0
@@ -86,17 +107,24 @@ def spread(points: np.ndarray) -> float:
     """The mean of the matrix of distances, over its maximum."""
     count = points.shape[1]
     p = in_single_precision(points, count)
-    x, y, z = p[0], p[1], p[2]
-    sums, largest = np.zeros(count, np.float32), np.zeros(count, np.float32)
+    x = p[0]
+    y = p[1]
+    z = p[2]
+    sums = np.zeros(count, np.float32)
+    largest = np.zeros(count, np.float32)
     for j in range(count):
-        a, b, c = x[j], y[j], z[j]
+        a = x[j]
+        b = y[j]
+        c = z[j]
         for i in range(j):
             d = np.sqrt((x[i] - a) ** 2 + (y[i] - b) ** 2 + (z[i] - c) ** 2)
             sums[i] += d
             largest[i] = d if d > largest[i] else largest[i]
-    total, most = 0.0, 1e-30
+    total = 0.0
+    most = 1e-30
     for i in range(count):
-        total, most = total + sums[i], max(most, largest[i])
+        total = total + sums[i]
+        most = max(most, largest[i])
     return 2 * total / count**2 / most
 
 
@@ -106,7 +134,9 @@ def igd(points: np.ndarray, scale: np.ndarray, front: np.ndarray) -> float:
 
     `front` is in single precision, with 1 added; see `in_single_precision`.
     """
-    x, y, z = front[0], front[1], front[2]
+    x = front[0]
+    y = front[1]
+    z = front[2]
     nearest = np.full(len(x), _FAR)
     for j in range(points.shape[1]):
         a = np.float32(1 + points[0, j] / scale[0])

@@ -39,15 +39,23 @@ class Optimiser:
         self._problem = int(self.run["problem"]) if problem is None else problem
 
     def start(self, generations: int, rng: np.random.Generator) -> None:
-        run, problem, members = self.run, self._problem, self.variables[:POPULATION]
-        members[:], run["random"] = rng.random(members.shape), rng.integers(2**63)
+        run = self.run
+        problem = self._problem
+        members = self.variables[:POPULATION]
+        members[:] = rng.random(members.shape)
+        run["random"] = rng.integers(2**63)
         if isinstance(problem, int):
-            run["problem"], values = problem, problems.evaluate_all(problem, members)
+            run["problem"] = problem
+            values = problems.evaluate_all(problem, members)
         else:
             values = np.array([problem(x) for x in members]).T
-        low, high = values.min(1), values.max(1)
-        run["objectives"], run["ideal"], run["weights"] = values, low, _WEIGHTS
-        run["evaluations"], run["budget"] = POPULATION, generations * POPULATION
+        low = values.min(1)
+        high = values.max(1)
+        run["objectives"] = values
+        run["ideal"] = low
+        run["weights"] = _WEIGHTS
+        run["evaluations"] = POPULATION
+        run["budget"] = generations * POPULATION
         if isinstance(problem, int) and not self._blind:
             run["box"] = _published_box(problem, members.shape[1])
         else:
@@ -64,7 +72,8 @@ class Optimiser:
         return bool(self.run["spent"] >= self.run["budget"])
 
     def generation(self, parameters: Parameters) -> None:
-        run, (size, operator, scale, adapt, charged) = self.run, parameters
+        run = self.run
+        (size, operator, scale, adapt, charged) = parameters
         adapt = adapt and layout.until_adaptation(run) == 0
         spent = int(run["spent"])
         evaluations = POPULATION * (2 if operator == "SBX" else 1)

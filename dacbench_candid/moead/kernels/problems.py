@@ -39,7 +39,9 @@ def _multimodal(v: float, hills: float) -> float:
 
 @inlined
 def _deceptive(v: float) -> float:
-    a, b, c = _OPTIMUM, 0.001, 0.05
+    a = _OPTIMUM
+    b = 0.001
+    c = 0.05
     below = floor(v - a + b) * (1 - c + (a - b) / b) / (a - b)
     above = floor(a + b - v) * (1 - c + (1 - a - b) / b) / (1 - a - b)
     return clip(1 + (abs(v - a) - b) * (below + above + 1 / b))
@@ -53,7 +55,9 @@ def _biased(v: float, by: float) -> float:
 
 @inlined
 def _transform(problem: int, x: np.ndarray, y: np.ndarray) -> None:
-    n, total, before = len(x), 0.0, 0.0
+    n = len(x)
+    total = 0.0
+    before = 0.0
     for i in range(n):
         total += x[i]
     for i in range(n):
@@ -75,7 +79,8 @@ def _transform(problem: int, x: np.ndarray, y: np.ndarray) -> None:
 
 @inlined
 def _distance(problem: int, y: np.ndarray) -> float:
-    n, total = len(y), 0.0
+    n = len(y)
+    total = 0.0
     for i in range(2, n):
         total += y[i]
     if problem not in (_WFG6, _WFG9):
@@ -95,17 +100,21 @@ def objectives(problem: int, x: np.ndarray, y: np.ndarray) -> tuple[float, float
         for i in range(2, len(x)):
             radius += (x[i] - 0.5) ** 2
         power = 1 if problem == _DTLZ2 else 100
-        a, b = pi / 2 * x[0] ** power, pi / 2 * x[1] ** power
+        a = pi / 2 * x[0] ** power
+        b = pi / 2 * x[1] ** power
         return radius * cos(a) * cos(b), radius * cos(a) * sin(b), radius * sin(a)
     _transform(problem, x, y)
-    t, a, b = _distance(problem, y), pi / 2 * y[0], pi / 2 * y[1]
+    t = _distance(problem, y)
+    a = pi / 2 * y[0]
+    b = pi / 2 * y[1]
     return t + 2 * sin(a) * sin(b), t + 4 * sin(a) * cos(b), t + 6 * cos(a)
 
 
 @compiled
 def evaluate_all(problem: int, variables: np.ndarray) -> np.ndarray:
     """[3, member] from [member, dimension]."""
-    out, room = np.empty((3, len(variables))), np.empty(variables.shape[1])
+    out = np.empty((3, len(variables)))
+    room = np.empty(variables.shape[1])
     for i in range(len(variables)):
         out[0, i], out[1, i], out[2, i] = objectives(problem, variables[i], room)
     return out

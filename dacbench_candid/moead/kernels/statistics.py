@@ -17,10 +17,12 @@ def record(run: Any, hypervolume: float) -> None:
 
     Its rows: the value; its change; its recent mean and sd; its mean and variance so far.
     """
-    f, free = run.objectives, 0
+    f = run.objectives
+    free = 0
     for i in range(POPULATION):
         free += not is_dominated(f, POPULATION, f[0, i], f[1, i], f[2, i])
-    place, out = run.measured % RECENT, run.statistics
+    place = run.measured % RECENT
+    out = run.statistics
     run.measured += 1
     count = min(run.measured, RECENT)
     for k, value in enumerate((hypervolume, free / POPULATION, spread(f))):
@@ -31,7 +33,8 @@ def record(run: Any, hypervolume: float) -> None:
             mean += run.recent[i, k] / count
         for i in range(count):
             square += (run.recent[i, k] - mean) ** 2 / count
-        out[2, k], out[3, k] = mean, np.sqrt(square)
+        out[2, k] = mean
+        out[3, k] = np.sqrt(square)
         run.sums[0, k] += value
         run.sums[1, k] += value**2
         out[4, k] = run.sums[0, k] / run.measured

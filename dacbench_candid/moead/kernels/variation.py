@@ -66,21 +66,25 @@ def _spread(u: float, beta: float) -> float:
 @inlined
 def _crossover(run: Any, x: np.ndarray, i: int, mate: int, children: np.ndarray) -> None:
     for d in range(x.shape[1]):
-        a, b = x[i, d], x[mate, d]
+        a = x[i, d]
+        b = x[mate, d]
         # Only where a < b: Platypus 1.0.4 does so, and the published baseline rests on it.
         if uniform(run) < 0.5 and b - a > 2.3e-16:
-            u, gap = uniform(run), b - a
+            u = uniform(run)
+            gap = b - a
             low = (a + b - _spread(u, 1 + 2 * a / gap) * gap) / 2
             high = (a + b + _spread(u, 1 + 2 * (1 - b) / gap) * gap) / 2
             a, b = (high, low) if uniform(run) < 0.5 else (low, high)
-        children[0, d], children[1, d] = clip(a), clip(b)
+        children[0, d] = clip(a)
+        children[1, d] = clip(b)
 
 
 @inlined
 def _mutate(run: Any, child: np.ndarray) -> None:
     for d in range(len(child)):
         if uniform(run) * len(child) < 1:
-            u, v = uniform(run), child[d]
+            u = uniform(run)
+            v = child[d]
             if u < 0.5:
                 v += (2 * u + (1 - 2 * u) * (1 - v) ** _ETA) ** (1 / _ETA) - 1
             else:

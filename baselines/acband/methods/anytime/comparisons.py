@@ -10,7 +10,8 @@ import numpy as np
 GROUP = 8
 # The pairs of a group are not independent. With this weight they count as much as one ranking.
 _PAIR_WEIGHT = 0.38
-_USUAL_DIFFERENCES, _HIGHEST_STAKE = 10.0, 30.0
+_USUAL_DIFFERENCES = 10.0
+_HIGHEST_STAKE = 30.0
 _SCALES_REMEMBERED = 50
 
 
@@ -26,7 +27,8 @@ class Referee:
 
     def wins(self, costs: Sequence[float], is_exact: Sequence[bool]) -> np.ndarray:
         """[winner, loser]. A cost that is not exact is a lower bound, and never wins."""
-        values, exact = np.array(costs, float), np.array(is_exact, bool)
+        values = np.array(costs, float)
+        exact = np.array(is_exact, bool)
         with np.errstate(invalid="ignore", over="ignore"):
             margin = values[None, :] - values[:, None]
         wins = np.where(exact[None, :], (margin > 0) + 0.5 * (margin == 0), margin >= 0)

@@ -16,8 +16,10 @@ from baselines.acband.sampling import Space
 # The favourite has all earlier runs behind it, so a rival must be ahead by more than chance.
 _STANDARD_ERRORS_TO_UPSET = 0.8
 _RUNTIME_TO_UPSET = 0.95
-_FIRST_PLAYS, _MOST_PLAYS = 8, 4_096
-_FIRST_CAP, _CAP_GROWTH = 4.0, 6.0
+_FIRST_PLAYS = 8
+_MOST_PLAYS = 4_096
+_FIRST_CAP = 4.0
+_CAP_GROWTH = 6.0
 _FAR_BEHIND = 3.0
 _FEWEST_RUNS_AT_THE_LIMIT = 12
 

@@ -101,7 +101,9 @@ class Grid:
         return np.array([np.pad(column, (0, rows - len(column)), "edge") for column in columns]).T
 
     def _make_features(self, entries: Sequence[np.ndarray]) -> None:
-        features, owners, columns = [], [], []
+        features = []
+        owners = []
+        columns = []
         for place, (parameter, own) in enumerate(zip(self.parameters, entries, strict=True)):
             default = self.default[place]
             if self.is_ordered[place]:

@@ -132,7 +132,8 @@ class ThompsonProposer:
         self, rows: np.ndarray, rate: Any, jitter: float, rng: np.random.Generator
     ) -> np.ndarray:
         """A row stays as it is if its mutants keep being forbidden."""
-        grid, result = self.grid, rows.copy()
+        grid = self.grid
+        result = rows.copy()
         waiting = np.ones(len(rows), bool)
         for _ in range(_TRIES_TO_BE_ALLOWED):
             moves = rng.standard_normal(rows.shape) * jitter * grid.sizes * grid.is_ordered

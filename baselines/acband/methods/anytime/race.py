@@ -24,9 +24,13 @@ from baselines.acband.search import Trial
 
 _FINAL_SHARE = 0.12
 _PROPOSALS_AT_ONCE = 16
-_FEWEST_OPEN_GROUPS, _MOST_OPEN_GROUPS = 4, 64
-_SLACK, _SLACK_ON_A_HAZARD = 1.5, 3.0
-_PATIENCE, _FEWEST_PACES, _PACES_KEPT = 5.0, 8, 32
+_FEWEST_OPEN_GROUPS = 4
+_MOST_OPEN_GROUPS = 64
+_SLACK = 1.5
+_SLACK_ON_A_HAZARD = 3.0
+_PATIENCE = 5.0
+_FEWEST_PACES = 8
+_PACES_KEPT = 32
 _MOST_IDLE_GROUPS = 200
 
 
@@ -173,9 +177,12 @@ class AnytimeSearch(FinalRace):
 
     def _follow_the_pace(self, group: _Group) -> None:
         """Start what comes after a run that was to set the pace."""
-        leader, place, limit = group.runs[0][0], self._place(group.play), self._limit or math.inf
+        leader = group.runs[0][0]
+        place = self._place(group.play)
+        limit = self._limit or math.inf
         pacer, pace, _ = group.runs[-1]
-        group.awaits_pace, group.trials = False, []
+        group.awaits_pace = False
+        group.trials = []
         if not isinstance(pace, float):
             if pacer == leader:  # Is the leader to blame, or the instance?
                 rival = self._starts[0] if leader != self._starts[0] else self._next_arms(1)[0]
@@ -200,7 +207,8 @@ class AnytimeSearch(FinalRace):
 
     def _enter(self, group: _Group, arms: Sequence[int], cap: float | None) -> None:
         """Start as many as the budget allows."""
-        place, left = self._place(group.play), self._left_to_explore()
+        place = self._place(group.play)
+        left = self._left_to_explore()
         present = {arm for arm, *_ in group.runs}
         for arm in (arm for arm in dict.fromkeys(arms) if arm not in present):
             if (known := self._recall(arm, place, cap)) is not None:

@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from baselines.acband.methods.anytime.grid import INACTIVE, Grid
 
-_MOST_PAIRS, _NEW_PAIRS = 60, 10
+_MOST_PAIRS = 60
+_NEW_PAIRS = 10
 _PAIR_EVIDENCE = 3.0
 _NEWTON_STEPS = 3
 _LEAST_RELEVANCE = 0.02
@@ -93,7 +94,8 @@ class RankingModel:
             self._learn_relevance(determined=1 - self._variance / prior)
 
     def _learn_relevance(self, determined: np.ndarray) -> None:
-        grid, mains = self.grid, self._mains
+        grid = self.grid
+        mains = self._mains
         sizes = np.bincount(grid.owner, self.weights[:mains] ** 2 / grid.prior_variance)
         counts = np.bincount(grid.owner, determined[:mains])
         typical = max(np.exp(np.log(self._relevance).mean()), _LEAST_RELEVANCE)
@@ -152,7 +154,8 @@ class RankingModel:
 
     def minimise(self, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
         """Two sweeps of coordinate descent, children first, from each start under its weights."""
-        grid, rows = self.grid, starts.copy()
+        grid = self.grid
+        rows = starts.copy()
         mains = self._main_weights(weights)
         one, other = np.hstack([self._pairs, self._pairs[::-1]])
         pair_weights = np.tile(weights[:, self._mains + 1 :], 2)
@@ -176,7 +179,8 @@ class RankingModel:
         return rows
 
     def _best_coupled_level(self, weights: np.ndarray, rows: np.ndarray, place: int) -> np.ndarray:
-        grid, size = self.grid, self.grid.sizes[place]
+        grid = self.grid
+        size = self.grid.sizes[place]
         tried = rows.repeat(size, 0)
         tried[:, place] = np.tile(np.arange(size), len(rows))
         inputs = self._inputs(grid.features(grid.masked(tried))).reshape(len(rows), size, -1)

@@ -72,17 +72,20 @@ class Layout:
 
     def split(self, layers: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
         """Stacked layers [head, ·, ·] as `MLPHeads` names and shapes them, without padding."""
-        named, visible = {}, self.visible()
+        named = {}
+        visible = self.visible()
         for head, outputs in enumerate(self.outputs):
             first, *middle, last = (layer[head] for layer in layers)
             for depth, matrix in enumerate([first[visible[head]], *middle, last[:outputs].T]):
                 stem = f"heads.{head}.linear_{depth}"
-                named[f"{stem}.weight"], named[f"{stem}.bias"] = matrix[:-1].T, matrix[-1]
+                named[f"{stem}.weight"] = matrix[:-1].T
+                named[f"{stem}.bias"] = matrix[-1]
         return named
 
     def join(self, named: Mapping[str, np.ndarray], missing: float = 0) -> list[np.ndarray]:
         """The inverse of `split`. `missing` is the bias of the actions that pad a head."""
-        dtype, visible = named["heads.0.linear_0.bias"].dtype, self.visible()
+        dtype = named["heads.0.linear_0.bias"].dtype
+        visible = self.visible()
         layers = [np.zeros((self.n_heads, *shape), dtype) for shape in self.shapes]
         layers[-1][..., -1] = missing
         for head, outputs in enumerate(self.outputs):
@@ -90,7 +93,8 @@ class Layout:
             first, *middle, last = (
                 np.vstack([named[f"{s}.weight"].T, named[f"{s}.bias"]]) for s in stems
             )
-            layers[0][head, visible[head]], layers[-1][head, :outputs] = first, last.T
+            layers[0][head, visible[head]] = first
+            layers[-1][head, :outputs] = last.T
             for layer, matrix in zip(layers[1:-1], middle, strict=True):
                 layer[head] = matrix
         return layers
