@@ -52,6 +52,8 @@ class Method(ABC):
     needs_bins: ClassVar[bool] = False
     spreads_episodes: ClassVar[bool] = False
     """Whether one seed's episodes can be played by several workers."""
+    seconds_a_step: ClassVar[float] = 1e-5
+    """Its own, beside the env's, for the estimate of a run's time."""
     search_space: ClassVar[Mapping[str, Any]] = {}
     """For `candid tune`: its settings' ranges as (low, high), or their choices as lists."""
 
@@ -111,7 +113,7 @@ class Method(ABC):
     def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
         """Raises ValueError for a run that could not start."""
         steps = settings.steps or settings.budget * survey.episode_length
-        return Cost(1 + steps * (survey.step_seconds + 1e-5))
+        return Cost(1 + steps * (survey.step_seconds + self.seconds_a_step))
 
     def prepare(self, settings: RunSettings, problem: Problem) -> dict[str, Any]:
         """What is worked out once for all seeds, and stored with the settings."""

@@ -90,6 +90,7 @@ class PPO(StagedSearch):
 
     rung = Rung.NETWORK
     spreads_episodes = False
+    seconds_a_step = 3e-4
     search_space = {"learning_rate": (1e-4, 3e-3), "spread": (0.05, 0.4), "discount": (0.8, 1.0)}  # noqa: RUF012
 
     learning_rate: Annotated[float, Field(gt=0)] = 1e-3

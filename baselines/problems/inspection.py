@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import os
+import time
 import warnings
 from collections.abc import Iterator, Mapping
 from numbers import Real
@@ -44,6 +45,18 @@ def episode_length(problem: Problem, max_steps: int) -> float:
         return min(problem.horizon, max_steps)
     traces = (_random_episode(problem, e, min(max_steps, _MOST_STEPS)) for e in range(EPISODES))
     return sum(len(trace) - 1 for trace in traces) / EPISODES
+
+
+def length_and_step_seconds(problem: Problem, max_steps: int) -> tuple[float, float]:
+    """An episode's mean length, and the time of a step in random play."""
+    started = time.perf_counter()
+    length = episode_length(problem, max_steps)
+    steps = EPISODES * length
+    if problem.horizon and not problem.cheap:  # Nothing has been played yet.
+        _random_episode(problem, 0, 1)  # It may compile.
+        started = time.perf_counter()
+        steps = len(_random_episode(problem, 0, _STEPS_COMPARED)) - 1
+    return length, (time.perf_counter() - started) / steps
 
 
 def final_figures(problem: Problem, max_steps: int) -> list[str] | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -123,12 +122,8 @@ class Planner:
             problem.actions.check_bounded()
             try:
                 inspection.warn_of_pitfalls(problem)
-                started = time.perf_counter()
-                facts.episode_length = inspection.episode_length(
-                    problem, settings.max_episode_steps
-                )
-                facts.step_seconds = (
-                    (time.perf_counter() - started) / inspection.EPISODES / facts.episode_length
+                facts = _Facts(
+                    *inspection.length_and_step_seconds(problem, settings.max_episode_steps)
                 )
             except (EnvError, ProgramError) as error:
                 raise EnvError(f"{settings.benchmark.label}: {error}") from None

@@ -47,12 +47,14 @@ def test_static_resumes_without_playing_its_blocks_again(monkeypatch):
     events = iter(first)
     next(event for event in events if event.progress > 0.6)
     second.restore(0, *first.export(0))
-    before, play = first.summary(0)["episodes"], episodes.play_seeded
-    list(events)
+    play = episodes.play_seeded
     monkeypatch.setattr(episodes, "play_seeded", lambda *a: played.extend(a[3]) or play(*a))
+    list(events)
+    rest = played.copy()
+    played.clear()
     list(second)
     assert untimed(first.logs[0].curve) == untimed(second.logs[0].curve)
-    assert len(played) == first.summary(0)["episodes"] - before
+    assert played == rest and 0 < len(rest) < first.summary(0)["episodes"] / 2
 
 
 def test_all_methods_play_the_same_episodes():

@@ -44,6 +44,8 @@ def read_pcs(lines: Lines) -> RuledSpace:
                 parameter = _parameter(line)
                 if parameters.setdefault(parameter.name, parameter) is not parameter:
                     raise ValueError(f"{parameter.name} is there twice")
+    if not parameters:
+        raise ValueError("it has no parameters")
     conditions: dict[str, list[Rule]] = defaultdict(list)
     clauses = []
     for number, line in rule_lines:
