@@ -28,7 +28,7 @@ INLINE void tile(const int rows, const int vectors, const Product *p, int64_t fi
     Vector sums[TILE_ROWS][VECTORS], factors[VECTORS];
     UNROLLED (int i = 0; i < rows; i++)
         UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = (Vector){0};
-    _Pragma("GCC unroll 2") for (int64_t k = 0; k < p->a.columns; k++) {
+    INNER_LOOP (int64_t k = 0; k < p->a.columns; k++) {
         UNROLLED (int v = 0; v < vectors; v++)
             factors[v] = rows > 1 ? ((Vector *)p->b.at)[k * VECTORS + v]
                                   : load(&REAL(p->b, k, v * LANES), v < vectors - 1 ? LANES : tail);
