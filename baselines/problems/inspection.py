@@ -48,15 +48,21 @@ def episode_length(problem: Problem, max_steps: int) -> float:
 
 
 def length_and_step_seconds(problem: Problem, max_steps: int) -> tuple[float, float]:
-    """An episode's mean length, and the time of a step in random play."""
-    started = time.perf_counter()
-    length = episode_length(problem, max_steps)
-    steps = EPISODES * length
-    if problem.horizon and not problem.cheap:  # Nothing has been played yet.
-        _random_episode(problem, 0, 1)  # It may compile.
+    """`episode_length`, and a step's time in the quickest of a few random episodes.
+
+    The others may include compiling.
+    """
+    if problem.horizon and problem.cheap:
+        return episode_length(problem, max_steps), 0.0
+    most_steps = _STEPS_COMPARED if problem.horizon else min(max_steps, _MOST_STEPS)
+    lengths = []
+    step_seconds = []
+    for episode in range(EPISODES):
         started = time.perf_counter()
-        steps = len(_random_episode(problem, 0, _STEPS_COMPARED)) - 1
-    return length, (time.perf_counter() - started) / steps
+        lengths.append(len(_random_episode(problem, episode, most_steps)) - 1)
+        step_seconds.append((time.perf_counter() - started) / lengths[-1])
+    length = episode_length(problem, max_steps) if problem.horizon else sum(lengths) / EPISODES
+    return length, min(step_seconds)
 
 
 def final_figures(problem: Problem, max_steps: int) -> list[str] | None:
