@@ -1,8 +1,10 @@
 """Configurators at equal numbers of runs, on ARLBench's tables of 12 RL tasks.
 
-Usage: python benchmarks/configuration/arlbench.py FOLDER [--cache FILE], where FOLDER holds
-curves.csv.gz (task, config, seed, r1 … r10) and configs.csv.gz, from github.com/automl/arlbench.
-Needs the `compare` extra.
+Usage: python benchmarks/configuration/arlbench.py FOLDER [--cache FILE], where FOLDER holds two
+tables from the branch `experiments` of github.com/automl/arlbench. Needs the `compare` extra.
+
+curves.csv.gz    task, config, seed, r1 … r10: the return after each tenth of a run
+configs.csv.gz   task, config, and a column for each parameter; empty where it is inactive
 
 A run looks up one configuration under one of ten recorded seeds. A configuration's true quality
 is its mean final return. Regret is 0 for a task's best one and 1 for its worst.

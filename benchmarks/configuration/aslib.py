@@ -1,7 +1,7 @@
 """`configure` choosing among the solvers of three SAT competitions, by their recorded runtimes.
 
 Usage: python benchmarks/configuration/aslib.py FOLDER, where FOLDER holds a CSV of instances ×
-solvers for each scenario, from github.com/coseal/aslib_data. A failure holds the cutoff.
+solvers for each scenario, as convert_aslib.py writes it.
 The gap is the chosen solver's total runtime over the best one's.
 """
 
