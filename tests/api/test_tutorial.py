@@ -58,7 +58,9 @@ def test_the_readme_s_commands_and_code_run(tmp_path, monkeypatch, in_process):
     commands = [line for line in lines("README.md") if line.startswith("candid ")]
     assert len(commands) == 3
     for line in commands:
-        run_small(line.replace("'solver ", "'sh -c \"echo 1\" ").replace("--seconds 36000", "--runs 4"))
+        run_small(
+            line.replace("'solver ", '\'sh -c "echo 1" ').replace("--seconds 36000", "--runs 4")
+        )
     for block in blocks("README.md", "python"):
         exec(block, {})
 
