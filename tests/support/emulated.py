@@ -11,6 +11,7 @@ import numpy as np
 from baselines.engines.compiled import program
 
 COMPILER, EMULATOR = "aarch64-linux-gnu-gcc", "qemu-aarch64"
+SOURCES = Path(__file__).parents[2] / "baselines/engines/compiled"  # A wheel has no headers.
 # It reads the sizes, the instructions with offsets for addresses, and the memory.
 SERVER = """
 #include <stdio.h>
@@ -38,7 +39,7 @@ def is_possible():
 def use_neon(patch, folder):
     """Gives the call that ends the emulator."""
     (folder / "server.c").write_text(SERVER)
-    flags = ["-O2", "-static", "-DNEON", "-I", Path(program.__file__).parent]
+    flags = ["-O2", "-static", "-DNEON", "-I", SOURCES]
     subprocess.run([COMPILER, *flags, "server.c", "-o", "server"], cwd=folder, check=True)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     server = subprocess.Popen([EMULATOR, folder / "server"], **pipes)
