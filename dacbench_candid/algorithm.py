@@ -94,7 +94,8 @@ class AlgorithmEnv(AbstractEnv):
         if isinstance(observation, dict):
             observation = self._in_order(observation)
         info = given[2] if len(given) == 3 else {}
-        return np.array(observation, float).ravel(), given[1], info
+        array = np.array(observation, float)
+        return array if array.ndim == 1 else array.ravel(), given[1], info
 
     def _in_order(self, observation: dict[str, Any]) -> list[Any]:
         names = list(observation)
@@ -112,12 +113,12 @@ class AlgorithmEnv(AbstractEnv):
     def step(self, action: Mapping[str, Any]) -> tuple[np.ndarray, float, bool, bool, dict]:
         if self._steps is None:
             raise RuntimeError("no episode is running; call reset first")
-        chosen = {
-            name: _choice(name, action[name], values)
-            if values
-            else _number(name, action[name], *self._bounds[name])
-            for name, values in self._choices.items()
-        }
+        chosen = {}
+        for name, values in self._choices.items():
+            if values:
+                chosen[name] = _choice(name, action[name], values)
+            else:
+                chosen[name] = _number(name, action[name], self._bounds[name])
         try:
             given = self._steps.send(chosen)
             terminated = False
@@ -150,10 +151,11 @@ def _choice(name: str, given: Any, values: Sequence[Any]) -> Any:
     )
 
 
-def _number(name: str, given: Any, low: float, high: float) -> float:
+def _number(name: str, given: Any, bounds: tuple[float, float]) -> float:
+    low, high = bounds
+    if type(given) is float and low <= given <= high:
+        return given
     number = float(given.item() if isinstance(given, np.ndarray) else given)
-    if low <= number <= high:
-        return number
     margin = 1e-6 * max(abs(low), abs(high))  # For one that has been through single precision.
     if not low - margin <= number <= high + margin:
         raise ValueError(f"the action for {name} is {number}; it must be from {low} to {high}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import re
 import shlex
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from ConfigSpace import ConfigurationSpace
 
 from dacbench_candid.algorithm import DeclaredBenchmark, benchmark
-from dacbench_candid.external.connection import Connection, ProgramError
+from dacbench_candid.external.connection import Connection, ProgramError, usual_step
 from dacbench_candid.processes import require_posix
 
 HEADER = Path(__file__).with_name("candid.h")
@@ -30,10 +31,11 @@ class _Runs:
     ) -> None:
         self._arguments = arguments
         self._reply = " ".join(f"{name.replace('%', '%%')}=%s" for name in names) + "\n"
-        self._names = names
+        self._values = operator.itemgetter(*names)
         self._timeout = timeout
         self._worst = worst
         self._keys: list[str] | None = None
+        self._usual = usual_step(())
 
     def episode(self, instance: Any, seed: int) -> Generator[Any, Mapping[str, Any], Any]:
         arguments = self._arguments(instance, seed)
@@ -41,7 +43,7 @@ class _Runs:
         is_done = False
         step = 0
         total = 0.0
-        seen = dict.fromkeys(self._keys or (), 0.0)
+        seen: dict[str, float] | list[float] = dict.fromkeys(self._keys or (), 0.0)
         try:
             is_done, numbers = connection.receive()
             if is_done and self._keys is None:
@@ -49,11 +51,15 @@ class _Runs:
             while not is_done:
                 reward = numbers.pop("reward")
                 seen = self._checked(numbers)
-                total += reward if step else 0.0
-                chosen = yield seen, reward
-                step += 1
-                values = tuple([chosen[name] for name in self._names])
-                connection.send((self._reply % values).encode())
+                while True:
+                    total += reward if step else 0.0
+                    chosen = yield seen, reward
+                    step += 1
+                    connection.send((self._reply % self._values(chosen)).encode())
+                    quick = connection.receive_quickly(self._usual)
+                    if quick is None:
+                        break
+                    reward, *seen = quick
                 is_done, numbers = connection.receive()
             reward = numbers.pop("reward")
             figures = numbers
@@ -76,6 +82,7 @@ class _Runs:
         keys = list(observation)
         if self._keys is None:
             self._keys = keys
+            self._usual = usual_step(keys)
         if keys != self._keys:
             raise ProgramError(f"its observations were {self._keys}, and are now {keys}")
         return observation
@@ -102,6 +109,8 @@ def program(
         raise ValueError(f"the timeout is {timeout}; it must be seconds, above 0")
     if worst is not None and not math.isfinite(worst):
         raise ValueError(f"the worst return is {worst}; it must be a finite number")
+    if not len(space):
+        raise ValueError("the space has no parameters")
     for name, parameter in space.items():
         for word in (name, *getattr(parameter, "choices", getattr(parameter, "sequence", ()))):
             if not re.fullmatch(r"\S+", str(word)) or "=" in name:

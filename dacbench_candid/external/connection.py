@@ -10,6 +10,7 @@ from __future__ import annotations
 import contextlib
 import math
 import os
+import re
 import select
 import time
 from collections import deque
@@ -21,11 +22,19 @@ MOST_BYTES_A_STEP = 64 * 2**20
 _LONGEST_LINE = 2**20
 _LINES_KEPT = 8
 _SECONDS_TO_END = 2.0
+_QUICK_MILLISECONDS = 20
 _PREFIXES = (b"candid step", b"candid done")
 
 
 class ProgramError(ValueError):
     """The program has crashed, hung, or broken the protocol."""
+
+
+def usual_step(observations: Sequence[str]) -> re.Pattern[bytes]:
+    """A step's line as candid.h prints it, with a group for each number."""
+    number = r"(-?\d+(?:\.\d+)?(?:e[-+]\d+)?)"
+    fields = "".join(f" {re.escape(key)}={number}" for key in ("reward", *observations))
+    return re.compile(f"\n?candid step{fields}\n".encode())
 
 
 class Connection:
@@ -50,6 +59,7 @@ class Connection:
         self._poll = select.poll()
         self._poll.register(self._out, select.POLLIN)
         self._poll.register(self._err, select.POLLIN)
+        self._only_output = [(self._out, select.POLLIN)]
 
     def last_lines(self) -> list[str]:
         text = b"\n".join([*self._other, self._buffer]).decode(errors="replace")
@@ -63,6 +73,19 @@ class Connection:
             raise ProgramError("it does not read its replies") from None
         except BrokenPipeError:  # What it has printed says why.
             pass
+
+    def receive_quickly(self, usual: re.Pattern[bytes]) -> list[float] | None:
+        """The numbers, if such a line comes soon and alone. All else is left for `receive`."""
+        if self._buffer or self._poll.poll(_QUICK_MILLISECONDS) != self._only_output:
+            return None
+        data = os.read(self._out, 65536)
+        if match := usual.fullmatch(data):
+            numbers = list(map(float, match.groups()))
+            if math.isfinite(sum(numbers)):
+                self._other.append(data)
+                return numbers
+        self._buffer = data
+        return None
 
     def receive(self) -> tuple[bool, dict[str, float]]:
         """Whether it is done, and the numbers of its next line by key."""

@@ -100,6 +100,7 @@ def shell(script, **options):
         ("cat /dev/zero", "floods"),
         ("echo candid step reward=0 b=1", r"were \['a'\], and are now \['b'\]"),
         ("echo candid step reward=nan a=1", "reward is nan"),
+        ("echo candid step reward=0 a=1e+999", "a is inf"),
         ("echo candid step reward=1,5 a=1", "not key=number"),
     ],
 )
@@ -110,6 +111,17 @@ def test_a_failure_names_its_instance_seed_and_step_or_gets_the_worst_return(scr
         evaluate(lambda _: {"x": 0.5}, shell(START + script), episodes=1)
     score = evaluate(lambda _: {"x": 0.5}, shell(START + script, worst=-7.0), episodes=1)
     assert (score.mean, score.info) == (-7, {"failed": 1})
+
+
+@pytest.mark.parametrize("echo", ["echo ", "echo noise >&2; echo chatter; echo "])
+def test_a_step_reads_the_same_among_other_output(echo):
+    lines = ["reward=-2.5 a=1e-07", "reward=3 a=-40", "reward=.5 a=+2."]
+    steps = "".join(f"{echo}candid step {line}; read reply; " for line in lines)
+    env = shell(f"{START}{steps}echo candid done reward=9")().get_environment()
+    env.reset(seed=0)
+    played = [env.step({"x": 0.5}) for _ in range(4)]
+    expected = [([1e-7], -2.5), ([-40], 3), ([2], 0.5), ([2], 9)]
+    assert [(seen.tolist(), reward) for seen, reward, *_ in played] == expected
 
 
 def test_no_child_outlives_its_episode(tmp_path):
