@@ -13,6 +13,7 @@ BOUND = 5.0
 """The functions are minimised in [-5, 5] in each coordinate."""
 MOST_PEAKS = 101
 SCHWEFEL_OPTIMUM = 4.2096874637
+ROTATABLE = (2, 3)
 _MOST_INSTANCES = 100_000
 
 
@@ -34,12 +35,16 @@ class BBOBInstance:
     function: int
     number: int
     """As COCO and ioh count a function's instances."""
+    rotated: bool = False
+    """Rotate f2 or f3 about its optimum, as MetaBox does. In COCO they are separable."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.function <= 24:
             raise ValueError(f"the function is {self.function}; BBOB has 1 to 24")
         if not 1 <= self.number <= _MOST_INSTANCES:
             raise ValueError(f"the number is {self.number}; it must be 1 to {_MOST_INSTANCES:,}")
+        if self.rotated and self.function not in ROTATABLE:
+            raise ValueError(f"the function is {self.function}; only 2 and 3 can be rotated")
 
     def errors(self, points: Any) -> np.ndarray:
         """The values at points [point, coordinate], less the optimal value."""
@@ -63,6 +68,8 @@ def landscape(instance: BBOBInstance, dimension: int) -> Landscape:
     function = instance.function
     seed = {4: 3, 18: 17}.get(function, function) + 10_000 * instance.number
     first, second = _matrices(function, seed, dimension)
+    if instance.rotated:
+        first = _rotation(dimension, seed + 10**6)
     peaks = np.zeros((2 * dimension + 1, MOST_PEAKS))
     if function in (21, 22):
         own = _peaks(function, seed, first)

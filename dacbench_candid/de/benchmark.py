@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace, Float
 
 from dacbench_candid.base.batched import Batch, BatchedEnv
 from dacbench_candid.bbob import BBOBBenchmark, BBOBInstance
+from dacbench_candid.bbob.instances import ROTATABLE
 from dacbench_candid.de import parameters
 
 
@@ -33,6 +35,13 @@ class DEBenchmark(BBOBBenchmark):
     env_class = DEEnv
     title = "Differential evolution on BBOB"
     defaults = {"dimension": 10, "budget": None}  # noqa: RUF012
+
+    def built_in_instances(self, test: bool) -> dict[str, list[BBOBInstance]]:
+        """With f2 and f3 rotated, as in MetaBox's protocol. Unlike CMA-ES, DE can tell."""
+        return {
+            name: [replace(each, rotated=each.function in ROTATABLE) for each in instances]
+            for name, instances in super().built_in_instances(test).items()
+        }
 
     def parameters(self) -> ConfigurationSpace:
         space = ConfigurationSpace(name="de")

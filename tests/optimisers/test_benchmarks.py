@@ -31,6 +31,27 @@ def test_each_function_is_ioh_s(function):
         np.testing.assert_allclose(found, expected, rtol=1e-8, atol=tolerance)
 
 
+@pytest.mark.parametrize("function", [2, 3])
+def test_de_trains_on_rotated_functions_where_coco_has_separable_ones(function):
+    def interaction(instance):
+        neither, first, second, both = instance.errors([[0, 0], [1, 0], [0, 1], [1, 1]])
+        return abs(neither - first - second + both)
+
+    instances = DEBenchmark().get_benchmark().instance_set.values()
+    rotated = next(each for each in instances if each.function == function)
+    assert interaction(BBOBInstance(function, rotated.number)) < 1e-6 < 1 < interaction(rotated)
+
+
+def test_an_instance_file_may_say_what_is_rotated(tmp_path):
+    path = tmp_path / "instances.csv"
+    path.write_text("id,function,number,rotated\n0,2,5,1\n1,2,5,\n")
+    env = DEBenchmark().get_benchmark(instance_set_path=str(path))
+    assert list(env.instance_set.values()) == [BBOBInstance(2, 5, True), BBOBInstance(2, 5)]
+    path.write_text("id,function,number,rotated\n0,4,5,1\n")
+    with pytest.raises(ValueError, match="only 2 and 3"):
+        DEBenchmark().get_benchmark(instance_set_path=str(path))
+
+
 @pytest.mark.parametrize("benchmark", [DEBenchmark, CMAStepBenchmark])
 def test_an_episode_is_the_same_alone_and_in_a_batch(benchmark):
     env = benchmark().get_benchmark(dimension=4)

@@ -91,15 +91,20 @@ def main(table: Path, figure: Path | None, repeats: int) -> None:
     rows = [[n, label, f"{s:.1f}", f"{g:.1f} ± {e:.1f}"] for n, label, s, g, e in points]
     print(markdown([["Method", "Setting", "CPU s", "Gap, %"], *rows]))
     print(f"The median configuration's gap is {100 * (np.median(totals) / totals.min() - 1):.0f}%.")
-    with drawing((6.4, 3.8), *([figure] if figure else [])) as canvas:
+    if figure:
+        draw(points, figure)
+
+
+def draw(points: list[tuple], figure: Path) -> None:
+    with drawing((6.4, 3.8), figure) as canvas:
         axes = canvas.subplots()
-        for name in methods:
+        for name in dict.fromkeys(point[0] for point in points):
             _, _, x, y, error = zip(*(p for p in points if p[0] == name), strict=True)
-            style = "" if "AC-Band" in name else "-"
-            marker = "s" if "CAR" in name else "o"
-            axes.errorbar(x, y, error, marker=marker, ms=4, lw=1.2, ls=style, label=name)
+            style = "" if "AC-Band" in name else "--" if name in ("COUP", "Random search") else "-"
+            marker = "s" if "CAR" in name else "^" if "AC-Band" in name else "o"
+            axes.errorbar(x, y, error, marker=marker, ms=5, lw=1.2, ls=style, label=name)
         axes.set(xscale="log", xlabel="CPU seconds", ylabel="gap to the best configuration, %")
-        axes.set_ylim(bottom=0)
+        axes.set_ylim(bottom=-2)
         axes.legend()
 
 
