@@ -1,28 +1,60 @@
 """The table of docs/static.md. Usage: python benchmarks/dynamic_vs_static.py [DIR]"""
 
+import itertools
 import sys
 
+import numpy as np
+
+from baselines.problems.problem import Problem
 from baselines.report import comparisons
 from baselines.report.markup import markdown
+from baselines.report.results import Series
 from baselines.report.sources import read_results
 from baselines.report.tables import number
 
-METHODS = ("random", "static", "IQL", "SAQL")
+METHODS = ("random", "static", "schedule", "linear", "PPO", "SAQL")
+MARKS = {"beats static": "{} ↑", "worse than static": "{} ↓"}
+
+
+def exact_constant(static: Series) -> float | None:
+    """The test return of the best constant action, where that can be computed."""
+    if static.settings.benchmark.name not in ("piecewise-linear", "sigmoid"):
+        return static.references[static.splits[0]].get("best static")
+    with Problem.of(static.settings) as problem:
+
+        def mean_return(action: tuple[int, ...], split: str) -> float:
+            returns, _ = problem.dynamics.play(
+                problem.features(split), lambda seen, _: np.tile(action, (len(seen), 1)), None
+            )
+            return returns.mean()
+
+        actions = itertools.product(*map(range, problem.dynamics.n_actions))
+        return mean_return(max(actions, key=lambda action: mean_return(action, "train")), "test")
 
 
 def table(source: str = "dynamic-vs-static") -> str:
     results = read_results([source])
     verdicts = comparisons.versus_static(results).set_index(["benchmark", "learner"])
     groups = results.by_benchmark()
-    rows = [["Benchmark", "Steps", *METHODS, "SAQL − static [95% CI]", "SAQL", "IQL"]]
+    rows = [["Benchmark", "Steps", "Exact constant", *METHODS, "linear − static [95% CI]"]]
     for panel in results.figures["dynamic-vs-static"]["panels"]:
         name = panel["benchmark"]
         series = {each.label: each for each in groups[name]}
-        means = [number(series[m].finals(series[m].splits[0]).mean()) for m in METHODS]
-        saql, iql = (verdicts.loc[name, learner] for learner in ("SAQL", "IQL"))
-        difference = f"{number(saql.difference)} [{number(saql.low)}, {number(saql.high)}]"
-        steps = f"{series['SAQL'].settings.steps:,}"
-        rows.append([name, steps, *means, difference, saql.verdict, iql.verdict])
+        exact = exact_constant(series["static"])
+        cells = dict.fromkeys(METHODS, "")
+        for label, own in series.items():
+            mark = MARKS.get(verdicts.verdict.get((name, label)), "{}")
+            cells[label] = mark.format(number(own.finals(own.splits[0]).mean()))
+        linear = verdicts.loc[name, "linear"]
+        rows.append(
+            [
+                name,
+                f"{series['linear'].settings.steps:,}",
+                "" if exact is None else number(exact),
+                *cells.values(),
+                f"{number(linear.difference)} [{number(linear.low)}, {number(linear.high)}]",
+            ]
+        )
     return markdown(rows)
 
 
