@@ -34,14 +34,19 @@ def finished(out):
     return len(list(Path(out).rglob("result.json")))
 
 
+def has_begun(out):
+    return any(Path(out).rglob("seed-*/.lock"))
+
+
 def job_array():
     Path("array.sh").write_text(recipe("#SBATCH"))
     subprocess.run(["sbatch", "array.sh"], check=True)
-    wait_for(lambda: finished("paper") and jobs("--states=RUNNING"))
+    wait_for(lambda: has_begun("paper"))
     victim = jobs("--states=RUNNING")[-1]
     subprocess.run(["scancel", victim], check=True)
     wait_for(lambda: not jobs())
     before = finished("paper")
+    assert before < sum(SEEDS.values()), "the job was cancelled too late"
     subprocess.run(["sbatch", f"--array={victim.partition('_')[2]}", "array.sh"], check=True)
     wait_for(lambda: not jobs())
     assert finished("paper") == sum(SEEDS.values())
@@ -52,7 +57,7 @@ def job_array():
 
 def dask_cluster():
     with subprocess.Popen([sys.executable, "-c", recipe("SLURMCluster")]) as command:
-        wait_for(lambda: list(Path("out").rglob("seed-*/.lock")) or command.poll() is not None)
+        wait_for(lambda: has_begun("out") or command.poll() is not None)
         subprocess.run(["scancel", jobs("--states=RUNNING")[0]], check=True)
     assert command.returncode == 0 and finished("out/paper") == SEEDS["figure2"]
     print("Dask made every run, although a job of its workers was cancelled.", flush=True)
