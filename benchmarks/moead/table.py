@@ -7,6 +7,7 @@ import numpy as np
 from baselines.report.instances import by_instance
 from baselines.report.markup import markdown
 from baselines.report.sources import read_results
+from baselines.report.statistics import mean_interval
 
 PROBLEMS = ["DTLZ2", "WFG4", "WFG6", "DTLZ4", "WFG5", "WFG7", "WFG8", "WFG9"]
 # Table 1 of Lu et al. (NeurIPS 2025, arXiv 2510.23535): means of 10 runs.
@@ -19,8 +20,28 @@ PUBLISHED = {
 }
 
 
+def means_by_seed(series):
+    """Of the lowest IGD × 100, over the problems."""
+    means = {}
+    for seed, run in series.episodes.items():
+        problems = [igds for split in run.values() for igds in split["best_igd"].values()]
+        means[seed] = 100 * np.mean([np.mean(igds) for igds in problems])
+    return means
+
+
+def paired_difference(series, constant):
+    own = means_by_seed(series)
+    others = means_by_seed(constant)
+    if series is constant or own.keys() != others.keys():
+        return ""
+    differences = np.array([own[seed] - others[seed] for seed in own])
+    low, high = mean_interval(differences)
+    return f"{differences.mean():.2f} [{low:.2f}, {high:.2f}]"
+
+
 def rows(results):
-    table = [["IGD × 100", *PROBLEMS, "Mean", "By seed", "Medians", "Last"]]
+    table = [["IGD × 100", *PROBLEMS, "Mean", "− best static [95% CI]", "Medians", "Last"]]
+    (constant,) = (s for s in results.series.values() if s.label == "best static")
     for name, values in PUBLISHED.items():
         cells = [f"{value:.2f}" for value in (*values, np.mean(values))]
         table.append([f"Published: {name}", *cells, "", "", ""])
@@ -30,19 +51,12 @@ def rows(results):
             own = found[(found.benchmark == benchmark) & (found.learner == series.label)]
             own = own.set_index(["figure", "instance"])[["mean", "median"]] * 100
             lowest, options = own.loc["best_igd"].loc[PROBLEMS], series.settings.benchmark.options
-            seeds = [
-                100
-                * np.mean(
-                    [np.mean(v) for split in run.values() for v in split["best_igd"].values()]
-                )
-                for run in series.episodes.values()
-            ]
             kinds = ["held"] * ("state" in options) + ["wide"] * ("actions" in options)
             table.append(
                 [
                     ", ".join([series.label, *kinds]),
                     *(f"{value:.2f}" for value in (*lowest["mean"], lowest["mean"].mean())),
-                    " ".join(f"{value:.2f}" for value in seeds),
+                    paired_difference(series, constant),
                     f"{lowest['median'].mean():.2f}",
                     f"{own.loc['igd']['mean'].mean():.2f}",
                 ]
