@@ -14,8 +14,8 @@ SEEDS = range(100, 110)
 # Holding a constant action changes nothing, but spares the state's statistics.
 BENCHMARK = {"name": "moead", "options": {"hold": 10, "reward": "log"}}
 REFERENCES = {
-    "MOEA/D": (reference("MOEA/D"), SEEDS[:1]),
-    "classical": (reference("classical"), SEEDS),
+    "MOEA/D": (reference("MOEA/D"), range(1)),
+    "classical": (reference("classical"), range(3)),
     "best static": (reference("best static"), SEEDS),
 }
 """By label: the setting, and its seeds."""
