@@ -153,9 +153,9 @@ def _choice(name: str, given: Any, values: Sequence[Any]) -> Any:
 
 def _number(name: str, given: Any, bounds: tuple[float, float]) -> float:
     low, high = bounds
-    if type(given) is float and low <= given <= high:
-        return given
     number = float(given.item() if isinstance(given, np.ndarray) else given)
+    if low <= number <= high:
+        return number
     margin = 1e-6 * max(abs(low), abs(high))  # For one that has been through single precision.
     if not low - margin <= number <= high + margin:
         raise ValueError(f"the action for {name} is {number}; it must be from {low} to {high}")

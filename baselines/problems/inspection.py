@@ -39,30 +39,30 @@ def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
     return trace
 
 
-def episode_length(problem: Problem, max_steps: int) -> float:
-    """The horizon, or else the mean length of a few random episodes of at most 2,000 steps."""
-    if problem.horizon:
-        return min(problem.horizon, max_steps)
-    traces = (_random_episode(problem, e, min(max_steps, _MOST_STEPS)) for e in range(EPISODES))
-    return sum(len(trace) - 1 for trace in traces) / EPISODES
-
-
-def length_and_step_seconds(problem: Problem, max_steps: int) -> tuple[float, float]:
-    """`episode_length`, and a step's time in the quickest of a few random episodes.
-
-    The others may include compiling.
-    """
-    if problem.horizon and problem.cheap:
-        return episode_length(problem, max_steps), 0.0
-    most_steps = _STEPS_COMPARED if problem.horizon else min(max_steps, _MOST_STEPS)
+def _length_and_quickest_step(problem: Problem, most_steps: int) -> tuple[float, float]:
+    """Of a few random episodes. The slower ones may include compiling."""
     lengths = []
     step_seconds = []
     for episode in range(EPISODES):
         started = time.perf_counter()
         lengths.append(len(_random_episode(problem, episode, most_steps)) - 1)
         step_seconds.append((time.perf_counter() - started) / lengths[-1])
-    length = episode_length(problem, max_steps) if problem.horizon else sum(lengths) / EPISODES
-    return length, min(step_seconds)
+    return sum(lengths) / EPISODES, min(step_seconds)
+
+
+def episode_length(problem: Problem, max_steps: int) -> float:
+    """The horizon, or else the mean length of a few random episodes of at most 2,000 steps."""
+    if problem.horizon:
+        return min(problem.horizon, max_steps)
+    return length_and_step_seconds(problem, max_steps)[0]
+
+
+def length_and_step_seconds(problem: Problem, max_steps: int) -> tuple[float, float]:
+    """`episode_length`, and the time of a step in random play."""
+    if not problem.horizon:
+        return _length_and_quickest_step(problem, min(max_steps, _MOST_STEPS))
+    seconds = 0.0 if problem.cheap else _length_and_quickest_step(problem, _STEPS_COMPARED)[1]
+    return episode_length(problem, max_steps), seconds
 
 
 def final_figures(problem: Problem, max_steps: int) -> list[str] | None:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import arff
 import pandas as pd
-import yaml
 from aslib import SCENARIOS
+from ruamel.yaml import YAML
 
 
 def runtimes(scenario: Path) -> pd.DataFrame:
     """Instances × solvers, as means over repetitions. A failure holds the cutoff."""
-    description = yaml.safe_load((scenario / "description.txt").read_text(encoding="utf-8"))
+    description = YAML(typ="safe").load(scenario / "description.txt")
     cutoff = description["algorithm_cutoff_time"]
     content = arff.loads((scenario / "algorithm_runs.arff").read_text(encoding="utf-8"))
     runs = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
