@@ -11,7 +11,7 @@ os.environ["PYTHONWARNINGS"] = "ignore::UserWarning"  # DACBench lists its absen
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = ["targets", "rivals", "cartpole", "ga", "moead", "workers", "scaling"]
+    parts = ["targets", "rivals", "messages", "cartpole", "ga", "moead", "workers", "scaling"]
     parser.add_argument("--only", nargs="*", choices=parts, default=parts)
     parser.add_argument(
         "--rejax", default=sys.executable, help="a Python that has rejax and gymnax"
@@ -28,6 +28,7 @@ if __name__ == "__main__":
     print("Our compiled kernels:", "in use" if program.available() else "not available", "\n")
     for name, part in {
         "targets": lambda: paper_loop.targets("rivals" in flags.only),
+        "messages": paper_loop.messages,
         "cartpole": lambda: many_envs.cartpole(flags.rejax),
         "ga": many_envs.genetic_algorithm,
         "moead": moead.steps,

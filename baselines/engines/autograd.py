@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from baselines.engines.base import Engine, check_target, learning_rate, shortfall
+from baselines.engines.optimisers import OPTIMISERS
 from baselines.engines.priorities import Priorities
 from baselines.engines.replay import Replay
 from baselines.layout import MISSING_ACTION
@@ -31,12 +32,6 @@ from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.settings.own_settings import own_values
 
-_OPTIMISERS: dict[str, Any] = {
-    "adam": lambda parameters, lr: torch.optim.Adam(parameters, lr, fused=True),
-    "rmsprop": torch.optim.RMSprop,
-    "sgd": torch.optim.SGD,
-}
-
 
 class AutogradEngine(Engine):
     """One seed. In shapes, a *group* is a minibatch: one for each head, or one for all."""
@@ -53,7 +48,7 @@ class AutogradEngine(Engine):
         self._modules = list(self.online.modules())
         self._has_own_train = any(type(m).train is not nn.Module.train for m in self._modules)
         self._parameters = {k: p for k, p in self.online.named_parameters() if p.requires_grad}
-        self.optimiser = _OPTIMISERS[settings.optimiser](self._parameters.values(), settings.lr)
+        self.optimiser = OPTIMISERS[settings.optimiser](self._parameters)
         self._priorities = (
             Priorities(settings, self.groups) if settings.prioritised_replay else None
         )
@@ -77,6 +72,11 @@ class AutogradEngine(Engine):
         else:
             heads = range(len(state))
             values = torch.stack([head_values(network, m, state[m], choices[m]) for m in heads])
+        return self._padded(values)
+
+    def _padded(self, values: Tensor) -> Tensor:
+        if len(set(self.layout.outputs)) == 1:
+            return values
         return values.masked_fill(self._padding, MISSING_ACTION)
 
     @torch.no_grad()
@@ -104,7 +104,6 @@ class AutogradEngine(Engine):
             losses = nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none")
         else:
             losses = error**2
-        self.optimiser.zero_grad()
         (losses * self._tensor(weights)).mean(-1).sum().backward()
         if settings.max_grad_norm:
             nn.utils.clip_grad_norm_(self._parameters.values(), settings.max_grad_norm)
@@ -122,7 +121,7 @@ class AutogradEngine(Engine):
         choices = records[..., replay.actions].long()
         reward = records[..., Replay.RETURN] + records[..., Replay.SPAN] * scale.reward_shift.item()
         with torch.no_grad():
-            ahead = self._look_ahead(state, choices, next_state, self._next_choices(records))
+            ahead = self._look_ahead(state, choices, next_state, records)
             batch = Batch(
                 reward=reward[None] * scale.reward_gain.item(),
                 discount=records[None, ..., Replay.DISCOUNT],
@@ -162,7 +161,7 @@ class AutogradEngine(Engine):
         return nn.functional.pad(earlier.long(), (0, self.layout.n_heads - self.layout.n_prefix))
 
     def _look_ahead(
-        self, state: Tensor, choices: Tensor, next_state: Tensor, next_choices: Tensor
+        self, state: Tensor, choices: Tensor, next_state: Tensor, records: Tensor
     ) -> list[Tensor]:
         """The online and the target network's values where the learner's `lookahead` says."""
         both = (self.online, self.target)
@@ -172,20 +171,20 @@ class AutogradEngine(Engine):
             def turned(now: Tensor, then: Tensor) -> Tensor:
                 return torch.cat([then[-1:], now.expand(n, -1, -1)[:-1]])
 
-            inputs = turned(state, next_state), turned(choices, next_choices)
+            inputs = turned(state, next_state), turned(choices, self._next_choices(records))
             return [self._table(networks, *inputs).roll(-1, dims=0) for networks in both]
         heads = 1 if self.learner.lookahead == "first-head" else n
         if self.gamma == 0:  # The values of s′ count for nothing.
             return [state.new_zeros((heads, state.shape[1], 1))] * 2
+        next_choices = self._next_choices(records)
         return [self._table(networks, next_state, next_choices)[:heads] for networks in both]
 
     @torch.no_grad()
     def _step(self, lr: float) -> None:
         settings = self.settings
-        self.optimiser.param_groups[0]["lr"] = lr
         for parameter in self._parameters.values() if settings.weight_decay else ():
             parameter.mul_(1 - lr * settings.weight_decay)
-        self.optimiser.step()
+        self.optimiser.step(lr)
         for layer in self._sparse:  # A group lasso: each input's weights shrink together.
             norms = layer.weight.norm(dim=0).clamp_min(1e-30)
             layer.weight.mul_((1 - lr * settings.input_sparsity / norms).clamp_min(0))
@@ -222,14 +221,13 @@ class AutogradEngine(Engine):
 
     def diverged(self) -> list[bool]:
         # Overflow shows in the optimiser's moments even while the weights are still finite.
-        moments = (value for state in self.optimiser.state.values() for value in state.values())
+        moments = self.optimiser.state.values()
         return [not all(t.isfinite().all() for t in (*self._parameters.values(), *moments))]
 
     def _export_networks(self, index: int) -> dict[str, np.ndarray]:
         arrays = _arrays(self.online, "online.") | _arrays(self.target, "target.")
-        for name, parameter in self._parameters.items():
-            for key, value in self.optimiser.state.get(parameter, {}).items():
-                arrays[f"optimiser.{key}.{name}"] = np.atleast_1d(value.cpu().numpy())
+        for (kind, name), value in self.optimiser.state.items():
+            arrays[f"optimiser.{kind}.{name}"] = np.atleast_1d(value.cpu().numpy())
         return arrays | (self._priorities.export() if self._priorities else {})
 
     def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
@@ -241,16 +239,10 @@ class AutogradEngine(Engine):
                 f"the checkpoint is of another network ({error}); after editing a learner, use "
                 "a new folder"
             ) from None
-        places = {n: i for i, n in enumerate(self._parameters)}
-        saved = self.optimiser.state_dict()
-        for key, array in arrays.items():
-            if key.startswith("optimiser."):
-                _, kind, name = key.split(".", 2)
-                shape = () if kind == "step" else self._parameters[name].shape
-                saved["state"].setdefault(places[name], {})[kind] = (
-                    torch.tensor(array).reshape(shape).contiguous()
-                )
-        self.optimiser.load_state_dict(saved)
+        for (kind, name), value in self.optimiser.state.items():
+            # Earlier releases saved nothing for a parameter that had had no step.
+            saved = arrays.get(f"optimiser.{kind}.{name}", np.zeros(value.shape))
+            value.copy_(torch.tensor(saved).reshape(value.shape))
         if self._priorities:
             self._priorities.restore(arrays["priorities"], arrays["priorities.state"])
 

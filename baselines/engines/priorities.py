@@ -18,11 +18,14 @@ class Priorities:
         self._settings = settings
         self._side = math.isqrt(settings.replay_size - 1) + 1
         self._values = np.zeros((groups, self._side**2))
-        self._blocks = self._values.reshape(groups, self._side, self._side)
         self._sums = np.zeros((groups, self._side))
         self._groups = np.arange(groups)[:, None]
         self._highest = 1.0
         self._known = 0
+
+    @property
+    def _blocks(self) -> np.ndarray:
+        return self._values.reshape(-1, self._side, self._side)
 
     def sample(self, draws: np.ndarray, count: int, progress: float) -> tuple[np.ndarray, ...]:
         """Rows and their weights [group, batch], when `count` records have been stored in all."""

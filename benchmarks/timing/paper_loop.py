@@ -82,6 +82,23 @@ def two_workers(pairs: int = 5) -> None:
     print(f"Two workers: {np.median(ratios):.2f} × one ({spread})\n", flush=True)
 
 
+def messages(pairs: int = 3) -> None:
+    """`saql-messages` over SAQL, each with its tuned preset. They alternate, so drift cancels."""
+    from baselines import train
+
+    def seconds(learner: str, dim: int, episodes: int = 2000) -> float:
+        started = time.process_time()
+        settings = {"preset": "tuned", "episodes": episodes, "eval_every": 1000}
+        train(learner, {"dim": dim}, seeds=1, workers=1, **settings)
+        return time.process_time() - started
+
+    for learner in ("saql", "saql-messages"):
+        seconds(learner, 5, 300)  # Imports and oracles.
+    for dim in (5, 10, 20):
+        ratios = [seconds("saql-messages", dim) / seconds("saql", dim) for _ in range(pairs)]
+        print(f"saql-messages at {dim}D: {np.median(ratios):.2f} × SAQL's time", flush=True)
+
+
 def help_seconds() -> float:
     times = []
     for _ in range(5):

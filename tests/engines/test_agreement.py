@@ -9,6 +9,8 @@ from engine_play import EXTRAS, FEATURES, build, play
 from torch.nn.functional import mse_loss
 
 from baselines.engines import AutogradEngine, StackedEngine, kernels
+from baselines.engines.messages import MessageEngine
+from baselines.engines.optimisers import OPTIMISERS
 from baselines.layout import Layout
 from baselines.learners import DDQN, LEARNERS, MLPHeads, Shape, get_learner
 from baselines.settings.config import Hyperparameters
@@ -44,6 +46,49 @@ def check_agreement(name, n_actions, **changes):
 )
 def test_the_engines_agree_in_float64(name, n_actions, changes):
     check_agreement(name, n_actions, **changes)
+
+
+@pytest.mark.parametrize(
+    ("n_actions", "changes"),
+    [
+        ((4, 2, 5), {}),
+        ((3, 3), {"gamma": 0, "depth": 1}),
+        ((3,), {}),
+        ((4, 2, 5), {**EXTRAS, "max_grad_norm": 0.5, "prioritised_replay": 0.6}),
+    ],
+    ids=["paper", "myopic", "one-head", "extras"],
+)
+def test_the_written_out_messages_agree_with_autograd(n_actions, changes):
+    written, plain = (
+        build(engine, "saql-messages", n_actions, [3], **changes)
+        for engine in (MessageEngine, AutogradEngine)
+    )
+    before = copy.deepcopy(plain.export(0))
+    assert (play(written, range(15)) == play(plain, range(15))).all()
+    written = copy.deepcopy(written)
+    assert (play(written, range(15, 25)) == play(plain, range(15, 25))).all()
+    assert_same(written.export(0), plain.export(0))
+    key = "online.network.hidden"
+    assert np.abs(written.export(0)[key] - before[key]).max() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("name", "reference"),
+    [("adam", torch.optim.Adam), ("rmsprop", torch.optim.RMSprop), ("sgd", torch.optim.SGD)],
+)
+def test_the_optimisers_are_torch_s(name, reference):
+    ours, theirs = ({k: torch.ones(5, requires_grad=True) for k in "ab"} for _ in range(2))
+    optimiser = OPTIMISERS[name](ours)
+    torch_s = reference(theirs.values(), lr=0.1)
+    for step, used in enumerate("aabab"):
+        for parameters in (ours, theirs):
+            (parameters[used] * torch.arange(5.0) - step).square().sum().backward()
+        with torch.no_grad():
+            optimiser.step(0.1)
+        torch_s.step()
+        torch_s.zero_grad()
+    torch.testing.assert_close(ours, theirs)
+    assert (ours["b"] != 1).any()
 
 
 class Conservative(DDQN):
@@ -113,8 +158,10 @@ def test_the_action_gap_widens_a_bandit_s_gap_and_keeps_the_best_value(gap, valu
 @pytest.mark.parametrize("engine", [StackedEngine, AutogradEngine])
 def test_an_update_keeps_its_tensors_on_the_device(engine, name, monkeypatch):
     """The meta device holds no numbers, but like a GPU it refuses to mix with the CPU."""
-    adam = torch.optim.Adam
-    monkeypatch.setattr(torch.optim, "Adam", lambda parameters, lr, fused: adam(parameters, lr))
+    moved = []
+    monkeypatch.setattr(
+        OPTIMISERS["adam"], "_move", lambda _, weights, own, *rest: moved.extend(own)
+    )
     learner = get_learner(name)
     settings = Hyperparameters(lr=1, batch_size=4, gamma=1, start_e=0, target_update_freq=1, tau=1)
     layout = Layout(learner.heads, FEATURES, (11, 10, 11), (0, 1, 2), settings.hidden, (1,))
@@ -123,7 +170,9 @@ def test_an_update_keeps_its_tensors_on_the_device(engine, name, monkeypatch):
     if engine is StackedEngine:
         assert built.networks.gradient.flat.is_meta
     else:
-        assert all(parameter.grad.is_meta for parameter in built.online.parameters())
+        assert [gradient.is_meta for gradient in moved] == [True] * len(
+            [*built.online.parameters()]
+        )
 
 
 def test_each_head_starts_with_its_true_fan_in():

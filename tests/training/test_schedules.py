@@ -6,6 +6,7 @@ from helpers import TINY, untimed
 from toy_envs import Ends, Faulty
 
 from baselines import make_settings, memory
+from baselines.engines.optimisers import SGD
 from baselines.methods.q.loop import Trainer
 from baselines.problems import envs
 from baselines.problems.problem import Problem
@@ -21,11 +22,14 @@ def trained(settings, seeds=(0,), problem=None):
 
 
 @pytest.mark.parametrize(("schedule", "last"), [("constant", 0.01), ("linear", 0.0001)])
-def test_the_learning_rate_follows_its_schedule(schedule, last):
+def test_the_learning_rate_follows_its_schedule(schedule, last, monkeypatch):
+    rates = []
+    monkeypatch.setattr(SGD, "step", lambda _, lr: rates.append(lr))
     settings = make_settings(
         "iql", episodes=10, lr=0.01, lr_schedule=schedule, engine="autograd", **TINY
     )
-    assert trained(settings).engine.optimiser.param_groups[0]["lr"] == pytest.approx(last)
+    trained(settings)
+    assert rates[-1] == pytest.approx(last)
 
 
 def test_the_automatic_shift_is_a_fifth_of_the_median_warm_up_reward():

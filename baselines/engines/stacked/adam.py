@@ -12,11 +12,9 @@ from torch import Tensor
 
 from baselines.engines.compiled.program import Operation, Program, takes
 from baselines.engines.kernels import Kernel, fused, run
+from baselines.engines.optimisers import ADAM_BETAS, EPSILON, adam_step
 from baselines.engines.stacked.networks import Networks, Weights
 from baselines.engines.stacked.passes import DensePass, WidePass
-
-_BETAS = (0.9, 0.999)
-_EPSILON = 1e-8
 
 
 def _buffers(networks: Networks) -> tuple[Weights, ...]:
@@ -24,8 +22,6 @@ def _buffers(networks: Networks) -> tuple[Weights, ...]:
 
 
 class TorchAdam:
-    """The kernel behind torch.optim.Adam(fused=True), whose Python costs more than the step."""
-
     def __init__(self, networks: Networks, weight_decay: float) -> None:
         self._lists = [[buffer.flat] for buffer in _buffers(networks)]
         self._count = torch.zeros((), device=networks.online.flat.device)
@@ -40,24 +36,13 @@ class TorchAdam:
         weights, gradient, first, second = self._lists
         if self._weight_decay:
             weights[0].mul_(1 - self._lr * self._weight_decay)
-        torch._fused_adam_(
-            *(weights, gradient, first, second),
-            [],
-            [self._count],
-            lr=self._lr,
-            beta1=_BETAS[0],
-            beta2=_BETAS[1],
-            weight_decay=0.0,
-            eps=_EPSILON,
-            amsgrad=False,
-            maximize=False,
-        )
+        adam_step(weights, gradient, first, second, [self._count], self._lr)
         self._weights.changed()
 
 
 class CompiledAdam:
     def __init__(self, networks: Networks, weight_decay: float) -> None:
-        self._rates = np.array([1 - _BETAS[0], 1 - _BETAS[1], 0, 0, 1], np.float32)
+        self._rates = np.array([1 - ADAM_BETAS[0], 1 - ADAM_BETAS[1], 0, 0, 1], np.float32)
         self._weight_decay = weight_decay
         self._networks = networks
         layers = zip(*(buffer.layers for buffer in _buffers(networks)), strict=True)
@@ -76,9 +61,9 @@ class CompiledAdam:
         return Program.of(Operation.ADAM, *views, rates, only)
 
     def schedule(self, lr: float, number: int) -> None:
-        root = math.sqrt(1 - _BETAS[1] ** number)
-        size = lr * root / (1 - _BETAS[0] ** number)
-        self._rates[2:] = size, _EPSILON * root, 1 - lr * self._weight_decay
+        root = math.sqrt(1 - ADAM_BETAS[1] ** number)
+        size = lr * root / (1 - ADAM_BETAS[0] ** number)
+        self._rates[2:] = size, EPSILON * root, 1 - lr * self._weight_decay
 
     def __call__(self) -> None:
         run(self._kernels)

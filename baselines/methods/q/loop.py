@@ -50,7 +50,7 @@ class Trainer(Training):
             order = order or estimate_importance(problem, interactions=False).order
         layout = sizing.make_layout(learner, problem, settings, tuple(order or ()))
         sizing.check_memory(layout, settings, device)
-        engine = choose_engine(learner, layout, settings)
+        engine = choose_engine(learner, layout, settings, device)
         if len(seeds) > 1 and not (engine.stacks_seeds and sizing.can_stack(problem, settings)):
             raise ValueError("the seeds of this run cannot step together; train them one by one")
         hyper = automatic.with_gamma(problem, settings)

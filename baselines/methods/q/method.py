@@ -111,7 +111,7 @@ class QLearning(Method):
         rule = get_learner(self.learner, settings.learner_settings)
         layout = sizing.make_layout(rule, problem, settings)
         sizing.check_memory(layout, settings, survey.device, survey.here)
-        engine = choose_engine(rule, layout, settings)
+        engine = choose_engine(rule, layout, settings, survey.device)
         envs_class(problem, settings)
         steps = settings.steps or settings.budget * survey.episode_length
         if hyper.hide_previous_action and not layout.hidden_features:
