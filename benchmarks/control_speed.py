@@ -1,6 +1,7 @@
 """The speed of policy search, of the pipe, of exports and of `minimise`, for docs/performance.md.
 
 Usage: python benchmarks/control_speed.py [NAME...]. Needs a C compiler. Run it on an idle machine.
+`slurm_workers` runs only if named, and needs a Slurm, such as that of tests/slurm/cluster.sh.
 """
 
 import os
@@ -112,13 +113,25 @@ def exported() -> str:
     return f"{nanoseconds} ns a call, for 9 observations and 7 parameters"
 
 
-def workers(scheduler: str | None = None) -> str:
+def workers(scheduler: str | None = None, lengths: tuple[int, int] = (160, 960)) -> str:
     """Two lengths of run, so that start-up cancels."""
     Path("space.pcs").write_text("x real [0, 1] [0.5]\n")
     source = {"command": f"{compiled(PROGRAM)} 5 300000", "space": "space.pcs"}
     how = {"workers": 16, "scheduler": scheduler}
-    short, long = (timed_training(source, episodes, **how) for episodes in (160, 960))
-    return f"16 workers are {0.3 * 800 / (long - short):.1f} times as fast as one can be"
+    short, long = (timed_training(source, n, out=f"out-{n}", **how) for n in lengths)
+    asleep = 0.3 * (lengths[1] - lengths[0])
+    return f"16 workers are {asleep / (long - short):.1f} times as fast as one can be"
+
+
+def slurm_workers() -> str:
+    from dask_jobqueue import SLURMCluster
+
+    job = {"cores": 4, "processes": 4, "job_cpu": 1, "memory": "3GB"}
+    with SLURMCluster(**job, scheduler_options={"host": "127.0.0.1"}) as cluster:
+        cluster.scale(jobs=4)
+        cluster.wait_for_workers(16)
+        workers(cluster.scheduler_address, (64, 96))  # They outlive a run, and keep its imports.
+        return workers(cluster.scheduler_address)
 
 
 def batched() -> str:
@@ -176,7 +189,7 @@ def optimiser() -> str:
 def in_a_new_folder(name: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        return MEASURES[name]()
+        return {**MEASURES, "slurm_workers": slurm_workers}[name]()
 
 
 MEASURES = {

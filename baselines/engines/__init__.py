@@ -5,7 +5,7 @@ from __future__ import annotations
 from baselines.engines.autograd import AutogradEngine
 from baselines.engines.base import Engine
 from baselines.engines.messages import MessageEngine
-from baselines.engines.stacked.engine import StackedEngine
+from baselines.engines.stacked.engine import StackedEngine, unsupported_settings
 from baselines.layout import Layout
 from baselines.learners import Learner
 from baselines.learners.networks import (
@@ -15,7 +15,7 @@ from baselines.learners.networks import (
     input_layers,
     is_standard,
 )
-from baselines.settings.config import RunSettings
+from baselines.settings.config import Hyperparameters, RunSettings
 
 __all__ = ["AutogradEngine", "Engine", "StackedEngine", "choose_engine"]
 
@@ -25,15 +25,21 @@ def choose_engine(
 ) -> type[Engine]:
     """The stacked engine if it can run this, else the other. Refuses a faulty network."""
     hyper = settings.hyperparameters
+    lacking = _lacking_in_stacked(learner, layout, hyper)
+    if lacking and settings.engine == "stacked":
+        raise ValueError(f"the stacked engine cannot run {', '.join(lacking)}; set engine = auto")
+    if settings.engine == "auto" and MessageEngine.runs(learner, hyper, device):
+        return MessageEngine
+    return AutogradEngine if lacking or settings.engine == "autograd" else StackedEngine
+
+
+def _lacking_in_stacked(learner: Learner, layout: Layout, hyper: Hyperparameters) -> list[str]:
+    if type(learner).network is Learner.network:  # Building it would be most of a large plan.
+        return unsupported_settings(hyper)
     shape = Shape.of(layout, hyper.activation, hyper.layer_norm)
     network = build_network(learner, shape)
     if not is_standard(network, shape):
         check_network(network, shape, type(learner).__name__)
         if hyper.input_sparsity:
             input_layers(network, shape)
-    lacking = StackedEngine.lacks(network, shape, hyper)
-    if lacking and settings.engine == "stacked":
-        raise ValueError(f"the stacked engine cannot run {', '.join(lacking)}; set engine = auto")
-    if settings.engine == "auto" and MessageEngine.runs(learner, hyper, device):
-        return MessageEngine
-    return AutogradEngine if lacking or settings.engine == "autograd" else StackedEngine
+    return StackedEngine.lacks(network, shape, hyper)

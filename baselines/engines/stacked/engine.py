@@ -24,6 +24,10 @@ from baselines.settings.config import Hyperparameters
 _ONLY_AT_DEFAULT = ("activation", "layer_norm", "max_grad_norm", "optimiser", "prioritised_replay")
 
 
+def unsupported_settings(settings: Hyperparameters) -> list[str]:
+    return list(settings.model_dump(include=set(_ONLY_AT_DEFAULT), exclude_defaults=True))
+
+
 class StackedEngine(Engine):
     name = "stacked"
     stacks_seeds = True
@@ -31,8 +35,8 @@ class StackedEngine(Engine):
     @staticmethod
     def lacks(network: nn.Module, shape: Shape, settings: Hyperparameters) -> list[str]:
         """What it would need, and has not, to run this network under these settings."""
-        changed = settings.model_dump(include=set(_ONLY_AT_DEFAULT), exclude_defaults=True)
-        return [*changed, *([] if is_standard(network, shape) else ["a network of one's own"])]
+        own = [] if is_standard(network, shape) else ["a network of one's own"]
+        return unsupported_settings(settings) + own
 
     def _build(self) -> None:
         layout = self.layout
