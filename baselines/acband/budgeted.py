@@ -13,7 +13,7 @@ import numpy as np
 from baselines.acband.budget import Budget
 from baselines.acband.journal import Journal
 from baselines.acband.proposers import proposer_for
-from baselines.acband.ranking import Failed, Outcome, mean
+from baselines.acband.ranking import Failed, Outcome, as_outcome, ranked
 from baselines.acband.sampling import Space, check_collection, describe_space, plain
 from baselines.acband.search import Result, Search, Trial
 
@@ -349,17 +349,12 @@ class SamplingSearch(BudgetedSearch):
         return self._enter(self._journalled_picks(f"draws/{len(self._picks)}/{count}", choose))
 
     def _ranked(self, arms: Sequence[int], plays: range) -> list[int]:
-        """The best first: by failures, then by mean cost. The default, then chance, breaks ties."""
-
-        def merit(arm: int) -> tuple[bool, int, float, bool, float]:
-            costs = [self._costs[arm][play] for play in plays]
-            finite = [cost for cost in costs if cost < math.inf]
-            is_default = self._has_default and arm == 0
-            failures = len(costs) - len(finite)
-            return self._is_unsound(arm), failures, mean(finite), not is_default, chance[arm]
-
+        """The best first, and the unsound last. The default, then chance, breaks ties."""
+        costs = [[float(self._costs[arm][play]) for arm in arms] for play in plays]
+        outcomes = [list(map(as_outcome, row)) for row in costs]
         chance = self._rng(3).random(len(self._picks))
-        return sorted(arms, key=merit)
+        ties = [(not (self._has_default and arm == 0), chance[arm]) for arm in arms]
+        return sorted(ranked(arms, outcomes, "mean", ties), key=self._is_unsound)
 
     def _alpha(self) -> float:
         return 0.0 if len(self._screening) >= self._proposer.size else super()._alpha()

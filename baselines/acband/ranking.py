@@ -96,3 +96,12 @@ def merits(plays: Sequence[Sequence[Outcome]], statistic: str) -> list[tuple[int
         values = means
     failures = [sum(isinstance(outcome, Failed) for outcome in arm) for arm in arms]
     return list(zip(failures, values, means, strict=True))
+
+
+def ranked(
+    arms: Sequence[int], plays: Sequence[Sequence[Outcome]], statistic: str, ties: Sequence[tuple]
+) -> list[int]:
+    """The best first, by their `merits`. Among equals, the lower entry in `ties` leads."""
+    known = merits(plays, statistic) if plays else [(0, 0.0, 0.0)] * len(arms)
+    keys = dict(zip(arms, zip(known, ties, strict=True), strict=True))
+    return sorted(arms, key=keys.__getitem__)

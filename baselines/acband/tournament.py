@@ -12,7 +12,7 @@ from ConfigSpace import ConfigurationSpace
 
 from baselines.acband.calls import runner
 from baselines.acband.journal import Journal
-from baselines.acband.ranking import STATISTICS, Outcome, Stopped, as_outcome, merits
+from baselines.acband.ranking import STATISTICS, Outcome, Stopped, as_outcome, ranked
 from baselines.acband.sampling import Space, check_collection, describe_space, plain, restore
 from baselines.acband.schedule import Plan, Round
 from baselines.acband.search import Result, Search, Trial, by_play
@@ -140,8 +140,5 @@ class Tournament(Search):
         """The set's arms, the best first. A seeded key breaks ties, never the list's order."""
         outcomes = [[self._outcomes[trial.id] for trial in play] for play in plays]
         arms = [trial.arm for trial in plays[0]]
-        keys = {
-            arm: (*merit, arm not in self._ever_ran, arm != self._champion, self._rng.random())
-            for arm, merit in zip(arms, merits(outcomes, self.statistic), strict=True)
-        }
-        return sorted(arms, key=keys.__getitem__)
+        ties = [(a not in self._ever_ran, a != self._champion, self._rng.random()) for a in arms]
+        return ranked(arms, outcomes, self.statistic, ties)

@@ -89,6 +89,7 @@ class Engine(ABC):
         self.groups = 1 if learner.shared_batch else layout.n_heads
         """The minibatches of an update."""
         self._counts = np.array(layout.counts)
+        self._unmade = np.full((*shape, len(self._counts)), GREEDY, np.int64)
         self._places = np.argsort(layout.order)
         self._exploration = Uniforms(seeds, "exploration", 2 * len(self._counts) * settings.n_envs)
         self._sampling = Uniforms(seeds, "replay", self.groups * settings.batch_size)
@@ -161,11 +162,13 @@ class Engine(ABC):
         if self.steps < settings.learning_starts:
             explore = draws[..., :n] < 1
         elif settings.exploration == "joint":
-            explore = (draws[..., :1] < epsilon(settings, progress)).repeat(n, axis=-1)
+            explore = draws[..., :1] < epsilon(settings, progress)
         else:
             explore = draws[..., :n] < epsilon(settings, progress) / 2
         self.inputs[..., self._features] = self.scale.features(observation)
-        self._choices = np.where(explore, draws[..., n:] * self._counts, GREEDY).astype(np.int64)
+        self._choices = self._unmade.copy()
+        if np.count_nonzero(explore):
+            np.copyto(self._choices, draws[..., n:] * self._counts, "unsafe", explore)
         self._complete(self._choices)
         self._acted_on = self.inputs.copy()
         return self._choices.take(self._places, axis=-1)
@@ -213,10 +216,10 @@ class Engine(ABC):
         settings = self.settings
         before = self.steps
         self.inputs[..., self._features] = self.scale.features(next_observation)
-        if self._needs_next_choices and bootstraps.any():
+        if self._needs_next_choices and np.count_nonzero(bootstraps):
             # SAQL's a′ is the greedy action at the time of storing, as in the authors' runs.
-            self._complete(np.full_like(self._choices, GREEDY))
-        actions = self._choices
+            self._complete(self._unmade.copy())
+        actions: Any = self._choices
         if self.layout.heads == "joint" and len(self._counts) > 1:
             actions = np.ravel_multi_index(tuple(actions.T), self._counts).T[..., None]
         reward = self.scale.reward(reward)

@@ -80,8 +80,12 @@ def can_multiply(right: Tensor) -> bool:
     return takes(right) and contiguous and right.shape[-2] <= _MOST_INNER
 
 
+def multiplies_bytes() -> bool:
+    return available() and _kernels.can_search()
+
+
 def can_search(weights: Tensor) -> bool:
-    return can_multiply(weights.mT) and _kernels.can_search()
+    return can_multiply(weights.mT) and multiplies_bytes()
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,7 +104,8 @@ class StackedEngine(Engine):
 
     def _update(self, draws: np.ndarray, progress: float) -> None:
         self._rows[:] = draws * len(self.replay)
-        self._rows += self._first_rows
+        if len(self.seeds) > 1:
+            self._rows += self._first_rows
         self.update(learning_rate(self.settings, progress), self.updates + 1)
 
     def _move_target(self) -> None:

@@ -13,8 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from baselines.engines import choose_engine
+from baselines.engines import Engine, choose_engine
+from baselines.engines.compiled import program
 from baselines.engines.kernels import single_core
+from baselines.engines.messages import MessageEngine
 from baselines.formats.files import shipped_name
 from baselines.layout import Layout
 from baselines.learners import LEARNERS, Learner, get_learner
@@ -133,7 +135,7 @@ class QLearning(Method):
         )
         # Batched dynamics step n envs in very roughly √n times the time of one.
         env_seconds = survey.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
-        seconds = steps * (env_seconds + _step_seconds(layout, settings, engine.name))
+        seconds = steps * (env_seconds + _step_seconds(layout, settings, engine))
         return Cost(seconds, sizing.memory_needed(layout, settings), stack)
 
     def prepare(self, settings: RunSettings, problem: Problem) -> dict[str, Any]:
@@ -154,17 +156,22 @@ class QLearning(Method):
         return Trainer(settings, seeds, problem, learner, device, prepared.get("order"))
 
 
-def _step_seconds(layout: Layout, settings: RunSettings, engine: str) -> float:
+def _step_seconds(layout: Layout, settings: RunSettings, engine: type[Engine]) -> float:
     hyper = settings.hyperparameters
     flops = sizing.update_flops(layout, settings)
     if layout.heads == "joint":
-        # Its last layer is multiplied once, not five times; the stacked engine screens it in bytes.
+        # Its last layer is multiplied once, not five times. The stacked engine does that at full
+        # speed, or faster in bytes.
         last = 2 * hyper.batch_size * layout.hidden[-1] * layout.outputs[0]
-        flops -= (4.7 if engine == "stacked" else 4) * last
+        stacked_share = 0.3 if program.multiplies_bytes() else 0.7
+        share = stacked_share if engine.name == "stacked" else 1
+        flops -= (5 - share) * last
+    if engine is MessageEngine:  # One encoder does most of the work for all heads.
+        flops /= layout.n_heads
     flops *= (1 if hyper.gamma else 0.6) / hyper.update_every
     return (
-        _SECONDS_TO_ACT[engine] / hyper.n_envs
-        + _TIME_PER_PRODUCT_TIME[engine] * flops / _product_rate()
+        _SECONDS_TO_ACT[engine.name] / hyper.n_envs
+        + _TIME_PER_PRODUCT_TIME[engine.name] * flops / _product_rate()
     )
 
 
