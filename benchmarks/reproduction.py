@@ -62,6 +62,20 @@ def final_rows(table: pd.DataFrame) -> list[list[str]]:
     return rows
 
 
+def short_rows(table: pd.DataFrame) -> list[list[str]]:
+    """A row for each setting, with our final return and then the paper's for each learner."""
+    learners = ["ddqn", "iql", "saql", "simsdqn"]
+    rows = [["Figure", "Benchmark", *map(title, learners)]]
+    finals = table[(table.episode == FINAL_EPISODE) & (table.seeds > 0)]
+    settings = finals.groupby(["figure", "setting", "split", "order"], sort=False)
+    for (figure, setting, split, order), points in settings:
+        cells = {p.learner: f"{p.ours:.2f} ({p.paper:.2f})" for p in points.itertuples()}
+        notes = [note for note in (split, order) if note not in ("test", "given")]
+        name = ", ".join([setting, *notes])
+        rows.append([str(figure), name, *(cells.get(learner, "") for learner in learners)])
+    return rows
+
+
 def draw(table: pd.DataFrame, path: Path) -> None:
     episodes = table.groupby("episode")
     with drawing((2.6 * len(episodes) + 1, 2.9), path) as figure:
@@ -83,7 +97,7 @@ def main() -> None:
     parser.add_argument("--figure", type=Path, help="draw the differences along the curves")
     arguments = parser.parse_args()
     table = compare(read_results(arguments.sources))
-    print(markdown(final_rows(table)), end="\n\n")
+    print(markdown(short_rows(table)), markdown(final_rows(table)), sep="\n\n", end="\n\n")
     for episode, points in table[table.seeds > 0].groupby("episode"):
         print(
             f"After {episode:,} episodes {points.agrees.sum()} of {len(points)} agree; "

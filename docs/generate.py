@@ -26,7 +26,7 @@ def api():
     """Every name in `__all__` of the modules that stability.md lists."""
     parts, shown = [], set()
     listed = (ROOT / "docs/stability.md").read_text(encoding="utf-8")
-    for name in re.findall(r"^\| `([\w.]+)` \|", listed, re.MULTILINE):
+    for name in re.findall(r"`((?:baselines|dacbench_candid)[\w.]*)`", listed):
         module = importlib.import_module(name)
         parts += [f"## {name}", ", ".join(f"`{each}`" for each in module.__all__)]
         for each in module.__all__:

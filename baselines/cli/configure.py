@@ -29,7 +29,11 @@ def configure(
     ] = None,
     space: o.Space = None,
     instances: Annotated[
-        Path | None, Option(help="A list of instances, one a line, a folder, or a pattern.")
+        Path | None,
+        Option(
+            help="A folder, a pattern, or a file with one instance a line and # comments. Its "
+            "paths start from its folder or the working one."
+        ),
     ] = None,
     scenario: Annotated[
         Path | None,
@@ -39,16 +43,27 @@ def configure(
         Path | None, Option(help="Compare with the default on these.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="The budget for runtime: all runs' seconds.")
+        float | None, Option(help="The budget for runtime: all runs' seconds, but the test runs'.")
     ] = None,
-    runs: Annotated[int | None, Option(min=1, help="The budget in runs, for a quality.")] = None,
+    runs: Annotated[
+        int | None, Option(min=1, help="The budget in runs: for a quality, unless --objective.")
+    ] = None,
     objective: Annotated[
         str | None, Option(help="runtime or quality; lower is better.  [default: by the budget]")
     ] = None,
-    cutoff: Annotated[float | None, Option(help="The seconds that one run may take.")] = None,
-    memory: Annotated[float | None, Option(help="The megabytes that one run may take.")] = None,
+    cutoff: Annotated[
+        float | None, Option(help="The wall-clock seconds that one run may take.")
+    ] = None,
+    memory: Annotated[
+        float | None,
+        Option(help="Resident megabytes for a run and its children, checked every 0.25 s."),
+    ] = None,
     penalty: Annotated[
-        float | None, Option(min=1, help="A timeout counts this many cutoffs.  [default: 10]")
+        float | None,
+        Option(
+            min=1,
+            help="A timeout, and a crash under --seconds, counts this many cutoffs.  [default: 10]",
+        ),
     ] = None,
     cpu_time: Annotated[bool, Option("--cpu-time", help="Measure and cap CPU time.")] = False,
     protocol: Annotated[
@@ -73,7 +88,7 @@ def configure(
         str | None, Option(help="The exit statuses of success.  [default: 0,10,20]")
     ] = None,
     deterministic: Annotated[
-        bool, Option("--deterministic", help="A command line always gives the same cost.")
+        bool, Option("--deterministic", help="No configuration runs twice on one instance.")
     ] = False,
     method: o.SearchMethod = None,
     repeats: Annotated[
@@ -82,7 +97,9 @@ def configure(
     explain: Annotated[
         bool,
         Option(
-            "--explain", help="Also measure earlier leaders and an ablation, on top of the budget."
+            "--explain",
+            help="Also measure earlier leaders, and the path from the default to the incumbent, "
+            "one parameter at a time. These runs come on top of the budget.",
         ),
     ] = False,
     validate: Annotated[

@@ -27,14 +27,19 @@ def report(
         bool, Option("--tensorboard", help="Also write TensorBoard event files.")
     ] = False,
     learner: Annotated[
-        list[str] | None, Option(help="Show only this name or label. Repeat it for more.")
+        list[str] | None,
+        Option(help="Only this name or label, in the tables' tests too. Repeatable."),
     ] = None,
     label: Annotated[
         list[str] | None, Option(metavar="OLD=NEW", help="Rename a learner. Repeatable.")
     ] = None,
-    width: Annotated[float | None, Option(help="Of each figure, in inches.")] = None,
+    width: Annotated[
+        float | None, Option(help="Of each figure, in inches. The legend then goes below.")
+    ] = None,
     font_size: Annotated[float, Option(help="In points.")] = 9,
-    log: Annotated[str | None, Option(help="Logarithmic axes: x, y or xy.")] = None,
+    log: Annotated[
+        str | None, Option(help="Logarithmic axes: x, y or xy. Symmetric, if values are negative.")
+    ] = None,
     xlabel: Annotated[str | None, Option(help="For the curves' horizontal axes.")] = None,
     ylabel: Annotated[str | None, Option(help="For the curves' vertical axes.")] = None,
     title: Annotated[bool, Option(help="Put titles on the figures.")] = True,

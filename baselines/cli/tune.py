@@ -22,8 +22,8 @@ def tune(
     budget: Annotated[
         str | None,
         Option(
-            help="The published schedule instead: quick (28 runs), standard (140), thorough "
-            "(342), or a number of plays."
+            help="The published schedule instead: quick (20 configurations, 28 runs), standard "
+            "(60, 140), thorough (150, 342), or a number of plays."
         ),
     ] = None,
     space: Annotated[
@@ -33,7 +33,9 @@ def tune(
             "or a ConfigSpace, .pcs or irace file."
         ),
     ] = "paper",
-    episodes: Annotated[int | None, Option(help="Each run's length.  [default: 2000]")] = None,
+    episodes: Annotated[
+        int | None, Option(help="Each run's length.  [default: the preset's, or 2000]")
+    ] = None,
     steps: o.Steps = None,
     preset: Annotated[str, Option(help="Gives the settings that are not searched.")] = "paper",
     include_start: Annotated[
@@ -48,9 +50,11 @@ def tune(
         float | None, Option(metavar="RETURN", help="Race: stop a set when a run reaches this.")
     ] = None,
     compare_random: Annotated[
-        bool, Option("--compare-random", help="Also run random search with as many runs.")
+        bool, Option("--compare-random", help="Also run random search with as many runs. No race.")
     ] = False,
-    fresh_seeds: Annotated[int, Option(min=0, help="Seeds that re-measure the incumbent.")] = 3,
+    fresh_seeds: Annotated[
+        int, Option(min=0, help="New seeds that measure the incumbent beside the paper preset.")
+    ] = 3,
     alpha: Annotated[
         float | None, Option(help="Share of good settings.  [default: by budget]")
     ] = None,

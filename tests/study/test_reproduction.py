@@ -37,5 +37,5 @@ def test_the_start_of_a_real_run_follows_the_shipped_curves(paper, learner):
 
 def test_the_page_s_table_is_that_of_the_shipped_runs(paper):
     script = runpy.run_path(str(ROOT / "benchmarks/reproduction.py"))
-    table = markdown(script["final_rows"](script["compare"](paper)))
+    table = markdown(script["short_rows"](script["compare"](paper)))
     assert table in (ROOT / "docs/reproduction.md").read_text(encoding="utf-8")

@@ -3,6 +3,10 @@
 A search has two parts. In the *screening*, epochs of new configurations all play the same first
 instances, so that any two can be compared, and the model proposes most of each epoch after the
 first. In the *playoff* the best go on to fresh instances, and the worse half drops out each round.
+A list that is short enough for all to enter goes straight to the playoff.
+
+Of B runs, the playoff gets a share log10(B/10)/4, at most 40%, and the screening has √B / 10
+instances. Of a budget in seconds each gets half; see `runtime.py`.
 """
 
 from __future__ import annotations

@@ -26,6 +26,13 @@ def _plan_for(make: Callable[[int], Plan], budget: int | None, instances: Sequen
 class ACBand(Tournament):
     """AC-Band: CSE epoch by epoch, among the incumbent and ever fewer new configurations.
 
+    Arms rank by their failures, then by the statistic, the mean cost, being the incumbent, and a
+    seeded key. Too small a budget, or too few instances or configurations, is refused with the
+    number needed.
+
+    Where the paper and the authors' code differ, this follows the code: a keep function counts the
+    survivors, and the term ln k / ln(1 + (k − 1)/E) in the E epochs' budgets is not rounded up.
+
     Args:
         space: A `ConfigurationSpace`, or a list of configurations.
         instances: Each play takes one, and none is used twice.
@@ -33,7 +40,9 @@ class ACBand(Tournament):
         delta: The accepted chance that no good one is *sampled*. It does not bound the chance
             that a good one is returned.
         k: The largest query set.
-        n0: From N + 1 ("paper") to 2N (the default, which gives a single epoch).
+        n0: From N + 1 ("paper") to 2N, where N is the least number with (1 − α)^N ≤ δ. The
+            default, 2N, gives a single winner-stays tournament. The authors' choice ends in a
+            duel with one newcomer on very few instances.
         budget: In plays; by default, the number of instances.
         statistic: "mean", "median" or "win-frequency".
         default: A configuration to start from. It wins ties.

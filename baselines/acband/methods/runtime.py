@@ -2,6 +2,8 @@
 
 Slow runs are the dear ones, so early rounds stop them early: the cap grows tenfold from the
 screening to the last round. No round starts unless it would fit if every run reached its cap.
+The first cap is a tenth of the cutoff, or twice the first configuration's slowest run if that is
+less. A run that reaches a cap counts double.
 """
 
 from __future__ import annotations

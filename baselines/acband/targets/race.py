@@ -54,6 +54,9 @@ class CappedRace:
     `command` holds `{instance}` and the names of parameters in braces. It is split into
     arguments before values are put in, and no shell sees it. An inactive conditional
     parameter is left out, with its switch. `cpu_seconds` adds up what all runs have used.
+
+    It should have a core for each run of a race. It kills each run's process group, even if the
+    configurator itself is killed; a solver that turns itself into a daemon escapes that.
     """
 
     def __init__(
