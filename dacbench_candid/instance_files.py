@@ -28,6 +28,8 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,4})?\s*%?", re.A
 # Full-width characters, and the typographic minus.
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _COMMENT = re.compile(r"#(\s|$)|```")
+_TRUE = ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero")
+_FALSE = ("false", "f", "no", "n", "falsch", "faux", "falso")
 Row = tuple[int, list[str]]
 """A line's number and its cells."""
 
@@ -80,6 +82,15 @@ def parse_whole_number(text: str) -> int:
         if number == number.to_integral_value():
             return int(number)
     raise ValueError("a whole number without separators")
+
+
+def parse_truth(text: str) -> bool:
+    """As people write it, and spreadsheets in several languages."""
+    if text[0].isdigit() and (value := parse_number(text)) in (0, 1):
+        return bool(value)
+    if text.casefold() not in _TRUE + _FALSE:
+        raise ValueError("True or False (or 1/0, yes/no)")
+    return text.casefold() in _TRUE
 
 
 _ID = Column("id", parse_whole_number, ("instanceid", "instance", "index"), optional=True)

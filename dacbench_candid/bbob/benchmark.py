@@ -6,24 +6,17 @@ from collections.abc import Iterable
 
 from dacbench_candid.base.batched import BatchedBenchmark
 from dacbench_candid.bbob.instances import BBOBInstance
-from dacbench_candid.instance_files import Column, Schema, parse_whole_number
+from dacbench_candid.instance_files import Column, Schema, parse_truth, parse_whole_number
 
 TRAINING_FUNCTIONS = (1, 2, 3, 5, 15, 16, 17, 21)
 """MetaBox's split "difficult"."""
 UNSEEN_FUNCTIONS = tuple(f for f in range(1, 25) if f not in TRAINING_FUNCTIONS)
 
-
-def _parse_rotated(text: str) -> bool:
-    if text not in ("0", "1"):
-        raise ValueError("0 or 1")
-    return text == "1"
-
-
 SCHEMA = Schema(
     columns=(
         Column("function", parse_whole_number, aliases=("fid",)),
         Column("number", parse_whole_number, aliases=("iid",)),
-        Column("rotated", _parse_rotated, optional=True),
+        Column("rotated", parse_truth, optional=True),
     ),
     build=lambda function, number, rotated: BBOBInstance(function, number, bool(rotated)),
     cells=lambda instance: (instance.function, instance.number, int(instance.rotated)),

@@ -7,13 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from dacbench_candid.base.checks import number, whole_number
-from dacbench_candid.instance_files import MAX_ROWS, Column, Schema, parse_number
+from dacbench_candid.instance_files import MAX_ROWS, Column, Schema, parse_number, parse_truth
 
 X_END = 9
 
-_RISING = "true t yes y increasing up wahr vrai verdadero vero"
-_FALLING = "false f no n decreasing down falsch faux falso"
-_DIRECTIONS = dict.fromkeys(_RISING.split(), True) | dict.fromkeys(_FALLING.split(), False)
+_DIRECTIONS = {"increasing": True, "up": True, "decreasing": False, "down": False}
 
 
 @dataclass(frozen=True)
@@ -36,11 +34,12 @@ class PiecewiseLinearInstance:
 
 
 def _parse_direction(text: str) -> bool:
-    if text[0].isdigit() and (value := parse_number(text)) in (0, 1):
-        return bool(value)
-    if text.casefold() not in _DIRECTIONS:
-        raise ValueError("True or False (or 1/0, yes/no, increasing/decreasing)")
-    return _DIRECTIONS[text.casefold()]
+    if text.casefold() in _DIRECTIONS:
+        return _DIRECTIONS[text.casefold()]
+    try:
+        return parse_truth(text)
+    except ValueError:
+        raise ValueError("True or False (or 1/0, yes/no, increasing/decreasing)") from None
 
 
 SCHEMA = Schema(

@@ -14,6 +14,7 @@ from dacbench_candid.instance_files import (
     Column,
     Schema,
     parse_number,
+    parse_truth,
     parse_whole_number,
     read_instances,
 )
@@ -113,7 +114,7 @@ def _cma_es(config: Any) -> Schema:
         Column("dim", parse_whole_number),
         Column("func_name", _one_of(list(FUNCTION_NAMES))),
         Column("iid", parse_whole_number),
-        *(Column(name, _one_of([True, False])) for name in _CMA_SWITCHES),
+        *(Column(name, parse_truth) for name in _CMA_SWITCHES),
         *(Column(name, _one_of(list(getattr(cma_es, name.upper())))) for name in _CMA_MODULES),
     )
     return Schema(columns, build)

@@ -42,9 +42,10 @@ def test_de_trains_on_rotated_functions_where_coco_has_separable_ones(function):
     assert interaction(BBOBInstance(function, rotated.number)) < 1e-6 < 1 < interaction(rotated)
 
 
-def test_an_instance_file_may_say_what_is_rotated(tmp_path):
+@pytest.mark.parametrize(("yes", "no"), [("1", ""), ("1.0", "0.0"), ("TRUE", "FALSCH")])
+def test_an_instance_file_may_say_what_is_rotated(tmp_path, yes, no):
     path = tmp_path / "instances.csv"
-    path.write_text("id,function,number,rotated\n0,2,5,1\n1,2,5,\n")
+    path.write_text(f"id,function,number,rotated\n0,2,5,{yes}\n1,2,5,{no}\n")
     env = DEBenchmark().get_benchmark(instance_set_path=str(path))
     assert list(env.instance_set.values()) == [BBOBInstance(2, 5, True), BBOBInstance(2, 5)]
     path.write_text("id,function,number,rotated\n0,4,5,1\n")
