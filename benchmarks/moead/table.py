@@ -39,7 +39,7 @@ def paired_difference(series, constant):
     return f"{differences.mean():.2f} [{low:.2f}, {high:.2f}]"
 
 
-def rows(results):
+def all_rows(results):
     table = [["IGD × 100", *PROBLEMS, "Mean", "− best static [95% CI]", "Medians", "Last"]]
     (constant,) = (s for s in results.series.values() if s.label == "best static")
     for name, values in PUBLISHED.items():
@@ -64,5 +64,13 @@ def rows(results):
     return table
 
 
+def rows(results):
+    """Of the problems it keeps DTLZ4, where the methods differ most."""
+    table = all_rows(results)
+    kept = [i for i, name in enumerate(table[0]) if name == "DTLZ4" or name not in PROBLEMS]
+    return [[row[i] for i in kept] for row in table]
+
+
 if __name__ == "__main__":
-    print(markdown(rows(read_results(sys.argv[1:] or ["moead"]))))
+    results = read_results(sys.argv[1:] or ["moead"])
+    print(markdown(rows(results)), markdown(all_rows(results)), sep="\n\n")
