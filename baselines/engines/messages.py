@@ -15,12 +15,8 @@ from torch import Tensor, nn
 from baselines.engines.autograd import AutogradEngine
 from baselines.engines.base import GREEDY
 from baselines.learners import Learner, SAQLMessages
+from baselines.policies.mlp import relu
 from baselines.settings.config import Hyperparameters
-
-
-def _relu(values: np.ndarray) -> np.ndarray:
-    # Against a row of zeros numpy uses SIMD; against a scalar it does not.
-    return np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)
 
 
 def _affine(inputs: np.ndarray, layers: np.ndarray) -> np.ndarray:
@@ -53,13 +49,13 @@ class _Passes:
         self._layer_inputs = []
         values = state
         for depth, (weight, bias) in enumerate(self._encoder):
-            self._layer_inputs.append(_relu(values) if depth else values)
+            self._layer_inputs.append(relu(values) if depth else values)
             values = values @ weight.T
             values += bias
         return values
 
     def head(self, m: int, heard: np.ndarray) -> np.ndarray:
-        return _affine(_relu(_affine(heard, self._hidden[m])), self._output[m])
+        return _affine(relu(_affine(heard, self._hidden[m])), self._output[m])
 
     def forward(self, state: np.ndarray, choices: np.ndarray) -> np.ndarray:
         """Values [head, batch, action]."""
@@ -69,7 +65,7 @@ class _Passes:
         heard[0] = encoded
         for m in range(len(heard) - 1):
             np.add(heard[m], self.said[m].take(self._choices[m], 0), out=heard[m + 1])
-        self._units = _relu(_affine(heard, self._hidden))
+        self._units = relu(_affine(heard, self._hidden))
         return _affine(self._units, self._output)
 
     def backward(self, values_slope: Tensor) -> None:

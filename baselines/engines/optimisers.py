@@ -6,6 +6,7 @@ than the arithmetic of a small network.
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -15,14 +16,15 @@ from torch.optim.rmsprop import rmsprop
 
 ADAM_BETAS = (0.9, 0.999)
 EPSILON = 1e-8
+Tensors = list[Tensor]
 
 
 def adam_step(
-    weights: list[Tensor],
-    gradients: list[Tensor],
-    first_moments: list[Tensor],
-    second_moments: list[Tensor],
-    counts: list[Tensor],
+    weights: Tensors,
+    gradients: Tensors,
+    first_moments: Tensors,
+    second_moments: Tensors,
+    counts: Tensors,
     lr: float,
 ) -> None:
     """The kernel behind torch.optim.Adam(fused=True). `counts` include this step."""
@@ -43,7 +45,7 @@ def adam_step(
     )
 
 
-class SGD:
+class Optimiser(ABC):
     kinds: ClassVar[tuple[str, ...]] = ()
     """What it keeps for each parameter, under torch's names."""
 
@@ -61,28 +63,35 @@ class SGD:
         """Uses up the gradients. A parameter that has none stays as it is."""
         moved = {name: p for name, p in self._parameters.items() if p.grad is not None}
         state = [[self.state[kind, name] for name in moved] for kind in self.kinds]
-        self._move(list(moved.values()), [p.grad for p in moved.values()], state, lr)
+        gradients = [p.grad for p in moved.values() if p.grad is not None]
+        self._move(list(moved.values()), gradients, state, lr)
         for parameter in moved.values():
             parameter.grad = None
 
-    def _move(self, weights: list, gradients: list, state: list[list[Tensor]], lr: float) -> None:
+    @abstractmethod
+    def _move(self, weights: Tensors, gradients: Tensors, state: list[Tensors], lr: float) -> None:
+        """`state` has a list for each of `kinds`."""
+
+
+class SGD(Optimiser):
+    def _move(self, weights: Tensors, gradients: Tensors, state: list[Tensors], lr: float) -> None:
         for weight, gradient in zip(weights, gradients, strict=True):
             weight.add_(gradient, alpha=-lr)
 
 
-class Adam(SGD):
+class Adam(Optimiser):
     kinds = ("step", "exp_avg", "exp_avg_sq")
 
-    def _move(self, weights: list, gradients: list, state: list[list[Tensor]], lr: float) -> None:
+    def _move(self, weights: Tensors, gradients: Tensors, state: list[Tensors], lr: float) -> None:
         counts, first_moments, second_moments = state
         torch._foreach_add_(counts, 1)
         adam_step(weights, gradients, first_moments, second_moments, counts, lr)
 
 
-class RMSprop(SGD):
+class RMSprop(Optimiser):
     kinds = ("step", "square_avg")
 
-    def _move(self, weights: list, gradients: list, state: list[list[Tensor]], lr: float) -> None:
+    def _move(self, weights: Tensors, gradients: Tensors, state: list[Tensors], lr: float) -> None:
         counts, squares = state
         rmsprop(
             weights,
@@ -100,4 +109,4 @@ class RMSprop(SGD):
         )
 
 
-OPTIMISERS = {"adam": Adam, "rmsprop": RMSprop, "sgd": SGD}
+OPTIMISERS: dict[str, type[Optimiser]] = {"adam": Adam, "rmsprop": RMSprop, "sgd": SGD}

@@ -47,9 +47,9 @@ class Policy(BasePolicy):
         inputs[:, :n] = scaled_features(features, self.centre, self.gain, self.squash)
         choices = np.empty((len(features), layout.n_heads), np.int64)
         for head, outputs in enumerate(layout.outputs):
-            hidden = _relu(inputs @ first[head])
+            hidden = relu(inputs @ first[head])
             for layer in middle:
-                hidden = _relu(hidden @ layer[head, :-1] + layer[head, -1])
+                hidden = relu(hidden @ layer[head, :-1] + layer[head, -1])
             choices[:, head] = _argmax(hidden, last[head, :outputs])
             if head < layout.n_prefix:
                 column = n + head
@@ -84,6 +84,6 @@ def _argmax(hidden: np.ndarray, last: np.ndarray) -> np.ndarray:
     return np.array(places)[np.argmax(maxima, 0), rows]
 
 
-def _relu(values: np.ndarray) -> np.ndarray:
+def relu(values: np.ndarray) -> np.ndarray:
     # Against a row of zeros numpy uses SIMD; against a scalar it does not.
     return np.maximum(values, np.zeros(values.shape[-1], values.dtype), out=values)

@@ -6,7 +6,7 @@ from helpers import TINY, untimed
 from toy_envs import Ends, Faulty
 
 from baselines import make_settings, memory
-from baselines.engines.optimisers import SGD
+from baselines.engines.optimisers import Optimiser
 from baselines.methods.q.loop import Trainer
 from baselines.problems import envs
 from baselines.problems.problem import Problem
@@ -24,7 +24,7 @@ def trained(settings, seeds=(0,), problem=None):
 @pytest.mark.parametrize(("schedule", "last"), [("constant", 0.01), ("linear", 0.0001)])
 def test_the_learning_rate_follows_its_schedule(schedule, last, monkeypatch):
     rates = []
-    monkeypatch.setattr(SGD, "step", lambda _, lr: rates.append(lr))
+    monkeypatch.setattr(Optimiser, "step", lambda _, lr: rates.append(lr))
     settings = make_settings(
         "iql", episodes=10, lr=0.01, lr_schedule=schedule, engine="autograd", **TINY
     )
