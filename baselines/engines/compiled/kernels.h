@@ -8,7 +8,7 @@
 #include "search.h"
 #endif
 
-enum { MOST_OPERANDS = 8, FEW = 4 };
+enum { MOST_OPERANDS = 8, MOST_ROWS = 8, FEW = 4 };
 enum { PRODUCT, PRODUCT_RELU, SEARCH, SLOPE, CHOOSE, ADAM };
 
 typedef struct { int64_t operation; Matrix operands[MOST_OPERANDS]; } Instruction;
@@ -25,7 +25,7 @@ INLINE void store(const Product *p, int64_t i, int64_t j, int64_t count, Vector 
 /* `rows` and `vectors` are constants in each inlined copy. Several rows need b packed. */
 INLINE void tile(const int rows, const int vectors, const Product *p, int64_t first) {
     const int64_t tail = p->b.columns - (vectors - 1) * LANES;
-    Vector sums[TILE_ROWS][VECTORS], factors[VECTORS];
+    Vector sums[MOST_ROWS][VECTORS], factors[VECTORS];
     UNROLLED (int i = 0; i < rows; i++)
         UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = (Vector){0};
     INNER_LOOP (int64_t k = 0; k < p->a.columns; k++) {
@@ -41,8 +41,10 @@ INLINE void tile(const int rows, const int vectors, const Product *p, int64_t fi
 }
 
 INLINE void tiles(const int vectors, Product p) {
+    /* A narrow tile is taller, so that its sums do not wait for one another. */
+    const int rows = LESSER(MOST_ROWS, TILE_ROWS * VECTORS / vectors);
     int64_t i = 0;
-    for (; i + TILE_ROWS <= p.a.rows; i += TILE_ROWS) tile(TILE_ROWS, vectors, &p, i);
+    for (; i + rows <= p.a.rows; i += rows) tile(rows, vectors, &p, i);
     if (p.a.rows - i >= 4) tile(4, vectors, &p, i), i += 4;
     if (p.a.rows - i == 3) tile(3, vectors, &p, i);
     if (p.a.rows - i == 2) tile(2, vectors, &p, i);
@@ -51,7 +53,8 @@ INLINE void tiles(const int vectors, Product p) {
 
 /* For at most PANEL columns. */
 KERNEL void panel_product(const Product *p) {
-    if (p->b.columns > 2 * LANES) tiles(3, *p);
+    if (p->b.columns == PANEL) tiles(3, *p); /* A copy that needs no test for a partial vector. */
+    else if (p->b.columns > 2 * LANES) tiles(3, *p);
     else if (p->b.columns > LANES) tiles(2, *p);
     else tiles(1, *p);
 }
@@ -88,9 +91,9 @@ KERNEL void narrow_product(Product p, float *room) {
 #endif
 
 KERNEL void copy_rows(Matrix b, float *room) {
-    for (int64_t j = 0; j < b.columns; j += LANES)
-        for (int64_t k = 0; k < b.rows; k++)
-            *(Vector *)(room + k * PANEL + j) = load(&REAL(b, k, j), b.columns - j);
+    for (int64_t k = 0; k < b.rows; k++)
+        UNROLLED (int j = 0; j < PANEL; j += LANES)
+            if (j < b.columns) *(Vector *)(room + k * PANEL + j) = load(&REAL(b, k, j), b.columns - j);
 }
 
 KERNEL void copy_columns(Matrix b, float *room) {

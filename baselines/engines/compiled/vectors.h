@@ -48,9 +48,16 @@ INLINE Vector load(const float *at, int64_t count) {
     if (count >= LANES) return *(const Vector *)at;
     return _mm256_maskload_ps(at, first_lanes(count));
 }
+/* In pieces, since a masked store is slow on AMD's processors. */
 INLINE void save(float *at, int64_t count, Vector v) {
-    if (count >= LANES) *(Vector *)at = v;
-    else _mm256_maskstore_ps(at, first_lanes(count), v);
+    if (count >= LANES) {
+        *(Vector *)at = v;
+        return;
+    }
+    const __m128 low = _mm256_castps256_ps128(v), rest = count & 4 ? _mm256_extractf128_ps(v, 1) : low;
+    if (count & 4) _mm_storeu_ps(at, low);
+    if (count & 2) _mm_storel_pi((__m64 *)(at + (count & 4)), rest);
+    if (count & 1) _mm_store_ss(at + count - 1, count & 2 ? _mm_movehl_ps(rest, rest) : rest);
 }
 INLINE Vector root(Vector v) { return _mm256_sqrt_ps(v); }
 INLINE Vector zip(Vector a, Vector b, int half) {
