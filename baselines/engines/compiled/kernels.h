@@ -22,16 +22,19 @@ INLINE void store(const Product *p, int64_t i, int64_t j, int64_t count, Vector 
     save(&REAL(p->c, i, 0) + j, count, sum);
 }
 
-/* `rows` and `vectors` are constants in each inlined copy. Several rows need b packed. */
-INLINE void tile(const int rows, const int vectors, const Product *p, int64_t first) {
+/* The first three arguments are constants in each inlined copy. A tile that `packs` reads b, and
+ * leaves it in aligned rows in `panel`, where the other tiles read it. */
+INLINE void tile(const int rows, const int vectors, const int packs, const Product *p, int64_t first, Vector *panel) {
     const int64_t tail = p->b.columns - (vectors - 1) * LANES;
     Vector sums[MOST_ROWS][VECTORS], factors[VECTORS];
     UNROLLED (int i = 0; i < rows; i++)
         UNROLLED (int v = 0; v < vectors; v++) sums[i][v] = (Vector){0};
-    INNER_LOOP (int64_t k = 0; k < p->a.columns; k++) {
-        UNROLLED (int v = 0; v < vectors; v++)
-            factors[v] = rows > 1 ? ((Vector *)p->b.at)[k * VECTORS + v]
-                                  : load(&REAL(p->b, k, v * LANES), v < vectors - 1 ? LANES : tail);
+    for (int64_t k = 0; k < p->a.columns; k++) {
+        UNROLLED (int v = 0; v < vectors; v++) {
+            Vector *packed = panel + k * VECTORS + v;
+            factors[v] = packs ? load(&REAL(p->b, k, 0) + v * LANES, v < vectors - 1 ? LANES : tail) : *packed;
+            if (packs) *packed = factors[v];
+        }
         UNROLLED (int i = 0; i < rows; i++)
             UNROLLED (int v = 0; v < vectors; v++) sums[i][v] += REAL(p->a, first + i, k) * factors[v];
     }
@@ -40,23 +43,17 @@ INLINE void tile(const int rows, const int vectors, const Product *p, int64_t fi
             store(p, first + i, v * LANES, v < vectors - 1 ? LANES : tail, sums[i][v]);
 }
 
-INLINE void tiles(const int vectors, Product p) {
+INLINE void tiles(const int vectors, Product p, Vector *panel) {
     /* A narrow tile is taller, so that its sums do not wait for one another. */
     const int rows = LESSER(MOST_ROWS, TILE_ROWS * VECTORS / vectors);
-    int64_t i = 0;
-    for (; i + rows <= p.a.rows; i += rows) tile(rows, vectors, &p, i);
-    if (p.a.rows - i >= 4) tile(4, vectors, &p, i), i += 4;
-    if (p.a.rows - i == 3) tile(3, vectors, &p, i);
-    if (p.a.rows - i == 2) tile(2, vectors, &p, i);
-    if (p.a.rows - i == 1) tile(1, vectors, &p, i);
-}
-
-/* For at most PANEL columns. */
-KERNEL void panel_product(const Product *p) {
-    if (p->b.columns == PANEL) tiles(3, *p); /* A copy that needs no test for a partial vector. */
-    else if (p->b.columns > 2 * LANES) tiles(3, *p);
-    else if (p->b.columns > LANES) tiles(2, *p);
-    else tiles(1, *p);
+    int64_t i = p.a.rows >= rows ? rows : LESSER(1, p.a.rows);
+    if (i == rows) tile(rows, vectors, 1, &p, 0, panel);
+    if (i == 1) tile(1, vectors, 1, &p, 0, panel);
+    for (; i + rows <= p.a.rows; i += rows) tile(rows, vectors, 0, &p, i, panel);
+    if (p.a.rows - i >= 4) tile(4, vectors, 0, &p, i, panel), i += 4;
+    if (p.a.rows - i == 3) tile(3, vectors, 0, &p, i, panel);
+    if (p.a.rows - i == 2) tile(2, vectors, 0, &p, i, panel);
+    if (p.a.rows - i == 1) tile(1, vectors, 0, &p, i, panel);
 }
 
 #ifdef AVX512
@@ -65,10 +62,13 @@ KERNEL void narrow_product(Product p, float *room) {
     const int64_t whole = p.a.columns / FEW;
     const __m512i sums_first = _mm512_set4_epi32(12, 8, 4, 0);
     const __mmask16 last = first_lanes(p.a.columns % FEW);
-    memset(room, 0, (whole + 1) * LANES * sizeof *room);
-    for (int64_t j = 0; j < p.b.columns; j++)
-        for (uint64_t k = 0; k < (uint64_t)p.b.rows; k++)
-            room[k / FEW * LANES + j * FEW + k % FEW] = REAL(p.b, k, j);
+    /* Lane l of the k-th vector in `room` is b[k * FEW + l % FEW, l / FEW], or 0 outside b. */
+    const Flags lanes = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const __m512i places = (__m512i)(lanes % FEW * (int32_t)p.b.row + lanes / FEW * (int32_t)p.b.column);
+    for (int64_t k = 0; k <= whole; k++) {
+        const __mmask16 present = first_lanes(FEW * p.b.columns) & (k < whole ? 0xffff : 0x1111 * last);
+        ((Vector *)room)[k] = _mm512_mask_i32gather_ps((Vector){0}, present, places, &REAL(p.b, k * FEW, 0), 4);
+    }
     for (int64_t first = 0; first < p.a.rows; first += TILE_ROWS) {
         const float *rows[TILE_ROWS];
         __m512 sums[TILE_ROWS];
@@ -90,12 +90,6 @@ KERNEL void narrow_product(Product p, float *room) {
 }
 #endif
 
-KERNEL void copy_rows(Matrix b, float *room) {
-    for (int64_t k = 0; k < b.rows; k++)
-        UNROLLED (int j = 0; j < PANEL; j += LANES)
-            if (j < b.columns) *(Vector *)(room + k * PANEL + j) = load(&REAL(b, k, j), b.columns - j);
-}
-
 KERNEL void copy_columns(Matrix b, float *room) {
     for (int64_t j = 0; j < b.columns; j += LANES)
         for (int64_t k = 0; k < b.rows; k += LANES) {
@@ -112,19 +106,24 @@ KERNEL void copy_columns(Matrix b, float *room) {
         }
 }
 
-/* A panel, copied to aligned rows in `room`, unless a single row is all that multiplies it. */
-KERNEL Matrix packed(Matrix b, int64_t users, float *room) {
-    if (b.column != 1) copy_columns(b, room);
-    else if (users > 1) copy_rows(b, room);
-    else return b;
-    return (Matrix){(char *)room, b.rows, b.columns, .row = PANEL, .column = 1};
-}
-
 INLINE Product columns_of(Product p, int64_t first, int64_t count) {
     p.b = part(p.b, 0, first, p.b.rows, count);
     p.c = part(p.c, 0, first, p.a.rows, count);
     p.gate = part(p.gate, 0, first, p.a.rows, count);
     return p;
+}
+
+/* For at most PANEL columns of b, which has at most MOST_INNER rows. */
+KERNEL __attribute__((noinline)) void panel_product(const Product *whole, int64_t first, int64_t count, float *room) {
+    Product p = columns_of(*whole, first, count);
+    if (p.b.column != 1) {
+        copy_columns(p.b, room);
+        p.b = (Matrix){(char *)room, p.b.rows, p.b.columns, .row = PANEL, .column = 1};
+    }
+    if (p.b.columns == PANEL) tiles(3, p, (Vector *)room); /* A copy with no partial vector. */
+    else if (p.b.columns > 2 * LANES) tiles(3, p, (Vector *)room);
+    else if (p.b.columns > LANES) tiles(2, p, (Vector *)room);
+    else tiles(1, p, (Vector *)room);
 }
 
 KERNEL void product(Product p, float *room) {
@@ -136,11 +135,7 @@ KERNEL void product(Product p, float *room) {
         narrow_product(columns_of(p, columns, over), room);
     }
 #endif
-    for (int64_t j = 0; j < columns; j += PANEL) {
-        Product panel = columns_of(p, j, LESSER(PANEL, columns - j));
-        panel.b = packed(panel.b, p.a.rows, room);
-        panel_product(&panel);
-    }
+    for (int64_t j = 0; j < columns; j += PANEL) panel_product(&p, j, LESSER(PANEL, columns - j), room);
 }
 
 INLINE int64_t argmax(Matrix table, int64_t i) {

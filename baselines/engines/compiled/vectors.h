@@ -23,11 +23,6 @@ enum { LANES = 4, TILE_ROWS = 8 };
 
 #define INLINE KERNEL inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16") for
-#ifdef AVX2 /* With 16 registers, two terms at a time would spill a tile's sums. */
-#define INNER_LOOP for
-#else
-#define INNER_LOOP _Pragma("GCC unroll 2") for
-#endif
 
 typedef float Vector __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t Flags __attribute__((vector_size(4 * LANES)));
