@@ -95,8 +95,10 @@ def test_the_wide_space_gives_valid_settings():
 
 @pytest.mark.parametrize("name", BUDGETS)
 def test_a_named_budget_plans_the_runs_that_the_help_says(name):
-    runs = re.search(r"(\d+) runs of", candid("tune", "iql", "--budget", name, "--dry-run"))[1]
-    assert f"{name} ({runs}" in " ".join(candid("tune", "--help").split())
+    plan = candid("tune", "iql", "--budget", name, "--dry-run")
+    planned = re.search(r"(\d+) configurations, (\d+) runs of", plan).groups()
+    help_text = " ".join(candid("tune", "--help").split())
+    assert re.search(rf"{name} \((\d+)\D+(\d+)", help_text).groups() == planned
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
