@@ -98,19 +98,24 @@ class AutogradEngine(Engine):
         else:
             rows = (draws * len(self.replay)).astype(np.int64)
             weights = np.ones(draws.shape)
-        with torch_seeded(self._noise + 2 * self.updates + 1):
-            error = self._errors(self._tensor(self.replay.records[0, rows]))
-        if settings.loss == "huber":
-            losses = nn.functional.huber_loss(error, torch.zeros_like(error), reduction="none")
-        else:
-            losses = error**2
-        (losses * self._tensor(weights)).mean(-1).sum().backward()
+        errors = self._differentiate(self.replay.records[0, rows], weights)
         if settings.max_grad_norm:
             nn.utils.clip_grad_norm_(self._parameters.values(), settings.max_grad_norm)
         self._step(learning_rate(settings, progress))
         if self._priorities:
-            sizes = error.detach().abs().reshape(self.groups, -1, rows.shape[1]).mean(1)
+            sizes = errors.abs().reshape(self.groups, -1, rows.shape[1]).mean(1)
             self._priorities.tell(rows, sizes.cpu().numpy())
+
+    def _differentiate(self, records: np.ndarray, weights: np.ndarray) -> Tensor:
+        """Sets the parameters' gradients for the weighted loss, and returns the errors."""
+        with torch_seeded(self._noise + 2 * self.updates + 1):
+            errors = self._errors(self._tensor(records))
+        if self.settings.loss == "huber":
+            losses = nn.functional.huber_loss(errors, torch.zeros_like(errors), reduction="none")
+        else:
+            losses = errors**2
+        (losses * self._tensor(weights)).mean(-1).sum().backward()
+        return errors.detach()
 
     def _errors(self, records: Tensor) -> Tensor:
         """The learner's prediction minus its target, on records [group, batch, ·]."""

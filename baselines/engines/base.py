@@ -35,6 +35,10 @@ def learning_rate(settings: Hyperparameters, progress: float) -> float:
     return settings.lr * (1 - progress if settings.lr_schedule == "linear" else 1)
 
 
+def keeps_default(learner: Learner, method: str) -> bool:
+    return getattr(getattr(learner, method), "__func__", None) is getattr(Learner, method)
+
+
 def check_target(learner: Learner, prediction: torch.Tensor, target: torch.Tensor) -> None:
     if target.shape != prediction.shape:
         raise ValueError(

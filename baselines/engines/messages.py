@@ -1,11 +1,11 @@
-"""The autograd engine, with the passes of the built-in `MessageNetwork` written out in numpy.
+"""The autograd engine, with the gradient of `saql-messages` written out on the fast passes.
 
-At this size torch's calls cost more than their arithmetic. The rule and the loss are still
-differentiated by autograd.
+At this size torch's calls cost more than their arithmetic.
 """
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,88 +13,126 @@ import torch
 from torch import Tensor, nn
 
 from baselines.engines.autograd import AutogradEngine
-from baselines.engines.base import GREEDY
+from baselines.engines.base import GREEDY, keeps_default
+from baselines.engines.kernels import product, run
+from baselines.engines.replay import Replay
+from baselines.engines.stacked.passes import DensePass
+from baselines.layout import MISSING_ACTION
 from baselines.learners import Learner, SAQLMessages
-from baselines.policies.mlp import relu
 from baselines.settings.config import Hyperparameters
 
 
-def _affine(inputs: np.ndarray, layers: np.ndarray) -> np.ndarray:
-    """`layers` is [..., inputs + 1, outputs], with the bias last."""
-    outputs = inputs @ layers[..., :-1, :]
-    outputs += layers[..., -1:, :]
-    return outputs
+class _Encoder:
+    """On a copy of the weights, since a pass wants each bias beside them."""
 
+    def __init__(self, encoder: nn.Sequential, rows: int) -> None:
+        self._linears = [layer for layer in encoder if isinstance(layer, nn.Linear)]
+        self._parameters = [
+            (layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in self._linears
+        ]
+        like = self._linears[0].weight.detach()
+        copies = [
+            like.new_zeros((1, 1, layer.out_features, layer.in_features + 1))
+            for layer in self._linears
+        ]
+        inputs = like.new_ones((1, 1, rows, like.shape[1] + 1))
+        layers = [layer.mT for layer in copies[:-1]] + copies[-1:]
+        gradients = [like.new_zeros(layer.shape) for layer in layers]
+        self._pass = DensePass(layers, inputs)
+        self._pass.bind_gradients(gradients, None)
 
-def _affine_gradient(inputs: np.ndarray, slope: np.ndarray) -> np.ndarray:
-    ones = np.ones((1, slope.shape[-2]), slope.dtype)
-    return np.concatenate([inputs.swapaxes(-1, -2) @ slope, ones @ slope], axis=-2)
+        self._state = inputs[0, 0, :, :-1].numpy()
+        self._copies = [layer[0, 0].numpy() for layer in copies]
+        self._gradients = [gradient[0, 0].numpy().T for gradient in gradients[:-1]]
+        self._gradients.append(gradients[-1][0, 0].numpy())
+
+    def forward(self, state: np.ndarray) -> np.ndarray:
+        for copy, (weight, bias) in zip(self._copies, self._parameters, strict=True):
+            copy[:, :-1] = weight
+            copy[:, -1] = bias
+        self._state[:] = state
+        self._pass.forward()
+        return self._pass.table.numpy()[0, 0]
+
+    def backward(self, slope: np.ndarray) -> None:
+        self._pass.slope.numpy()[:] = slope
+        run(self._pass.backward_kernels)
+        for layer, gradient in zip(self._linears, self._gradients, strict=True):
+            layer.weight.grad = torch.from_numpy(gradient[:, :-1].copy())
+            layer.bias.grad = torch.from_numpy(gradient[:, -1].copy())
 
 
 class _Passes:
-    """On views of one network's parameters. `backward` follows `forward`."""
+    """Through a `MessageNetwork`, for so many rows. Choices are [head, row]."""
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Any, counts: tuple[int, ...], rows: int) -> None:
         self._network = network
-        self._linears = [layer for layer in network.encoder if isinstance(layer, nn.Linear)]
-        self._encoder = [
-            (layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in self._linears
+        self._counts = counts
+        self._encoder = _Encoder(network.encoder, rows)
+        self._said = network.said.detach().numpy().reshape(len(counts), max(counts), -1)
+
+        hidden = network.hidden.detach()[None]
+        layers = [hidden, network.output.detach()[None].mT]
+        heard = hidden.new_ones((1, len(counts), rows, hidden.shape[2]))
+        self._heard = heard[0, ..., :-1].numpy()
+        self._heads = DensePass(layers, heard)
+        self._each_head = [
+            DensePass([layer[:, m, None] for layer in layers], heard[:, m, None])
+            for m in range(len(counts))
         ]
-        self._hidden = network.hidden.detach().numpy()
-        self._output = network.output.detach().numpy()
-        n_heads, _, n_choices = self._output.shape
-        self.said = network.said.detach().numpy().reshape(n_heads, n_choices, -1)
+        self._gradients = [hidden.new_zeros(layer.shape) for layer in layers]
+        self._heads.bind_gradients(self._gradients, None)
+        self._heard_slope = hidden.new_zeros((1, *self._heard.shape))
+        units_slope = self._heads.hidden.deltas[0][..., : hidden.shape[3]]
+        self._backward = self._heads.backward_kernels + product(
+            units_slope, hidden[:, :, :-1].mT, self._heard_slope
+        )
 
-    def encode(self, state: np.ndarray) -> np.ndarray:
-        self._layer_inputs = []
-        values = state
-        for depth, (weight, bias) in enumerate(self._encoder):
-            self._layer_inputs.append(relu(values) if depth else values)
-            values = values @ weight.T
-            values += bias
-        return values
+    def _tell(self, m: int, choices: np.ndarray) -> None:
+        """The next head hears what head m does, and its choice."""
+        if m + 1 < len(self._counts):
+            np.add(self._heard[m], self._said[m].take(choices[m], 0), out=self._heard[m + 1])
 
-    def head(self, m: int, heard: np.ndarray) -> np.ndarray:
-        return _affine(relu(_affine(heard, self._hidden[m])), self._output[m])
+    def complete(self, state: np.ndarray, choices: np.ndarray) -> None:
+        self._heard[0] = self._encoder.forward(state)
+        for m, head in enumerate(self._each_head):
+            head.forward()
+            best = head.table.numpy()[0, 0, :, : self._counts[m]].argmax(-1)
+            np.copyto(choices[m], best, where=choices[m] == GREEDY)
+            self._tell(m, choices)
 
     def forward(self, state: np.ndarray, choices: np.ndarray) -> np.ndarray:
-        """Values [head, batch, action]."""
-        encoded = self.encode(state)
-        self._choices = choices.T
-        self._heard = heard = np.empty((len(self.said), *encoded.shape), encoded.dtype)
-        heard[0] = encoded
-        for m in range(len(heard) - 1):
-            np.add(heard[m], self.said[m].take(self._choices[m], 0), out=heard[m + 1])
-        self._units = relu(_affine(heard, self._hidden))
-        return _affine(self._units, self._output)
+        """Values [head, row, action], which the next call overwrites."""
+        self._heard[0] = self._encoder.forward(state)
+        for m in range(len(choices)):
+            self._tell(m, choices)
+        self._heads.forward()
+        values = self._heads.table.numpy()[0]
+        for head_values, count in zip(values, self._counts, strict=True):
+            head_values[:, count:] = MISSING_ACTION
+        return values
 
-    def backward(self, values_slope: Tensor) -> None:
-        """Sets every parameter's `grad`, from the loss's slope in the values."""
+    def backward(self, choices: np.ndarray, chosen_slope: np.ndarray) -> None:
+        """After `forward`, sets every `grad` from the loss's slope in the chosen values."""
         network = self._network
-        slope = np.ascontiguousarray(values_slope.numpy())
-        gradients = {network.output: _affine_gradient(self._units, slope)}
-        slope = slope @ self._output[:, :-1].swapaxes(1, 2)
-        slope *= self._units > 0
-        gradients[network.hidden] = _affine_gradient(self._heard, slope)
-        slope = slope @ self._hidden[:, :-1].swapaxes(1, 2)
+        was_chosen = np.eye(max(self._counts), dtype=chosen_slope.dtype).take(choices, 0)
+        np.multiply(was_chosen, chosen_slope[..., None], out=self._heads.slope.numpy()[0])
+        run(self._backward)
+        network.hidden.grad = self._gradients[0][0]
+        network.output.grad = self._gradients[1][0].mT.contiguous()
+
+        slope = self._heard_slope.numpy()[0]
         for m in reversed(range(len(slope) - 1)):  # All later heads hear what head m does.
             slope[m] += slope[m + 1]
+        said = np.zeros_like(self._said)
+        said[:-1] = was_chosen[:-1].swapaxes(1, 2) @ slope[1:]
+        network.said.grad = torch.from_numpy(said.reshape(network.said.shape))
+        self._encoder.backward(slope[0])
 
-        said = np.zeros_like(self.said)
-        was_chosen = self._choices[:-1, None] == np.arange(said.shape[1])[:, None]
-        said[:-1] = was_chosen.astype(slope.dtype) @ slope[1:]
-        gradients[network.said] = said.reshape(network.said.shape)
 
-        slope = slope[0]
-        for depth, layer in reversed(list(enumerate(self._linears))):
-            inputs = self._layer_inputs[depth]
-            gradients[layer.weight] = slope.T @ inputs
-            gradients[layer.bias] = np.ones(len(slope), slope.dtype) @ slope
-            if depth:
-                slope = slope @ self._encoder[depth][0]
-                slope *= inputs > 0
-        for parameter, gradient in gradients.items():
-            parameter.grad = torch.from_numpy(gradient)
+def _at(values: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """[head, row], from values [head, row, action]."""
+    return values.take(np.arange(choices.size).reshape(choices.shape) * values.shape[-1] + choices)
 
 
 class MessageEngine(AutogradEngine):
@@ -102,6 +140,8 @@ class MessageEngine(AutogradEngine):
     def runs(learner: Learner, settings: Hyperparameters, device: str) -> bool:
         return (
             type(learner).network is SAQLMessages.network
+            and keeps_default(learner, "target")
+            and keeps_default(learner, "predict")
             and (learner.heads, learner.lookahead) == ("sequential", "next-step")
             and learner.shared_batch
             and settings.activation == "relu"
@@ -109,19 +149,50 @@ class MessageEngine(AutogradEngine):
             and device == "cpu"
         )
 
-    def _table(self, networks: nn.ModuleDict, state: Tensor, choices: Tensor) -> Tensor:
-        passes = _Passes(networks["network"])
-        values = torch.from_numpy(passes.forward(state[0].numpy(), choices[0].numpy()))
-        if torch.is_grad_enabled():
-            values.requires_grad_().register_hook(passes.backward)
-        return self._padded(values)
+    @cached_property
+    def _passes(self) -> dict[str, _Passes]:
+        counts = self.layout.outputs
+        return {
+            "acting": _Passes(self.online["network"], counts, self.settings.n_envs),
+            "online": _Passes(self.online["network"], counts, self.settings.batch_size),
+            "target": _Passes(self.target["network"], counts, self.settings.batch_size),
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy binds passes to its own networks."""
+        return {name: value for name, value in vars(self).items() if name != "_passes"}
+
+    def _state(self, inputs: np.ndarray) -> np.ndarray:
+        return inputs[:, self._features] * self._seen.numpy()
 
     def _complete(self, choices: np.ndarray) -> None:
-        """It encodes the state once, and each head adds its choice to what the next one hears."""
         if (choices == GREEDY).any():
-            passes = _Passes(self.online["network"])
-            heard = passes.encode(self.inputs[0, :, self._features] * self._seen.numpy())
-            for m, (made, count) in enumerate(zip(choices[0].T, self.layout.outputs, strict=True)):
-                np.copyto(made, passes.head(m, heard)[:, :count].argmax(-1), where=made == GREEDY)
-                heard += passes.said[m].take(made, 0)
+            self._passes["acting"].complete(self._state(self.inputs[0]), choices[0].T)
         super()._complete(choices)
+
+    def _targets(self, records: np.ndarray) -> np.ndarray:
+        """r + γ V(s′), as `Learner.target` has it."""
+        shift = records[:, Replay.SPAN] * self.scale.reward_shift.item()
+        reward = (records[:, Replay.RETURN] + shift) * self.scale.reward_gain.item()
+        if self.gamma == 0:
+            return reward
+        state = self._state(records[:, self.replay.next_inputs])
+        choices = self._next_choices(torch.from_numpy(records[None])).numpy()[0].T
+        best = self._passes["online"].forward(state, choices).argmax(-1)
+        value = _at(self._passes["target"].forward(state, choices), best)
+        return reward + records[:, Replay.DISCOUNT] * value
+
+    def _differentiate(self, records: np.ndarray, weights: np.ndarray) -> Tensor:
+        (records,) = records
+        targets = self._targets(records)
+        choices = records[:, self.replay.actions].T.astype(np.int64)
+        passes = self._passes["online"]
+        values = passes.forward(self._state(records[:, self.replay.inputs]), choices)
+        predictions = _at(values, choices)
+        errors = predictions - targets
+        if gap := self.settings.action_gap:
+            errors += gap * (values.max(-1) - predictions)
+        slope = errors.clip(-1, 1) if self.settings.loss == "huber" else 2 * errors
+        slope *= weights / len(records)
+        passes.backward(choices, slope)
+        return torch.from_numpy(errors)

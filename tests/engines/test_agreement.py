@@ -8,11 +8,12 @@ import torch
 from engine_play import EXTRAS, FEATURES, build, play
 from torch.nn.functional import mse_loss
 
+from baselines import make_settings
 from baselines.engines import AutogradEngine, StackedEngine, kernels
 from baselines.engines.messages import MessageEngine
 from baselines.engines.optimisers import OPTIMISERS
 from baselines.layout import Layout
-from baselines.learners import DDQN, LEARNERS, MLPHeads, Shape, get_learner
+from baselines.learners import DDQN, LEARNERS, MLPHeads, SAQLMessages, Shape, get_learner
 from baselines.settings.config import Hyperparameters
 
 SEEDS = [3, 4]
@@ -70,6 +71,14 @@ def test_the_written_out_messages_agree_with_autograd(n_actions, changes):
     assert_same(written.export(0), plain.export(0))
     key = "online.network.hidden"
     assert np.abs(written.export(0)[key] - before[key]).max() > 0.01
+
+
+@pytest.mark.parametrize("method", ["target", "predict"])
+def test_messages_under_a_rule_of_one_s_own_are_left_to_autograd(method):
+    settings = make_settings("saql-messages").hyperparameters
+    own = type("Own", (SAQLMessages,), {method: lambda *arguments: None})
+    assert MessageEngine.runs(SAQLMessages(), settings, "cpu")
+    assert not MessageEngine.runs(own(), settings, "cpu")
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from engine_play import EXTRAS, build, play
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.engines import StackedEngine, kernels
+from baselines.engines import AutogradEngine, StackedEngine, kernels
 from baselines.engines.compiled import program
 from baselines.engines.compiled.program import Program
+from baselines.engines.messages import MessageEngine
 from baselines.engines.stacked.search import ByteArgmax
 
 sizes = st.integers(1, 20) | st.integers(1, 130)
@@ -164,6 +165,19 @@ def test_the_engine_learns_the_same_without_them(name, n_actions, changes, monke
     for key, array in plain.export(0).items():
         if key != "replay.next_inputs":
             np.testing.assert_allclose(compiled.export(1)[key], array, 1e-3, 2e-5, err_msg=key)
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"batch_size": 600}, EXTRAS], ids=["paper", "partly-blas", "extras"]
+)
+def test_messages_learn_the_same_as_by_autograd(changes):
+    compiled, plain = (
+        build(engine, "saql-messages", (4, 2, 5), [3], torch.float32, **changes)
+        for engine in (MessageEngine, AutogradEngine)
+    )
+    assert (play(compiled, range(15)) == play(plain, range(15))).all()
+    for key, array in plain.export(0).items():
+        np.testing.assert_allclose(compiled.export(0)[key], array, 1e-3, 2e-5, err_msg=key)
 
 
 @pytest.mark.parametrize("name", ["ddqn", "saql", "simsdqn"])

@@ -7,7 +7,7 @@ import dataclasses
 import torch
 from torch import Tensor
 
-from baselines.engines.base import check_target, shortfall
+from baselines.engines.base import check_target, keeps_default, shortfall
 from baselines.engines.stacked.adam import CompiledAdam, make_adam
 from baselines.engines.stacked.descent import Descent
 from baselines.engines.stacked.lookahead import LookAhead
@@ -18,10 +18,6 @@ from baselines.learners import Batch, Learner, Table
 from baselines.settings.config import Hyperparameters
 
 _WIDE_FROM = 64
-
-
-def _keeps(learner: Learner, method: str) -> bool:
-    return getattr(getattr(learner, method), "__func__", None) is getattr(Learner, method)
 
 
 class _Leaves:
@@ -88,10 +84,10 @@ class Update:
 
         self._target = flat.new_zeros((*minibatch.actions.shape, 1))
         self._whole = self._descent = None
-        fits_chosen = _keeps(learner, "predict") and not self._batch.mixer
+        fits_chosen = keeps_default(learner, "predict") and not self._batch.mixer
         if fits_chosen and isinstance(current, DensePass) and isinstance(adam, CompiledAdam):
             descent = Descent(networks, minibatch, current, adam, settings)
-            if _keeps(learner, "target") and learner.lookahead == "next-step":
+            if keeps_default(learner, "target") and learner.lookahead == "next-step":
                 self._whole = descent.by_default_rule(self._ahead)
             else:
                 self._descent = descent.towards(self._target)
