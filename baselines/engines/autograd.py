@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -31,6 +31,8 @@ from baselines.policies.module import ModulePolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.settings.own_settings import own_values
+
+_Array = TypeVar("_Array", np.ndarray, Tensor)
 
 
 class AutogradEngine(Engine):
@@ -72,9 +74,6 @@ class AutogradEngine(Engine):
         else:
             heads = range(len(state))
             values = torch.stack([head_values(network, m, state[m], choices[m]) for m in heads])
-        return self._padded(values)
-
-    def _padded(self, values: Tensor) -> Tensor:
         if len(set(self.layout.outputs)) == 1:
             return values
         return values.masked_fill(self._padding, MISSING_ACTION)
@@ -117,18 +116,21 @@ class AutogradEngine(Engine):
         (losses * self._tensor(weights)).mean(-1).sum().backward()
         return errors.detach()
 
+    def _rewards(self, records: _Array) -> _Array:
+        """As the learner counts them: shifted once for each step of a record's span, and scaled."""
+        shift = records[..., Replay.SPAN] * self.scale.reward_shift.item()
+        return (records[..., Replay.RETURN] + shift) * self.scale.reward_gain.item()
+
     def _errors(self, records: Tensor) -> Tensor:
         """The learner's prediction minus its target, on records [group, batch, ·]."""
         replay = self.replay
-        scale = self.scale
         state = records[..., replay.inputs][..., self._features] * self._seen
         next_state = records[..., replay.next_inputs][..., self._features] * self._seen
         choices = records[..., replay.actions].long()
-        reward = records[..., Replay.RETURN] + records[..., Replay.SPAN] * scale.reward_shift.item()
         with torch.no_grad():
             ahead = self._look_ahead(state, choices, next_state, records)
             batch = Batch(
-                reward=reward[None] * scale.reward_gain.item(),
+                reward=self._rewards(records)[None],
                 discount=records[None, ..., Replay.DISCOUNT],
                 next_online=Table(ahead[0][None]),
                 next_target=Table(ahead[1][None]),

@@ -172,8 +172,7 @@ class MessageEngine(AutogradEngine):
 
     def _targets(self, records: np.ndarray) -> np.ndarray:
         """r + γ V(s′), as `Learner.target` has it."""
-        shift = records[:, Replay.SPAN] * self.scale.reward_shift.item()
-        reward = (records[:, Replay.RETURN] + shift) * self.scale.reward_gain.item()
+        reward = self._rewards(records)
         if self.gamma == 0:
             return reward
         state = self._state(records[:, self.replay.next_inputs])
