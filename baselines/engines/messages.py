@@ -55,8 +55,7 @@ class _Encoder:
         return self._pass.table.numpy()[0, 0]
 
     def backward(self, slope: np.ndarray) -> None:
-        self._pass.slope.numpy()[:] = slope
-        run(self._pass.backward_kernels)
+        self._pass.backward_table(torch.from_numpy(slope))
         for layer, gradient in zip(self._linears, self._gradients, strict=True):
             layer.weight.grad = torch.from_numpy(gradient[:, :-1].copy())
             layer.bias.grad = torch.from_numpy(gradient[:, -1].copy())
@@ -84,9 +83,7 @@ class _Passes:
         self._heads.bind_gradients(self._gradients, None)
         self._heard_slope = hidden.new_zeros((1, *self._heard.shape))
         units_slope = self._heads.hidden.deltas[0][..., : hidden.shape[3]]
-        self._backward = self._heads.backward_kernels + product(
-            units_slope, hidden[:, :, :-1].mT, self._heard_slope
-        )
+        self._back_to_heard = product(units_slope, hidden[:, :, :-1].mT, self._heard_slope)
 
     def _tell(self, m: int, choices: np.ndarray) -> None:
         """The next head hears what head m does, and its choice."""
@@ -112,27 +109,26 @@ class _Passes:
             head_values[:, count:] = MISSING_ACTION
         return values
 
+    def at(self, choices: np.ndarray) -> np.ndarray:
+        """After `forward`, the chosen values [head, row]."""
+        return self._heads.at(torch.from_numpy(choices[None])).numpy()[0]
+
     def backward(self, choices: np.ndarray, chosen_slope: np.ndarray) -> None:
         """After `forward`, sets every `grad` from the loss's slope in the chosen values."""
         network = self._network
-        was_chosen = np.eye(max(self._counts), dtype=chosen_slope.dtype).take(choices, 0)
-        np.multiply(was_chosen, chosen_slope[..., None], out=self._heads.slope.numpy()[0])
-        run(self._backward)
+        self._heads.backward(torch.from_numpy(choices[None]), torch.from_numpy(chosen_slope[None]))
+        run(self._back_to_heard)
         network.hidden.grad = self._gradients[0][0]
         network.output.grad = self._gradients[1][0].mT.contiguous()
 
         slope = self._heard_slope.numpy()[0]
         for m in reversed(range(len(slope) - 1)):  # All later heads hear what head m does.
             slope[m] += slope[m + 1]
+        was_chosen = np.eye(max(self._counts), dtype=slope.dtype).take(choices[:-1], 0)
         said = np.zeros_like(self._said)
-        said[:-1] = was_chosen[:-1].swapaxes(1, 2) @ slope[1:]
+        said[:-1] = was_chosen.swapaxes(1, 2) @ slope[1:]
         network.said.grad = torch.from_numpy(said.reshape(network.said.shape))
         self._encoder.backward(slope[0])
-
-
-def _at(values: np.ndarray, choices: np.ndarray) -> np.ndarray:
-    """[head, row], from values [head, row, action]."""
-    return values.take(np.arange(choices.size).reshape(choices.shape) * values.shape[-1] + choices)
 
 
 class MessageEngine(AutogradEngine):
@@ -178,8 +174,9 @@ class MessageEngine(AutogradEngine):
         state = self._state(records[:, self.replay.next_inputs])
         choices = self._next_choices(torch.from_numpy(records[None])).numpy()[0].T
         best = self._passes["online"].forward(state, choices).argmax(-1)
-        value = _at(self._passes["target"].forward(state, choices), best)
-        return reward + records[:, Replay.DISCOUNT] * value
+        target = self._passes["target"]
+        target.forward(state, choices)
+        return reward + records[:, Replay.DISCOUNT] * target.at(best)
 
     def _differentiate(self, records: np.ndarray, weights: np.ndarray) -> Tensor:
         (records,) = records
@@ -187,7 +184,7 @@ class MessageEngine(AutogradEngine):
         choices = records[:, self.replay.actions].T.astype(np.int64)
         passes = self._passes["online"]
         values = passes.forward(self._state(records[:, self.replay.inputs]), choices)
-        predictions = _at(values, choices)
+        predictions = passes.at(choices)
         errors = predictions - targets
         if gap := self.settings.action_gap:
             errors += gap * (values.max(-1) - predictions)
