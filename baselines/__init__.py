@@ -5,10 +5,6 @@ from __future__ import annotations
 import importlib
 from typing import Any
 
-from baselines import aliases
-
-aliases.install()
-
 # Imported on first use: AC-Band, saved policies and `candid --help` need no torch.
 _HOMES = {
     "Agent": "baselines.methods.q.agent",

@@ -14,13 +14,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
-from functools import partial
 from typing import Any, TypeVar
 
 import loky
 import psutil
-
-from baselines.aliases import look_up
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_WITHOUT_WORKERS = 10.0
@@ -229,6 +226,3 @@ def completed(
             else:
                 yield call, error or future.result()
         tick()
-
-
-__getattr__ = partial(look_up, __name__)

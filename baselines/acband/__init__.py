@@ -4,7 +4,8 @@
 """
 
 from baselines.acband.budgeted import GuidedResult
-from baselines.acband.configuring import AbortError, configurator, configure
+from baselines.acband.calls import AbortError
+from baselines.acband.configuring import configurator, configure
 from baselines.acband.inputs.scenarios import read_scenario
 from baselines.acband.inputs.spaces import read_space
 from baselines.acband.journal import Journal

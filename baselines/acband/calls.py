@@ -93,6 +93,3 @@ class Calls(Stream):
             waiting += more()
             if search and search.interrupted:
                 waiting.clear()
-
-
-runner = Calls

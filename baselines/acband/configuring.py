@@ -12,7 +12,7 @@ from typing import Any
 
 from baselines.acband.budget import Budget
 from baselines.acband.budgeted import BudgetedSearch, GuidedResult
-from baselines.acband.calls import AbortError, Calls, runner
+from baselines.acband.calls import Calls
 from baselines.acband.journal import Journal, recorded_settings
 from baselines.acband.methods import capsandruns
 from baselines.acband.methods.registry import (
@@ -25,8 +25,6 @@ from baselines.acband.proposers import check_space
 from baselines.acband.sampling import Space
 from baselines.acband.search import Runner
 from baselines.executors import Dask, InProcess, Local
-
-__all__ = ["AbortError", "StagedSearch", "configurator", "configure", "runner"]
 
 
 def configurator(

@@ -27,8 +27,6 @@ from baselines.acband.targets.command import GIVEN, Command
 from baselines.acband.targets.template import Template, switches_of
 from baselines.formats.instance_lists import Instance
 
-__all__ = ["DefaultFailedError", "Program", "ProgramResult", "Standing", "default_of"]
-
 _ABLATION_STEPS = 8
 _TRAJECTORY_SHARES = (0.1, 0.25, 0.5)
 _TRIES_OF_THE_DEFAULT = 3

@@ -118,10 +118,6 @@ class Search(ABC):
     def resume(self, journal: Journal) -> None:
         """Follow what the journal has decided. It must describe this search."""
 
-    def take_up(self, journal: Journal) -> None:
-        """The earlier name of `resume`."""
-        self.resume(journal)
-
     def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
         return as_outcome(cost)
 

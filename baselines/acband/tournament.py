@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.calls import runner
+from baselines.acband.calls import Calls
 from baselines.acband.journal import Journal
 from baselines.acband.ranking import STATISTICS, Outcome, Stopped, as_outcome, ranked
 from baselines.acband.sampling import Space, check_collection, describe_space, plain, restore
@@ -68,7 +68,7 @@ class Tournament(Search):
         self, cost: Callable[[Any, Any], float], journal: str | Path | None = None
     ) -> Result:
         """Run `cost(config, instance)` for every trial. With a journal, a rerun carries on."""
-        return self.run_with_file(runner(cost, InProcess(), seeded=False), journal)
+        return self.run_with_file(Calls(cost, InProcess(), seeded=False), journal)
 
     def optimize_races(self, race: Race, journal: str | Path | None = None) -> Result:
         """Run `race(configs, instance)` for every play."""

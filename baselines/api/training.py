@@ -15,7 +15,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from baselines.aliases import look_up
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Begun, Request, method_on, settings_for
 from baselines.policies.loading import load
@@ -301,6 +300,3 @@ def _carry_out(
         write_report(results, store.root, metric=metric)
     monitor.concluded(results, errors)
     return results
-
-
-__getattr__ = partial(look_up, __name__)

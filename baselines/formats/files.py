@@ -9,13 +9,11 @@ import re
 import time
 import uuid
 from collections.abc import Callable, Collection
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from filelock import BaseFileLock, FileLock, SoftFileLock
-
-from baselines.aliases import look_up
 
 DATA = Path(__file__).parents[1] / "data"
 """Shipped presets, studies and results."""
@@ -105,6 +103,3 @@ def acquire_lock(path: Path, timeout: float) -> BaseFileLock:
             raise refusal from None
         raise
     return lock
-
-
-__getattr__ = partial(look_up, __name__)

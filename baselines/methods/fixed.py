@@ -20,7 +20,7 @@ from baselines.policies.base import BasePolicy
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.problems.parameters import Parameter
 from baselines.problems.problem import Problem
-from baselines.settings.config import COMMON_KEYS, RunSettings
+from baselines.settings.config import RunSettings
 
 MOST_TRIALS = 600
 _MOST_LISTED = 5_000
@@ -37,7 +37,6 @@ class Untrained(PolicySearch):
 
 class Random(Untrained):
     rung = Rung.CHANCE
-    common_keys = COMMON_KEYS  # It has always passed over the Q-learners' settings.
 
     def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
         yield RandomPolicy(*episodes.shared)
@@ -64,7 +63,6 @@ class Static(PolicySearch):
     """`configure` over constant actions, on the training instances, within the run's length."""
 
     rung = Rung.CONSTANT
-    common_keys = COMMON_KEYS
     search_space = {"configurator": ["auto", "anytime", "guided"], "most_trials": (100, 2_000)}  # noqa: RUF012
 
     configurator: Literal["auto", "anytime", "guided", "hyperband"] = "auto"

@@ -18,7 +18,6 @@ from baselines.settings import presets
 from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
 from baselines.settings.messages import differences, unknown
 
-LearnerSource = MethodSource
 _LENGTH_KEYS = ("episodes", "steps", "eval_every")
 
 
@@ -26,21 +25,6 @@ def method_on(learner: MethodSource, benchmark: Any) -> Method:
     """The benchmark's rules are looked up only for a name that is no other method's."""
     is_name = isinstance(learner, str) and ":" not in learner
     return find_method(learner, rules_of(benchmark) if is_name else {})
-
-
-def own_defaults(learner: MethodSource) -> dict[str, Any]:
-    return find_method(learner).own_defaults()
-
-
-def paper_preset(learner: MethodSource) -> dict[str, Any]:
-    return load_preset("paper", learner)
-
-
-def load_preset(
-    preset: str | Path, learner: MethodSource, benchmark: str = "piecewise-linear"
-) -> dict[str, Any]:
-    """The flat settings of `paper`, or of `tuned`, `auto` or a file, which add to `paper`."""
-    return find_method(learner).preset(preset, benchmark)
 
 
 def _keys(method: Method) -> tuple[str, ...]:

@@ -107,7 +107,3 @@ class Training(ABC):
         counts = self.summary(index)
         clocks = {"episode": counts["episodes"], "step": counts["steps"]}
         return {**clocks, "updates": counts["updates"], "split": split, **result.columns()}
-
-
-Method = Training
-"""Its earlier name."""

@@ -125,13 +125,6 @@ def read_actions(env: Any, bins: Bins) -> Actions:
     return Actions({**description, "parameters": list(map(asdict, parameters))}, tuple(parameters))
 
 
-def discretise(env: Any, bins: Bins) -> Actions:
-    """Raises ValueError if a parameter is continuous and has no bins."""
-    actions = read_actions(env, bins)
-    _ = actions.counts
-    return actions
-
-
 def with_integer_ranges(actions: Actions, bins: Bins) -> dict[str, Any]:
     """The rule for all parameters, spelled out for each integer range that it would shorten.
 

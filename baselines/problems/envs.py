@@ -7,12 +7,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from baselines.aliases import look_up
 from baselines.problems import spaces
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
@@ -296,6 +294,3 @@ def envs_class(problem: Problem, settings: RunSettings) -> type[Envs]:
         if settings.hyperparameters.n_envs > 1:
             return BatchedEnvs
     return NativeEnvs if NativeEnvs.suit(problem, settings) else SerialEnvs
-
-
-__getattr__ = partial(look_up, __name__)

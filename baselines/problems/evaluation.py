@@ -106,19 +106,6 @@ def count_episodes(problem: Problem, split: str, episodes: int | None) -> int:
     return count * math.ceil((episodes or 1) / count)
 
 
-def score(
-    policy: BatchPolicy,
-    problem: Problem,
-    split: str,
-    rng: np.random.Generator,
-    episodes: int | None = None,
-    max_steps: int = 1_000_000,
-) -> Score:
-    numbers = np.arange(count_episodes(problem, split, episodes))
-    played = play_many(lambda seen, _: policy(seen), problem, split, numbers, rng, max_steps)
-    return played.folded(len(problem.splits[split]))
-
-
 def score_policy(
     policy: Playable,
     problem: Problem,

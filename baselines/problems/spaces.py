@@ -38,13 +38,6 @@ def count_features(space: Description) -> int:
     return space["n"][0] if space["kind"] == "discrete" else math.prod(space["shape"])
 
 
-def action_counts(space: Description) -> list[int]:
-    """The number of choices in each dimension of a discrete action space."""
-    if "parts" in space:
-        return [count for part in space["parts"] for count in action_counts(part)]
-    return list(space["n"])
-
-
 def bin_value(rule: dict[str, Any], digits: np.ndarray) -> float:
     """A listed value, or the centre of the interval that each level's choice narrows down."""
     if "values" in rule:

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baselines.aliases import look_up
 from baselines.formats.versions import EXPORT
 from baselines.methods.registry import ENTRIES
 from baselines.methods.rungs import Rung
@@ -312,6 +310,3 @@ def _distinguish(series: Series, peers: list[Series]) -> str:
     if len(parts) > 3:
         return f"{name} [{series.settings.id[:6]}]"
     return f"{name} ({', '.join(parts)})" if parts else name
-
-
-__getattr__ = partial(look_up, __name__)

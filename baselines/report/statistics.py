@@ -18,12 +18,10 @@ def interquartile_mean(values: Values, axis: int = -1) -> np.ndarray:
     return stats.trim_mean(values, 0.25, axis=axis)
 
 
-def iqm_interval(
-    values: Values, confidence: float = 0.95, resamples: int | None = None
-) -> Interval:
+def iqm_interval(values: Values, confidence: float = 0.95) -> Interval:
     """Tukey and McLaughlin's interval for a trimmed mean. Up to three seeds it is Student's.
 
-    It needs no `resamples`. A bootstrap cannot reach past the seeds' own range, and so covers
+    A bootstrap cannot reach past the seeds' own range, and so covers
     the truth only three times in four with three seeds.
     """
     ordered = np.sort(values)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baselines.aliases import look_up
 from baselines.report import comparisons, statistics
 from baselines.report.aggregate import aggregate
 from baselines.report.instances import instance_tables
@@ -215,6 +213,3 @@ def all_tables(
             "the optimum or, without such oracles, the worst and the best run"
         )
         yield caption, _overall(overall)
-
-
-__getattr__ = partial(look_up, __name__)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +15,6 @@ from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acban
 from baselines.acband.proposers import SpaceProposer
 from baselines.acband.sampling import plain, sample
 from baselines.acband.search import Search as Configurator
-from baselines.aliases import look_up
 from baselines.executors import Executor
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import method_on, with_values
@@ -257,6 +255,3 @@ class Tuning:
             **({"k": search.k or 8} if search.published_options else {}),
             **self.configurators["AC-Band"].describe(),
         }
-
-
-__getattr__ = partial(look_up, __name__)

@@ -18,11 +18,9 @@ from typing import Any
 import numpy as np
 
 from baselines.acband.budget import Budget
-from baselines.acband.budgeted import GuidedResult, Rounds, SamplingSearch, guaranteed_share
+from baselines.acband.budgeted import Rounds, SamplingSearch, guaranteed_share
 from baselines.acband.ranking import mean
 from baselines.acband.sampling import Space, digest
-
-__all__ = ["GuidedResult", "GuidedSearch", "RunsSearch", "guaranteed_share"]
 
 EPOCHS = 6
 """The first draws at random, and has half of the screening; the others share the rest."""

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor
 
-from baselines.aliases import look_up
 from baselines.engines.compiled.program import Operation, Program, can_search
 from baselines.engines.kernels import Cells, argmax, product, run
 from baselines.learners import Table
@@ -76,6 +75,3 @@ def _search_in_blocks(features: Tensor, last: Tensor) -> Callable[[], Tensor]:
         return Table(torch.stack(places, -1)).at(block) + block * ACTIONS_AT_ONCE
 
     return search
-
-
-__getattr__ = partial(look_up, __name__)
