@@ -14,7 +14,6 @@ from baselines import evaluate, make_settings, report, train
 from baselines.methods import episodes, training
 from baselines.problems.problem import Problem
 from baselines.runs.store import Store
-from baselines.training import references
 
 pytestmark = pytest.mark.usefixtures("in_process")
 QUICK = {"lr": 0.01, "width": 24, "learning_starts": 200, "batch_size": 32, "start_e": 1.0}
@@ -43,7 +42,7 @@ def test_static_takes_no_more_steps_than_the_learners_get(benchmark, steps):
 def test_static_resumes_without_playing_its_blocks_again(monkeypatch):
     monkeypatch.setattr(training, "SECONDS_BETWEEN_EVENTS", -1)
     settings, played = make_settings("static", "toy_envs:Ends", steps=200), []
-    first, second = (references.StaticSearch(settings, [0], Problem.of(settings)) for _ in range(2))
+    first, second = (static.start(settings, [0], Problem.of(settings)) for _ in range(2))
     events = iter(first)
     next(event for event in events if event.progress > 0.6)
     second.restore(0, *first.export(0))

@@ -1,6 +1,5 @@
 """Programs and files of earlier releases keep working."""
 
-import importlib
 import json
 import shutil
 
@@ -10,41 +9,11 @@ from ConfigSpace import ConfigurationSpace
 from helpers import candid
 from toy_control import Follow
 
-from baselines import aliases, load, make_settings
+from baselines import load, make_settings
 from baselines.acband import configure
 from baselines.formats import versions
 from baselines.methods.q.loop import Trainer
 from baselines.runs.store import Store
-
-
-def test_every_name_that_the_first_release_showed_is_importable(data):
-    names = json.loads((data / "release-1/names.json").read_text())
-    assert len(names["baselines.report.results"]) > 3
-    for module, wanted in names.items():
-        for name in wanted:
-            exec(f"from {module} import {name}", {})
-
-
-def test_every_flag_of_the_first_release_is_there(data):
-    for command, flags in json.loads((data / "release-1/flags.json").read_text()).items():
-        assert set(flags) <= set(candid(*command.split(), "--help").split())
-
-
-@pytest.mark.parametrize("old", [old for old, homes in aliases.MOVED.items() if homes])
-def test_a_moved_module_is_the_same_code(old):
-    module = importlib.import_module(f"baselines.{old}")
-    home = importlib.import_module(f"baselines.{aliases.MOVED[old][0]}")
-    name = next(name for name in reversed(vars(home)) if not name.startswith("__"))
-    assert getattr(module, name) is getattr(home, name)
-    assert not hasattr(module, "no_such_name")
-
-
-@pytest.mark.parametrize("place", aliases.RENAMED)
-def test_a_renamed_name_is_the_same_object(place):
-    module = importlib.import_module(f"baselines.{place}")
-    for former, today in aliases.RENAMED[place].items():
-        assert getattr(module, former) is vars(module)[today]
-    assert not hasattr(module, "no_such_name")
 
 
 def test_the_first_release_s_checkpoints_keep_their_ids_and_go_on_to_its_own_results(

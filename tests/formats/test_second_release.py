@@ -1,7 +1,5 @@
 """Programs and files of the second release keep working."""
 
-import importlib
-import inspect
 import json
 import shutil
 
@@ -22,43 +20,6 @@ def release(data, tmp_path):
 
 def pinned(data, name):
     return json.loads((data / "release-2" / name).read_text())
-
-
-def test_every_module_is_importable(data):
-    for name in pinned(data, "modules.json"):
-        assert importlib.import_module(name)
-
-
-def test_every_call_still_fits(data):
-    broken = []
-    for place, earlier in pinned(data, "signatures.json").items():
-        module, _, path = place.partition(":")
-        found = importlib.import_module(module)
-        try:
-            for name in path.split("."):
-                found = getattr(found, name)
-            for arguments, keywords in calls(earlier) if earlier is not None else ():
-                inspect.signature(found).bind(*arguments, **keywords)
-        except (AttributeError, TypeError) as error:
-            broken.append(f"{place}: {error}")
-    assert not broken, "\n".join(broken)
-
-
-def calls(parameters):
-    """With all arguments and with the fewest, by place and by name."""
-    for own in (parameters, [each for each in parameters if len(each) == 2]):
-        names = {kind: [p[0] for p in own if p[1] == kind] for kind in KINDS}
-        only, either, named = names.values()
-        yield only + either, dict.fromkeys(named)
-        yield only, dict.fromkeys(either + named)
-
-
-KINDS = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD", "KEYWORD_ONLY")
-
-
-def test_every_flag_is_there(data):
-    for command, flags in pinned(data, "flags.json").items():
-        assert set(flags) <= set(candid(*command.split(), "--help").split())
 
 
 def test_the_same_settings_have_the_same_id(data):

@@ -13,7 +13,8 @@ from toy_envs import Bandit, Ends
 from baselines import Agent, load, make_settings, train
 from baselines.learners import LEARNERS
 from baselines.methods.q.loop import Trainer
-from baselines.problems.evaluation import score
+from baselines.policies.fixed import RandomPolicy
+from baselines.problems.evaluation import score_policy
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.importance import estimate_importance
 from baselines.problems.problem import Problem
@@ -33,14 +34,9 @@ def test_every_learner_solves_dict_actions_with_unequal_counts(name, tmp_path):
 
 
 def random_return(benchmark, split):
-    problem, rng = Problem(BenchmarkSettings(**benchmark)), np.random.default_rng(0)
-    return score(
-        lambda seen: rng.integers(problem.n_actions, size=(len(seen), len(problem.n_actions))),
-        problem,
-        split,
-        rng,
-        300,
-    ).mean
+    problem = Problem(BenchmarkSettings(**benchmark))
+    policy = RandomPolicy(problem.observation_space, problem.action_space)
+    return score_policy(policy, problem, split, np.random.default_rng(0), 300).mean
 
 
 def test_ddqn_clearly_beats_random_play_on_luby():

@@ -180,3 +180,10 @@ def test_an_abandoned_episode_unwinds_the_library_s_loop():
 
     assert evaluate(lambda _: {"x": 0.5}, Endless, episodes=2, max_episode_steps=3).mean == 3
     assert len(ends) >= 2
+
+
+def test_a_failed_episode_has_the_worst_return_whatever_it_earned_before():
+    script = START + "echo candid step reward=7 a=1; read reply; exit 3"
+    space = ConfigurationSpace({"x": (0.0, 1.0)})
+    crashing = program(lambda *_: ["sh", "-c", script], space, ["a"], worst=-100)
+    assert evaluate(lambda _: {"x": 0.5}, crashing).mean == -100
