@@ -15,11 +15,12 @@ _HOMES = {
     "export": "baselines.policies.export",
     "load": "baselines.policies.loading",
     "make_settings": "baselines.methods.settings",
+    "report": "baselines.reporting.writing",
     "run_study": "baselines.api.training",
     "train": "baselines.api.training",
     "tune": "baselines.api.tuning",
 }
-__all__ = sorted([*_HOMES, "report"])
+__all__ = sorted(_HOMES)
 
 NEEDS_TORCH = (
     "the learners need torch, which is in the `baselines` extra: "
@@ -28,8 +29,6 @@ NEEDS_TORCH = (
 
 
 def __getattr__(name: str) -> Any:
-    if name == "report":  # The package is the verb.
-        return importlib.import_module("baselines.report")
     if name not in _HOMES:
         raise AttributeError(f"module 'baselines' has no attribute {name!r}")
     try:

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 
 from baselines.problems.problem import Problem
-from baselines.report import comparisons
-from baselines.report.markup import markdown
-from baselines.report.results import Series
-from baselines.report.sources import read_results
-from baselines.report.tables import number
+from baselines.reporting import comparisons
+from baselines.reporting.markup import markdown
+from baselines.reporting.results import Series
+from baselines.reporting.sources import read_results
+from baselines.reporting.tables import number
 
 METHODS = ("random", "static", "schedule", "linear", "PPO", "SAQL")
 MARKS = {"beats static": "{} ↑", "worse than static": "{} ↓"}

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 from baselines import load
-from baselines.report.style import drawing
+from baselines.reporting.style import drawing
 from baselines.runs.store import Store
 from dacbench_candid.onemax.pictures import draw_parameters
 

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from baselines import make_settings
-from baselines.report.markup import markdown
-from baselines.report.results import FINISHED, LEARNER_TITLES, Results, title
-from baselines.report.sources import read_results
-from baselines.report.style import COLOURS, drawing
+from baselines.reporting.markup import markdown
+from baselines.reporting.results import FINISHED, LEARNER_TITLES, Results, title
+from baselines.reporting.sources import read_results
+from baselines.reporting.style import COLOURS, drawing
 
 TOLERANCE = 0.25
 FINAL_EPISODE = 10_000

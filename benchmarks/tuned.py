@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from baselines.report.curves import draw_curves
-from baselines.report.markup import markdown
-from baselines.report.results import LEARNER_TITLES
-from baselines.report.sources import read_results
+from baselines.reporting.curves import draw_curves
+from baselines.reporting.markup import markdown
+from baselines.reporting.results import LEARNER_TITLES
+from baselines.reporting.sources import read_results
 from baselines.settings.config import as_benchmark
 
 COLUMNS = {

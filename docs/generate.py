@@ -9,7 +9,6 @@ import typer
 from mkdocs.structure.files import File
 
 from baselines.cli import app
-from baselines.report.writing import report
 
 ROOT = Path(__file__).parents[1]
 
@@ -30,7 +29,7 @@ def api():
         module = importlib.import_module(name)
         parts += [f"## {name}", ", ".join(f"`{each}`" for each in module.__all__)]
         for each in module.__all__:
-            value = report if each == "report" else getattr(module, each)
+            value = getattr(module, each)
             if (inspect.isclass(value) or inspect.isroutine(value)) and value not in shown:
                 shown.add(value)
                 parts.append(f"::: {value.__module__}.{value.__qualname__}")

@@ -3,20 +3,26 @@
 `configure` is the one to use. `CSE` and `ACBand` are as Brandt et al. published them.
 """
 
-from baselines.acband.budgeted import GuidedResult
-from baselines.acband.calls import AbortError
-from baselines.acband.configuring import configurator, configure
-from baselines.acband.inputs.scenarios import read_scenario
-from baselines.acband.inputs.spaces import read_space
-from baselines.acband.journal import Journal
-from baselines.acband.methods.published import CSE, ACBand, RandomSearch
-from baselines.acband.ranking import Failed, Stopped
-from baselines.acband.scenario import Scenario
-from baselines.acband.schedule import Plan, acband_plan, halving, reject_one, winner_stays
-from baselines.acband.search import Result, Trial
-from baselines.acband.targets.race import CappedRace, RecordedRace
-from baselines.acband.tournament import Tournament
+from baselines.acband.api import configurator, configure
+from baselines.acband.core.budgeted import GuidedResult
+from baselines.acband.core.calls import AbortError
+from baselines.acband.core.journal import Journal
+from baselines.acband.core.outcomes import Failed, Stopped
+from baselines.acband.core.search import Result, Trial
+from baselines.acband.methods.published.schedule import (
+    Plan,
+    acband_plan,
+    halving,
+    reject_one,
+    winner_stays,
+)
+from baselines.acband.methods.published.searches import CSE, ACBand, RandomSearch
+from baselines.acband.methods.published.tournament import Tournament
+from baselines.acband.programs.race import CappedRace, RecordedRace
+from baselines.acband.programs.scenario import Scenario
+from baselines.acband.programs.scenario_files import read_scenario
 from baselines.formats.instance_lists import read_instance_list
+from baselines.spaces.reading import read_space
 
 __all__ = [
     "CSE",

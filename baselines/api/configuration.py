@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from baselines.acband import Scenario, Trial, read_instance_list, read_scenario, read_space
-from baselines.acband.inputs.scenarios import read_configurations
-from baselines.acband.program import Program, ProgramResult, Standing
-from baselines.acband.scenario import default_of
+from baselines.acband.programs.program import Program, ProgramResult, Standing
+from baselines.acband.programs.scenario import default_of
+from baselines.acband.programs.scenario_files import read_configurations
 from baselines.executors import Dask, Executor, Threads
-from baselines.report.configuration import write_configuration, write_standings
+from baselines.reporting.configuration import write_configuration, write_standings
 
 OnRun = Callable[[Trial, Any], None]
 

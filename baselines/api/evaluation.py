@@ -31,11 +31,11 @@ from baselines.problems.parameters import parameters_of
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.problems.spaces import Description
-from baselines.report.episodes import draw_episode, draw_policy
-from baselines.report.results import outside_settings
+from baselines.reporting.episodes import draw_episode, draw_policy
+from baselines.reporting.results import outside_settings
 from baselines.runs.store import Store, versions
 from baselines.settings.config import BenchmarkSettings, as_benchmark
-from baselines.settings.neighbours import registry
+from baselines.settings.quiet_imports import registry
 from dacbench_candid.base import CandidEnv
 
 

@@ -17,8 +17,8 @@ from baselines.policies.base import POLICY_FILE, BasePolicy, find_policies
 from baselines.policies.loading import load
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
-from baselines.report.explanation import write_explanation
-from baselines.report.writing import EXPLANATION
+from baselines.reporting.explanation import write_explanation
+from baselines.reporting.writing import EXPLANATION
 from baselines.runs import trust
 from baselines.runs.store import SettingFolder
 from baselines.settings.config import BenchmarkSettings, as_benchmark

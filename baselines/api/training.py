@@ -20,9 +20,9 @@ from baselines.methods.settings import Begun, Request, method_on, settings_for
 from baselines.policies.loading import load
 from baselines.problems.making import name_of, rules_of, stored_name
 from baselines.problems.problem import EnvSource, Problem
-from baselines.report.results import Results
-from baselines.report.sources import read_results
-from baselines.report.writing import write_report
+from baselines.reporting.results import Results
+from baselines.reporting.sources import read_results
+from baselines.reporting.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.planning import Job, Planner, begun_in

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from baselines.acband.journal import recorded_settings
+from baselines.acband.core.journal import recorded_settings
 from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Begun, Request, method_on
-from baselines.report import markup
-from baselines.report.searches import draw_search, runs_table
-from baselines.report.sources import read_results
-from baselines.report.writing import write_report
+from baselines.reporting import markup
+from baselines.reporting.searches import draw_search, runs_table
+from baselines.reporting.sources import read_results
+from baselines.reporting.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.running import Resources

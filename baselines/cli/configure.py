@@ -12,7 +12,7 @@ from baselines.cli import options as o
 from baselines.cli.console import progress_bar, show_table
 
 if TYPE_CHECKING:
-    from baselines.acband.program import Program, ProgramResult
+    from baselines.acband.programs.program import Program, ProgramResult
 
 _FAILURES_SHOWN = 3
 _SCENARIO_FIELDS = (
@@ -113,9 +113,9 @@ def configure(
     """Configure any program: find the parameters with the lowest runtime or cost."""
     flags = dict(locals())
     from baselines.acband import AbortError, Failed
-    from baselines.acband.program import DefaultFailedError, Program
+    from baselines.acband.programs.program import DefaultFailedError, Program
     from baselines.api import configuration
-    from baselines.report.configuration import cost_name, standings_table
+    from baselines.reporting.configuration import cost_name, standings_table
 
     codes = o.numbers("--success-codes", success_codes)
     made = configuration.make_scenario(
@@ -157,7 +157,7 @@ def configure(
 
 
 def _show(found: "ProgramResult", program: "Program", out: Path) -> None:
-    from baselines.report.configuration import incumbent_arguments, result_tables
+    from baselines.reporting.configuration import incumbent_arguments, result_tables
 
     result = found.search
     if caveat := result.caveat():

@@ -18,7 +18,7 @@ import typer
 from baselines import NEEDS_TORCH
 
 if TYPE_CHECKING:
-    from baselines.report.results import Results
+    from baselines.reporting.results import Results
 
 _SECONDS_TO_A_FIRST_LINE = 3
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -37,7 +37,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(*args: Any, **kwargs: Any) -> None:
-        from baselines.settings.messages import explain
+        from baselines.settings.errors import explain
 
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, _terminate)
@@ -112,8 +112,8 @@ def show_table(caption: str, rows: Sequence[Sequence[object]]) -> None:
 
 
 def show_results(results: Results, metric: str | None = None) -> None:
-    from baselines.report import tables
-    from baselines.report.ladder import ladder
+    from baselines.reporting import tables
+    from baselines.reporting.ladder import ladder
 
     measure = results.metric(metric)
     for caption, rows in tables.all_tables(results, measure):

@@ -31,7 +31,7 @@ def evaluate(
     from baselines.api import evaluation
     from baselines.policies.base import find_policies
     from baselines.policies.loading import load
-    from baselines.report.markup import write_csv
+    from baselines.reporting.markup import write_csv
 
     instances = benchmark.get("instances")
     if instances and split == "test":

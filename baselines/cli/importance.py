@@ -21,7 +21,7 @@ def importance(
     """Estimate each action dimension's importance, and their interactions."""
     from baselines.problems.importance import estimate_importance
     from baselines.problems.problem import Problem
-    from baselines.report.importance import draw_importance
+    from baselines.reporting.importance import draw_importance
     from baselines.settings.bins import read_bins
     from baselines.settings.config import as_benchmark
 

@@ -19,8 +19,8 @@ _PLOTTED = 300
 
 def _schema(benchmark: str, dim: int | None) -> tuple[str, Any]:
     from baselines.settings.config import BenchmarkSettings
-    from baselines.settings.messages import unknown
-    from baselines.settings.neighbours import name_key, registry
+    from baselines.settings.errors import unknown
+    from baselines.settings.quiet_imports import name_key, registry
     from dacbench_candid.upstream.instances import SCHEMAS
 
     settings = BenchmarkSettings(name=benchmark, dim=dim)
@@ -53,7 +53,7 @@ def generate(
     if file.exists() and not force:
         raise ValueError(f"{file} exists; pass --force to replace it")
     name, schema = _schema(benchmark, dim)
-    from baselines.settings.neighbours import registry
+    from baselines.settings.quiet_imports import registry
     from dacbench_candid.instance_files import write_instances
 
     entry = registry.find(name)
@@ -92,7 +92,7 @@ def plot(
 ) -> None:
     """Draw the first 300 instances of a file."""
     name, schema = _schema(benchmark, dim)
-    from baselines.report.episodes import draw_instances
+    from baselines.reporting.episodes import draw_instances
     from dacbench_candid.instance_files import read_instances
 
     instances = list(read_instances(file, schema).values())

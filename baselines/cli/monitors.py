@@ -10,18 +10,18 @@ from typing import Any
 
 import typer
 
-from baselines.acband.budgeted import BudgetedSearch, sampling_guarantee
-from baselines.acband.methods.guided import RunsSearch
+from baselines.acband.core.budgeted import BudgetedSearch, sampling_guarantee
+from baselines.acband.methods.guided.search import RunsSearch
 from baselines.api.training import RunPlan
 from baselines.cli.console import duration, progress_bar, show_results, show_table
 from baselines.methods.rungs import Rung
 from baselines.policies.loading import load
-from baselines.report.results import FINISHED, Results
-from baselines.report.sources import read_results
+from baselines.reporting.results import FINISHED, Results
+from baselines.reporting.sources import read_results
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
-from baselines.settings.messages import describe_error
+from baselines.settings.errors import describe_error
 from baselines.tuning.search import TuningResult
 
 _LONGEST_FORMULA = 12

@@ -45,7 +45,7 @@ def report(
     title: Annotated[bool, Option(help="Put titles on the figures.")] = True,
 ) -> None:
     """Draw curves and write tables, also of a study that is still running."""
-    from baselines.report import writing
+    from baselines.reporting import writing
 
     options: dict[str, Any] = {
         "compare": compare or (),

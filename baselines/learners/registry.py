@@ -11,8 +11,8 @@ from baselines.learners.messages import SAQLMessages
 from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
 from baselines.learners.sadn import SADN
 from baselines.settings import own_settings
+from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
-from baselines.settings.messages import unknown
 
 LEARNERS: dict[str, type[Learner]] = {
     "ddqn": DDQN,

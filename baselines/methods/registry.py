@@ -11,8 +11,8 @@ from baselines import NEEDS_TORCH
 from baselines.methods.base import Method
 from baselines.methods.rules import rule_methods
 from baselines.methods.rungs import Rung
+from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
-from baselines.settings.messages import unknown
 
 MethodSource = str | type | Method
 """A name, `module:Class`, the class of a method or of a Q-learner, or a method."""

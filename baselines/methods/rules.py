@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
-from baselines.acband.sampling import plain
 from baselines.methods.base import Cost, Method, Survey
 from baselines.methods.episodes import Episodes
 from baselines.methods.fixed import Untrained, tune_policies
@@ -16,6 +15,7 @@ from baselines.policies.base import BasePolicy
 from baselines.policies.rule import RulePolicy
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings, RunSettings
+from baselines.spaces.configurations import plain
 from dacbench_candid.rules import Rule
 
 

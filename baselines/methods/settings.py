@@ -16,7 +16,7 @@ from baselines.methods.registry import MethodSource, find_method
 from baselines.problems.making import rules_of
 from baselines.settings import presets
 from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
-from baselines.settings.messages import differences, unknown
+from baselines.settings.errors import differences, unknown
 
 _LENGTH_KEYS = ("episodes", "steps", "eval_every")
 

@@ -15,7 +15,7 @@ from baselines.policies.base import BasePolicy, Shared, counting_steps
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import Parameter, dimensions_of
-from baselines.settings.neighbours import registry
+from baselines.settings.quiet_imports import registry
 from dacbench_candid.rules import Rule
 
 

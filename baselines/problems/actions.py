@@ -15,7 +15,7 @@ from gymnasium import spaces
 from baselines.problems.parameters import Parameter, choice
 from baselines.problems.spaces import Description, describe
 from baselines.settings.bins import ALL
-from baselines.settings.messages import unknown
+from baselines.settings.errors import unknown
 
 Bins = Mapping[str, Mapping[str, Any]]
 

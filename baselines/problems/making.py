@@ -8,12 +8,13 @@ from typing import Any
 
 import gymnasium
 
-from baselines.acband import read_instance_list, read_space
-from baselines.acband.targets.template import Template
+from baselines.formats.instance_lists import read_instance_list
+from baselines.formats.template import Template
 from baselines.settings.config import BenchmarkSettings, InstanceFile
+from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
-from baselines.settings.messages import unknown
-from baselines.settings.neighbours import dacbench, name_key, registry
+from baselines.settings.quiet_imports import dacbench, name_key, registry
+from baselines.spaces.reading import read_space
 from dacbench_candid.algorithm import DeclaredBenchmark
 from dacbench_candid.base import BatchedBenchmark, CandidBenchmark
 from dacbench_candid.external import program

@@ -13,7 +13,7 @@ import numpy as np
 
 from baselines.problems import spaces
 from baselines.problems.global_state import GlobalState, reseed_private_generators
-from baselines.settings.neighbours import dacbench
+from baselines.settings.quiet_imports import dacbench
 from dacbench_candid.base import CandidEnv
 
 _LARGEST = float(np.finfo(np.float32).max)

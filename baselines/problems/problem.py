@@ -16,7 +16,7 @@ from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.making import as_maker, native_vector
 from baselines.problems.player import Player, is_plain, is_test, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
-from baselines.settings.neighbours import dacbench
+from baselines.settings.quiet_imports import dacbench
 from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics
 
 EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]

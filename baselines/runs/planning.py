@@ -22,7 +22,7 @@ from baselines.runs import CHECKPOINT_SECONDS, trust
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.config import RunSettings
-from baselines.settings.messages import describe_error, differences, unknown
+from baselines.settings.errors import describe_error, differences, unknown
 from baselines.settings.metrics import split_direction
 from dacbench_candid.external import ProgramError
 

@@ -21,7 +21,7 @@ from baselines.runs.planning import Job, Planner, affordable_workers, make_tasks
 from baselines.runs.spreading import Spread
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
-from baselines.settings.messages import describe_error
+from baselines.settings.errors import describe_error
 
 _TRIES = 3
 _SECONDS_TO_APPEAR = 90.0

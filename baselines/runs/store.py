@@ -31,7 +31,7 @@ from baselines.formats.versions import (
 )
 from baselines.policies.base import POLICY_FILE
 from baselines.settings.config import RunSettings
-from baselines.settings.messages import differences
+from baselines.settings.errors import differences
 
 _PACKAGES = ("dacbench-candid", "dacbench", "gymnasium", "numpy", "torch", "ConfigSpace")
 

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel, Field, create_model
 
 from baselines.settings.config import COMMON_KEYS, Settings
-from baselines.settings.messages import unknown
+from baselines.settings.errors import unknown
 
 _PLAIN = bool | int | float | str | tuple | list | None
 _ARGUMENTS = ("seeds", "out", "preset", "workers", "device", "name", "label")

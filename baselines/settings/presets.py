@@ -8,7 +8,7 @@ from typing import Any
 
 from baselines.formats.files import DATA
 from baselines.formats.versions import PRESET
-from baselines.settings.messages import unknown
+from baselines.settings.errors import unknown
 
 PRESETS = ("paper", "tuned", "auto")
 DEFAULT_EPISODES = 10_000

@@ -19,7 +19,7 @@ from baselines.formats.versions import STUDY
 from baselines.methods.settings import Request, method_on, settings_for
 from baselines.runs.planning import Job
 from baselines.settings.config import BenchmarkSettings, RunSettings, Settings
-from baselines.settings.messages import explain, unknown
+from baselines.settings.errors import explain, unknown
 from baselines.settings.presets import PRESETS
 
 MAX_RUNS = 100_000

@@ -12,9 +12,8 @@ from ConfigSpace import ConfigurationSpace
 from numpy.random import default_rng
 
 from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acband_plan, configurator
-from baselines.acband.proposers import SpaceProposer
-from baselines.acband.sampling import plain, sample
-from baselines.acband.search import Search as Configurator
+from baselines.acband.core.search import Search as Configurator
+from baselines.acband.methods.candidates import SpaceProposer
 from baselines.executors import Executor
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import method_on, with_values
@@ -23,6 +22,7 @@ from baselines.runs.planning import Job, Planner
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
+from baselines.spaces.configurations import plain, sample
 from baselines.tuning.spaces import as_recorded, load_space
 from baselines.tuning.trials import TrialRunner
 

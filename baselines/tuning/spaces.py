@@ -11,7 +11,7 @@ from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 from baselines.acband import read_space
 from baselines.formats.files import shipped_name
 from baselines.settings.config import Hyperparameters
-from baselines.settings.messages import unknown
+from baselines.settings.errors import unknown
 
 
 def paper_space() -> ConfigurationSpace:

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from baselines.acband import Failed, Stopped, Trial
-from baselines.acband.search import by_play
+from baselines.acband.core.search import by_play
 from baselines.executors import Executor
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import Job, Planner
 from baselines.runs.running import Resources, run_tasks
 from baselines.runs.store import Store
 from baselines.runs.tasks import StoreUnreachableError, Task
-from baselines.settings.messages import describe_error, explain
+from baselines.settings.errors import describe_error, explain
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ENOLCK)
 _LEAST_TIME_LIMIT = 900.0

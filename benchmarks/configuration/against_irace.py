@@ -17,7 +17,7 @@ import numpy as np
 from targets import CUTOFF, INSTANCES, Target, suite
 
 from baselines.acband import configure
-from baselines.acband.inputs.spaces import parse_space
+from baselines.spaces.reading import parse_space
 
 VARIANTS = range(100, 105)
 BUDGETS = {False: (1_000, 5_000), True: (3_000, 10_000)}

@@ -9,8 +9,8 @@ import time
 import warnings
 from pathlib import Path
 
-from baselines.acband.inputs.spaces import parse_space
-from baselines.acband.targets import protocols
+from baselines.acband.programs import protocols
+from baselines.spaces.reading import parse_space
 
 sys.path.append(str(Path(__file__).parents[2] / "tests" / "support"))
 from random_spaces import RandomSpace

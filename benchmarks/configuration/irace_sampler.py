@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.stats import chi2_contingency
 
 from baselines.acband import read_space
-from baselines.acband.sampling import own_copy
+from baselines.spaces.configurations import own_copy
 
 sys.path.append(str(Path(__file__).parents[2] / "tests" / "support"))
 from random_spaces import RandomSpace

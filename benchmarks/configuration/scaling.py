@@ -13,7 +13,7 @@ import numpy as np
 from targets import CUTOFF, INSTANCES, Target
 
 from baselines.acband import configurator
-from baselines.acband.inputs.spaces import parse_space
+from baselines.spaces.reading import parse_space
 
 WORKERS = 32
 

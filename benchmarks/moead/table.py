@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 
-from baselines.report.instances import by_instance
-from baselines.report.markup import markdown
-from baselines.report.sources import read_results
-from baselines.report.statistics import mean_interval
+from baselines.reporting.instances import by_instance
+from baselines.reporting.markup import markdown
+from baselines.reporting.sources import read_results
+from baselines.reporting.statistics import mean_interval
 
 PROBLEMS = ["DTLZ2", "WFG4", "WFG6", "DTLZ4", "WFG5", "WFG7", "WFG8", "WFG9"]
 # Table 1 of Lu et al. (NeurIPS 2025, arXiv 2510.23535): means of 10 runs.

@@ -17,8 +17,8 @@ from scipy.optimize import differential_evolution
 from suites import SUITES, Suite
 
 from baselines import load
-from baselines.report.markup import markdown
-from baselines.report.style import drawing, line_styles
+from baselines.reporting.markup import markdown
+from baselines.reporting.style import drawing, line_styles
 from baselines.runs.store import Store
 from dacbench_candid.de import DEBenchmark, minimise
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from baselines import train
 from baselines.formats.files import DATA
-from baselines.report.markup import markdown
+from baselines.reporting.markup import markdown
 from timing.clock import beside_product
 
 CARTPOLE = {

@@ -2,7 +2,7 @@
 
 import time
 
-from baselines.report.markup import markdown
+from baselines.reporting.markup import markdown
 from dacbench_candid import MOEADBenchmark
 from dacbench_candid.moead.layout import PROBLEMS
 

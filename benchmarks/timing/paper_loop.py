@@ -10,7 +10,7 @@ from typing import Any
 import loky
 import numpy as np
 
-from baselines.report.markup import markdown
+from baselines.reporting.markup import markdown
 from timing.clock import SQUARE, beside_product, fresh, peak_megabytes
 from timing.rivals import plain_loop, stable_baselines
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from baselines.report.markup import markdown
+from baselines.reporting.markup import markdown
 
 _PROGRAM = """
 import json

@@ -42,6 +42,7 @@ def test_static_takes_no_more_steps_than_the_learners_get(benchmark, steps):
 def test_static_resumes_without_playing_its_blocks_again(monkeypatch):
     monkeypatch.setattr(training, "SECONDS_BETWEEN_EVENTS", -1)
     settings, played = make_settings("static", "toy_envs:Ends", steps=200), []
+    static = find_method("static")
     first, second = (static.start(settings, [0], Problem.of(settings)) for _ in range(2))
     events = iter(first)
     next(event for event in events if event.progress > 0.6)

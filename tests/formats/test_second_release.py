@@ -7,7 +7,7 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines import evaluate, load, make_settings
-from baselines.report.sources import read_results
+from baselines.reporting.sources import read_results
 from baselines.runs.store import Store
 
 pytestmark = pytest.mark.usefixtures("in_process")

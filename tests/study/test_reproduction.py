@@ -8,8 +8,8 @@ import pytest
 
 from baselines import make_settings
 from baselines.methods.q.loop import Trainer
-from baselines.report.markup import markdown
-from baselines.report.sources import read_results
+from baselines.reporting.markup import markdown
+from baselines.reporting.sources import read_results
 
 ROOT = Path(__file__).parents[2]
 EPISODES = 900

@@ -3,7 +3,7 @@ from helpers import TINY, TINY_FLAGS, candid, stored_outcomes
 
 from baselines import make_settings
 from baselines.executors import InProcess
-from baselines.report.sources import read_results
+from baselines.reporting.sources import read_results
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import Planner, make_tasks
 from baselines.runs.running import run_tasks

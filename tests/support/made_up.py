@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from baselines.report.results import FINISHED, Results, Series
+from baselines.reporting.results import FINISHED, Results, Series
 from baselines.settings.config import RunSettings
 
 

@@ -15,10 +15,10 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.budgeted import GuidedResult
+from baselines.acband.core.budgeted import GuidedResult
+from baselines.acband.methods.candidates import check_space
 from baselines.acband.methods.draws import PLACES, listed_draws
-from baselines.acband.proposers import check_space
-from baselines.acband.sampling import Space, check_collection, sample
+from baselines.spaces.configurations import Space, check_collection, sample
 
 _GRID = 1.1
 _GRID_SUM = 10.5844  # Σ k^−1.1

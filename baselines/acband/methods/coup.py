@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.budget import Budget
-from baselines.acband.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.budget import Budget
+from baselines.acband.core.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.outcomes import Stopped
 from baselines.acband.methods.draws import PLACES, listed_draws
-from baselines.acband.ranking import Stopped
-from baselines.acband.sampling import Space
+from baselines.spaces.configurations import Space
 
 
 @dataclass

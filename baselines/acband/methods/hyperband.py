@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from baselines.acband.budget import Budget
-from baselines.acband.budgeted import Rounds, SamplingSearch
-from baselines.acband.ranking import mean
-from baselines.acband.sampling import Space
+from baselines.acband.core.budget import Budget
+from baselines.acband.core.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.outcomes import mean
+from baselines.spaces.configurations import Space
 
 
 class Hyperband(SamplingSearch):

@@ -9,16 +9,16 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.budget import Budget
-from baselines.acband.budgeted import BudgetedSearch
-from baselines.acband.methods.anytime.race import AnytimeSearch
+from baselines.acband.core.budget import Budget
+from baselines.acband.core.budgeted import BudgetedSearch
+from baselines.acband.methods.anytime.search import AnytimeSearch
 from baselines.acband.methods.coup import Coup
-from baselines.acband.methods.guided import RunsSearch
+from baselines.acband.methods.guided.runtime import RuntimeSearch, all_can_enter
+from baselines.acband.methods.guided.search import RunsSearch
 from baselines.acband.methods.hyperband import Hyperband
-from baselines.acband.methods.races import PublishedRaces
-from baselines.acband.methods.runtime import RuntimeSearch, all_can_enter
-from baselines.acband.sampling import Space
-from baselines.settings.messages import unknown
+from baselines.acband.methods.published.budgeted import PublishedRaces
+from baselines.settings.errors import unknown
+from baselines.spaces.configurations import Space
 
 TABLE_METHODS = ("car++", "icar")
 LEAST_ANYTIME_RUNS = 200

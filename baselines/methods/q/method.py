@@ -36,7 +36,7 @@ from baselines.settings.config import (
     Hyperparameters,
     RunSettings,
 )
-from baselines.settings.messages import unknown
+from baselines.settings.errors import unknown
 
 # Measured: a step takes about twice its products' time, plus acting.
 _TIME_PER_PRODUCT_TIME = {"stacked": 2.0, "autograd": 12.0}

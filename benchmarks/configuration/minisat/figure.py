@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.stats import sem
 
 from baselines.acband import ACBand, RecordedRace, acband_plan, configure
-from baselines.report.markup import markdown
-from baselines.report.style import drawing
+from baselines.reporting.markup import markdown
+from baselines.reporting.style import drawing
 
 CUTOFF = 1.0
 BUDGETS = (5, 10, 20, 40, 80)

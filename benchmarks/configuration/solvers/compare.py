@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from baselines.acband.inputs.scenarios import read_configurations
-from baselines.acband.program import Program
+from baselines.acband.programs.program import Program
+from baselines.acband.programs.scenario_files import read_configurations
 from baselines.api.configuration import make_scenario, validate_program
 
 REPEATS, INSTANCES = 5, 100

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from baselines.acband.budget import Budget
-from baselines.acband.budgeted import BudgetedSearch, Rounds
-from baselines.acband.ranking import Failed, Outcome, Stopped
-from baselines.acband.sampling import Space
+from baselines.acband.core.budget import Budget
+from baselines.acband.core.budgeted import BudgetedSearch, Rounds
+from baselines.acband.core.outcomes import Failed, Outcome, Stopped
+from baselines.spaces.configurations import Space
 
 # The favourite has all earlier runs behind it, so a rival must be ahead by more than chance.
 _STANDARD_ERRORS_TO_UPSET = 0.8

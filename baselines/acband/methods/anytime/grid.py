@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from ConfigSpace import CategoricalHyperparameter, Configuration, ConfigurationSpace
 
-from baselines.acband.rules.space import deactivate, is_forbidden
-from baselines.acband.sampling import choices_of, own_copy
+from baselines.spaces.configurations import choices_of, own_copy
+from baselines.spaces.rules.space import deactivate, is_forbidden
 
 LEVELS = 49
 INACTIVE = -1

@@ -13,8 +13,8 @@ from ConfigSpace import ConfigurationSpace
 from baselines.acband.methods.anytime.comparisons import GROUP
 from baselines.acband.methods.anytime.grid import INACTIVE, Grid
 from baselines.acband.methods.anytime.ranking_model import RankingModel
-from baselines.acband.proposers import ListProposer, SpaceProposer
-from baselines.acband.sampling import Space
+from baselines.acband.methods.candidates import ListProposer, SpaceProposer
+from baselines.spaces.configurations import Space
 
 Pick = tuple[int, ...]
 

@@ -1,0 +1,364 @@
+"""What the searches with a budget share: the accounts, second tries, and unsound answers."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from baselines.acband.core.budget import Budget
+from baselines.acband.core.journal import Journal
+from baselines.acband.core.outcomes import Failed, Outcome, as_outcome, ranked
+from baselines.acband.core.search import Result, Search, Trial
+from baselines.acband.methods.candidates import proposer_for
+from baselines.spaces.configurations import Space, check_collection, describe_space, plain
+
+Rounds = Generator[Sequence[Trial], None, Any]
+
+
+@dataclass(frozen=True)
+class GuidedResult(Result):
+    alpha: float
+    """With probability 1 − δ, the random draws alone include one of the best α of the space."""
+    spent: float
+    """Runs or seconds, as the budget counts. Accidents are included."""
+    screening: list[tuple[float, int, float]]
+    """For each screened arm: the budget spent by then, its number, and its mean cost there."""
+    method: str = "guided"
+    guarantee: str = ""
+    """In words: what is known to hold for this method's answer."""
+    elites: list[Any] = field(default_factory=list)
+    """The best configurations, the incumbent first."""
+    trajectory: list[tuple[float, Any]] = field(default_factory=list)
+    """Each new leader, with the budget spent by then."""
+    unsound: list[str] = field(default_factory=list)
+    """A line for each configuration whose answer others contradict."""
+    interrupted: bool = False
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether different configurations met, and always cost the same."""
+        plays: dict[int, list[Outcome]] = defaultdict(list)
+        for trial, outcome in self.history:
+            plays[trial.play].append(outcome)
+        shared = [outcomes for outcomes in plays.values() if len(outcomes) > 1]
+        return bool(shared) and all(o == outcomes[0] for outcomes in shared for o in outcomes)
+
+    def _remedy(self) -> str:
+        if self.interrupted:
+            return "so many came in a row that the search stopped, and a rerun carries on"
+        return "each had a second try if the budget allowed it"
+
+    def caveat(self) -> str | None:
+        caveats = [super().caveat()]
+        if self.unsound:
+            caveats.append(
+                f"{len(self.unsound)} configurations gave a wrong answer, and were ranked last. "
+                f"The first: {self.unsound[0]}"
+            )
+        if self.interrupted and not any(caveats):
+            caveats.append(f"runs met errors; {self._remedy()}")
+        return "; ".join(filter(None, caveats)) or None
+
+
+def guaranteed_share(draws: int, delta: float) -> float:
+    """AC-Band's α for this many uniform draws."""
+    return 1 - delta ** (1 / draws) if draws else 1.0
+
+
+def sampling_guarantee(alpha: float, delta: float) -> str:
+    if not alpha:
+        return "That is the whole space (α = 0)."
+    return (
+        f"With probability {1 - delta:.0%}, the random draws alone include one of the best "
+        f"{alpha:.1%} of the space (α = {alpha:.3f})."
+    )
+
+
+class BudgetedSearch(Search):
+    """No trial is opened unless the budget would hold if every open one reached its cap."""
+
+    method: ClassVar[str]
+    charges_accidents = True
+
+    def __init__(
+        self, space: Space, instances: Sequence[Any], budget: Budget, seed: int, delta: float
+    ) -> None:
+        super().__init__()
+        check_collection("instances", instances)
+        if not len(instances):
+            raise ValueError("there are no instances")
+        if not 0 < delta < 1:
+            raise ValueError(f"delta is {delta!r}; it must be above 0 and below 1")
+        self.budget = budget
+        self.seed = seed
+        self.delta = delta
+        self.spent = 0.0
+        self.configurations = []
+        self._space = space
+        self._instances = instances if isinstance(instances, Sequence) else list(instances)
+        self._has_default = False
+        """If so, it is arm 0."""
+        self._order: list[int] = []
+        self._seeds: dict[int, int] = {}
+        self._reserved: dict[int, float] = {}
+        self._answers: dict[int, dict[int, str]] = defaultdict(dict)
+        """By the instance's place, and by arm."""
+        self._unsound: dict[int, dict[int, str]] = {}
+        """By the instance's place: the arms that answered wrongly there, with the reason."""
+        self._screening: list[tuple[float, int, float]] = []
+        self._trajectory: list[tuple[float, int]] = []
+        self._elites: list[int] = []
+        self._random_draws = self._round = self._epoch = 0
+        self._journal: Journal | None = None
+
+    def _rng(self, *purpose: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *purpose])
+
+    def _place(self, play: int) -> int:
+        """Of a play's instance. The instances come in a random order, again and again."""
+        size = len(self._instances)
+        while len(self._order) <= play:
+            rng = self._rng(1, len(self._order))
+            self._order += rng.choice(size, min(size, 100_000), replace=False).tolist()
+        return self._order[play]
+
+    def _seed_of(self, play: int) -> int:
+        if play not in self._seeds:
+            self._seeds[play] = int(self._rng(2, play).integers(1, 2**31 - 1))
+        return self._seeds[play]
+
+    @property
+    def _left(self) -> float:
+        # A hair less, so that rounding in a sum of caps cannot pass the budget.
+        total = self.budget.total * (1 - 1e-9 * self.budget.is_timed)
+        return total - self.spent - math.fsum(self._reserved.values())
+
+    def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
+        return self.budget.outcome(cost, trial.cap)
+
+    def _start(self, arm: int, play: int, cap: float | None, repeats: int | None = None) -> Trial:
+        trial = Trial(
+            id=len(self._trials),
+            arm=arm,
+            config=self.configurations[arm],
+            instance=self._instances[self._place(play)],
+            epoch=self._epoch,
+            round=self._round,
+            query_set=0,
+            play=play,
+            cap=cap,
+            seed=self._seed_of(play),
+            repeats=repeats,
+        )
+        self._reserved[trial.id] = self.budget.most_charged(cap)
+        self._open([trial])
+        return trial
+
+    def _await(self, trials: Sequence[Trial]) -> Generator[Sequence[Trial], None, list[Outcome]]:
+        """The trials' outcomes, once they are paid for. An accident gets a second try."""
+        yield trials
+        outcomes = [self._settle(trial) for trial in trials]
+        again = {}
+        for place, (trial, outcome) in enumerate(zip(trials, outcomes, strict=True)):
+            is_accident = isinstance(outcome, Failed) and outcome.accident
+            if is_accident and self.budget.most_charged(trial.cap) <= self._left:
+                again[place] = self._start(trial.arm, trial.play, trial.cap, repeats=trial.id)
+        yield list(again.values())
+        for place, trial in again.items():
+            outcomes[place] = self._settle(trial)
+        return outcomes
+
+    def _settle(self, trial: Trial) -> Outcome:
+        outcome = self._outcomes[trial.id]
+        del self._reserved[trial.id]
+        self.spent += self.budget.charge(outcome, trial.cap)
+        if answer := getattr(outcome, "answer", None):
+            self._check_answer(trial, answer)
+        return outcome
+
+    def _run_while_affordable(
+        self, wanted: Sequence[tuple[int, int, float | None]]
+    ) -> Generator[Sequence[Trial], None, list[Outcome]]:
+        """The outcomes of as many of these (arm, play, cap) as the budget reaches, in order."""
+        outcomes: list[Outcome] = []
+        while True:
+            trials = []
+            left = self._left
+            for arm, play, cap in wanted[len(outcomes) :]:
+                left -= self.budget.most_charged(cap)
+                if left < 0:
+                    break
+                trials.append(self._start(arm, play, cap))
+            if not trials:
+                return outcomes
+            outcomes += yield from self._await(trials)
+            self._round += 1
+
+    def _check_answer(self, trial: Trial, answer: str) -> None:
+        """The instance list's answer is right; failing that the default's, or the majority's."""
+        place = self._place(trial.play)
+        answers = self._answers[place]
+        answers[trial.arm] = answer
+        listed = getattr(trial.instance, "answer", None)
+        if len({listed or answer, *answers.values()}) == 1:
+            return
+        trusted = listed or (answers.get(0) if self._has_default else None)
+        right = trusted or Counter(answers.values()).most_common(1)[0][0]
+        self._unsound[place] = {
+            arm: f"{plain(self.configurations[arm])} "
+            f"answered {given} on {trial.instance}, not {right}"
+            for arm, given in answers.items()
+            if given != right
+        }
+
+    def _is_unsound(self, arm: int) -> bool:
+        return any(arm in arms for arms in self._unsound.values())
+
+    def _lead(self, arm: int) -> None:
+        if arm != self._champion:
+            self._trajectory.append((self.spent, arm))
+        self._champion = arm
+
+    def _decided(self, key: str, decide: Callable[[], Any]) -> Any:
+        """A journal keeps a decision, since another processor or library would make another."""
+        if self._journal and key in self._journal.notes:
+            return self._journal.notes[key]
+        decision = decide()
+        if self._journal:
+            self._journal.note(key, decision)
+        return decision
+
+    @property
+    def leader(self) -> Any:
+        """The best configuration so far; None before the first round has ended."""
+        return None if self._champion is None else self.configurations[self._champion]
+
+    def _alpha(self) -> float:
+        return guaranteed_share(self._random_draws, self.delta)
+
+    def _guarantee(self) -> str:
+        return sampling_guarantee(self._alpha(), self.delta)
+
+    @property
+    def result(self) -> GuidedResult:
+        found = super().result
+        if found.arm is not None and self._is_unsound(found.arm):
+            found = replace(found, incumbent=None, arm=None)
+        ranked = [] if found.arm is None else dict.fromkeys([found.arm, *self._elites])
+        unsound = {arm: why for arms in self._unsound.values() for arm, why in arms.items()}
+        # After an outage, some told runs have not been settled.
+        unsettled = ((t, o) for t, o in found.history if t.id in self._reserved)
+        return GuidedResult(
+            **vars(found),
+            alpha=self._alpha(),
+            spent=self.spent + sum(self.budget.charge(o, t.cap) for t, o in unsettled),
+            screening=self._screening,
+            method=self.method,
+            guarantee=self._guarantee(),
+            elites=[self.configurations[arm] for arm in ranked if arm not in unsound],
+            trajectory=[(spent, self.configurations[arm]) for spent, arm in self._trajectory],
+            unsound=list(unsound.values()),
+            interrupted=self.interrupted,
+        )
+
+    def resume(self, journal: Journal) -> None:
+        self._journal = journal
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "seed": self.seed,
+            "space": describe_space(self._space),
+            "instances": describe_space(self._instances),
+            **self.budget.describe(),
+        }
+
+
+class SamplingSearch(BudgetedSearch):
+    """Its arms come from a `Proposer`, and are compared by their mean cost on shared plays."""
+
+    def __init__(
+        self,
+        space: Space,
+        instances: Sequence[Any],
+        budget: Budget,
+        seed: int = 0,
+        default: Any = None,
+        delta: float = 0.05,
+    ) -> None:
+        super().__init__(space, instances, budget, seed, delta)
+        self._proposer = proposer_for(space)
+        self._picks: list[Any] = []
+        self._has_default = default is not None
+        self._default = None if default is None else self._proposer.adopt(default)
+        self._costs: dict[int, dict[int, float]] = defaultdict(dict)
+        """By arm and play."""
+
+    def _cost(self, outcome: Outcome, cap: float | None) -> float:
+        if isinstance(outcome, float):
+            return outcome
+        # A crash leaves an instance unsolved, as a timeout does.
+        if isinstance(outcome, Failed) or cap is None or cap == self.budget.cutoff:
+            return self.budget.unsolved
+        return min(self.budget.cutoff or math.inf, 2 * cap)
+
+    def _play(self, arms: Sequence[int], plays: range, cap: float | None = None) -> Rounds:
+        """What an arm has played is not played again. Gives whether the budget reached."""
+        wanted = [
+            (arm, play, cap) for play in plays for arm in arms if play not in self._costs[arm]
+        ]
+        outcomes = yield from self._run_while_affordable(wanted)
+        for arm, play, _ in wanted[len(outcomes) :]:
+            self._costs[arm][play] = self.budget.unsolved
+        for (arm, play, _), outcome in zip(wanted, outcomes, strict=False):
+            self._costs[arm][play] = self._cost(outcome, cap)
+        return len(outcomes) == len(wanted)
+
+    def _enter(self, picks: Sequence[tuple[Any, bool]]) -> list[int]:
+        """Make arms of (pick, whether it was drawn at random)."""
+        start = len(self._picks)
+        self._picks += [pick for pick, _ in picks]
+        self.configurations += [self._proposer.configuration(pick) for pick, _ in picks]
+        self._random_draws += sum(drawn for _, drawn in picks)
+        return list(range(start, len(self._picks)))
+
+    def _journalled_picks(
+        self, key: str, choose: Callable[[], list[tuple[Any, bool]]]
+    ) -> list[tuple[Any, bool]]:
+        proposer = self._proposer
+        recorded = self._decided(
+            key, lambda: [(proposer.record(p), drawn) for p, drawn in choose()]
+        )
+        # Always from the record, which rounds, so that a resumed search sees the same numbers.
+        return [(proposer.recall(pick), drawn) for pick, drawn in recorded]
+
+    def _draw_arms(self, count: int) -> list[int]:
+        """New arms at random, after the default."""
+
+        def choose() -> list[tuple[Any, bool]]:
+            first = [self._default] if self._has_default and not self._picks else []
+            rng = self._rng(0, len(self._picks))
+            drawn = self._proposer.draw(count - len(first), [*self._picks, *first], rng)
+            return [(pick, False) for pick in first] + [(pick, True) for pick in drawn]
+
+        return self._enter(self._journalled_picks(f"draws/{len(self._picks)}/{count}", choose))
+
+    def _ranked(self, arms: Sequence[int], plays: range) -> list[int]:
+        """The best first, and the unsound last. The default, then chance, breaks ties."""
+        costs = [[float(self._costs[arm][play]) for arm in arms] for play in plays]
+        outcomes = [list(map(as_outcome, row)) for row in costs]
+        chance = self._rng(3).random(len(self._picks))
+        ties = [(not (self._has_default and arm == 0), chance[arm]) for arm in arms]
+        return sorted(ranked(arms, outcomes, "mean", ties), key=self._is_unsound)
+
+    def _alpha(self) -> float:
+        return 0.0 if len(self._screening) >= self._proposer.size else super()._alpha()
+
+    def describe(self) -> dict[str, Any]:
+        default = self._proposer.configuration(self._default) if self._has_default else None
+        return {**super().describe(), "default": plain(default)}

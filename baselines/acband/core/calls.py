@@ -1,0 +1,95 @@
+"""Running trials through a cost function, on any executor."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
+from dataclasses import dataclass
+from typing import Any
+
+from baselines.acband.core.outcomes import Failed
+from baselines.acband.core.search import Search, Stream, Trial
+from baselines.executors import InProcess, error_of
+from baselines.settings.errors import describe_error
+
+_FURTHER_ARGUMENTS = ("seed", "trial")
+_UNKNOWN_WORKERS = 256
+
+
+class AbortError(RuntimeError):
+    """Raised by a cost function to stop the whole search."""
+
+
+@dataclass(eq=False)
+class _Call:
+    cost: Callable[..., Any]
+    trial: Trial
+    further: Sequence[str]
+
+    def __call__(self) -> Any:
+        trial = self.trial
+        cap = () if trial.cap is None else (trial.cap,)
+        offered = {"seed": trial.seed, "trial": trial}
+        started = time.monotonic()
+        try:
+            return self.cost(
+                trial.config, trial.instance, *cap, **{k: offered[k] for k in self.further}
+            )
+        except (AbortError, futures.CancelledError):
+            raise
+        except Exception as error:
+            return Failed(describe_error(error), accident=True, seconds=time.monotonic() - started)
+
+
+class Calls(Stream):
+    """`on_result` sees each trial and its cost, before the search does."""
+
+    def __init__(
+        self,
+        cost: Callable[..., Any],
+        executor: futures.Executor,
+        seeded: bool = True,
+        on_result: Callable[[Trial, Any], None] = lambda *_: None,
+    ) -> None:
+        self._cost = cost
+        self._executor = executor
+        self._on_result = on_result
+        try:
+            # A parameter named `seed` in the second place is the instance.
+            names = list(inspect.signature(cost).parameters)[2:] if seeded else []
+        except (TypeError, ValueError):
+            names = []
+        self._further = [name for name in _FURTHER_ARGUMENTS if name in names]
+
+    def _capacity(self) -> int:
+        """Few enough that an outage can stop the rest, and enough that no worker waits."""
+        if isinstance(self._executor, InProcess):
+            return 1
+        return 2 * getattr(self._executor, "workers", _UNKNOWN_WORKERS)
+
+    def stream(
+        self, trials: Sequence[Trial], more: Callable[[], Sequence[Trial]], search: Search | None
+    ) -> Iterator[tuple[Trial, Any]]:
+        waiting = deque(trials)
+        running: dict[futures.Future, Trial] = {}
+        while True:
+            while waiting and len(running) < self._capacity():
+                call = _Call(self._cost, waiting.popleft(), self._further)
+                running[self._executor.submit(call)] = call.trial
+            if not running:
+                return
+            # With a timeout, so that Ctrl-C is noticed.
+            for future in futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
+                trial = running.pop(future)
+                error = error_of(future)
+                if isinstance(error, AbortError | KeyboardInterrupt):
+                    raise error
+                cost = error or future.result()
+                self._on_result(trial, cost)
+                yield trial, cost
+            waiting += more()
+            if search and search.interrupted:
+                waiting.clear()

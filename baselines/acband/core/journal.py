@@ -1,0 +1,212 @@
+"""An append-only record of a search: a line of settings, then a JSON line for each run."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import Timeout
+
+from baselines.acband.core.outcomes import Failed, Outcome, Reported, Stopped
+from baselines.formats.files import acquire_lock, retry, write_atomically
+from baselines.formats.versions import JOURNAL
+from baselines.settings.errors import differences
+
+_SINCE_2 = ("space", "learner_defaults")
+"""The settings that a journal begun in version 1 does not record."""
+
+
+def _samplers() -> dict[str, str]:
+    """The code whose versions decide which configurations a seed draws."""
+    return {"ours": "2", **{name: metadata.version(name) for name in ("ConfigSpace", "numpy")}}
+
+
+def _without_rules(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Up to version 2, a space's rules were recorded in ConfigSpace's translation."""
+    space = settings.get("space")
+    if not isinstance(space, Mapping):
+        return settings
+    return {**settings, "space": {"parameters": space["parameters"]}}
+
+
+def recorded_settings(path: Path) -> dict[str, Any] | None:
+    """What the journal at this path was started with, if there is one that says."""
+    try:
+        with path.open("rb") as file:
+            return dict(json.loads(file.readline())["settings"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        return None
+
+
+def recorded_instances(path: Path) -> list[Any]:
+    """The instances of the runs that the journal at this path holds."""
+    lines = path.read_bytes().split(b"\n")[1:-1] if path.is_file() else []
+    with contextlib.suppress(ValueError, TypeError):  # Opening it will name the damage.
+        return [entry["instance"] for entry in map(json.loads, lines) if "instance" in entry]
+    return []
+
+
+class Journal:
+    """A context manager; only one process at a time can hold a journal.
+
+    Accidents are kept apart from outcomes: a published plan tries them again in a rerun, and a
+    search with a budget has charged them already.
+    """
+
+    def __init__(self, path: str | Path, settings: Mapping[str, Any]) -> None:
+        self.path = Path(path)
+        self.settings = json.loads(json.dumps(settings))
+        self.outcomes: dict[str, Outcome] = {}
+        self.accidents: dict[str, Outcome] = {}
+        self.notes: dict[str, Any] = {}
+        """What a search decided, where a rerun might decide otherwise."""
+        self.first_configurations: list[Any] | None = None
+        """What the search began with, if upgraded libraries now draw something else."""
+        self._facts: dict[str, Mapping[str, Any]] = {}
+        self._by_content: dict[tuple[str, str], str] = {}
+
+    def __enter__(self) -> Journal:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._lock = acquire_lock(self.path.with_name(f".{self.path.name}.lock"), timeout=0)
+        except Timeout:
+            raise ValueError(f"another process is using {self.path}") from None
+        try:
+            self._read()
+        except BaseException:
+            self._lock.release()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def _read(self) -> None:
+        data = retry(self.path.read_bytes) if self.path.exists() else b""
+        start = b'{"format_version"'
+        if not (data.startswith(start) or start.startswith(data)):
+            raise ValueError(f"{self.path} is not a tuning journal")
+        *lines, torn = data.split(b"\n")
+        header = JOURNAL.stamp({"settings": self.settings, "samplers": _samplers()})
+        entries = [self._parse(line, number) for number, line in enumerate(lines, start=1)]
+        stored, *runs = entries or [header]
+        content = JOURNAL.upgrade({**stored, "runs": runs}, self.path)
+        runs = content.pop("runs")
+        self._compare(content)
+        for entry in runs:
+            self._take(entry)
+        if not self.outcomes:  # Nothing has ever run, as after a typo: begin afresh.
+            self.accidents.clear()
+        if torn or not lines or content != stored:  # A kill in mid-line, or an earlier version.
+            write_atomically(self.path, "".join(json.dumps(e) + "\n" for e in (content, *runs)))
+
+    def _parse(self, line: bytes, number: int) -> dict[str, Any]:
+        try:
+            entry = json.loads(line)
+            if number == 1:
+                entry["settings"].keys()
+            elif "note" not in entry:
+                _ = entry["run"], _outcome(entry)
+            return entry
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise ValueError(
+                f"{self.path}, line {number} is damaged; delete it to repeat that run"
+            ) from None
+
+    def _take(self, entry: Mapping[str, Any]) -> None:
+        if "note" in entry:
+            self.notes[entry["note"]] = entry["value"]
+            return
+        run = entry["run"]
+        self._facts[run] = entry
+        if "/" in run:
+            self._by_content[run.partition("/")[0] + "/", _content(entry)] = run
+        self.outcomes.pop(run, None)
+        self.accidents.pop(run, None)
+        (self.accidents if "accident" in entry else self.outcomes)[run] = _outcome(entry)
+
+    def _compare(self, header: Mapping[str, Any]) -> None:
+        now = {
+            k: v for k, v in self.settings.items() if k in header["settings"] or k not in _SINCE_2
+        }
+        if header.get("translated_rules"):
+            changed = differences(_without_rules(header["settings"]), _without_rules(now))
+        else:
+            changed = differences(header["settings"], now)
+        # The sampled configurations follow from the rest; name them only if nothing else differs.
+        causes = [line for line in changed if not line.startswith("configurations")]
+        if changed and not causes and header.get("samplers") != _samplers():
+            warnings.warn(
+                f"{self.path} was started with other versions of the libraries, and other "
+                "configurations are drawn now; carrying on with those that it records",
+                stacklevel=2,
+            )
+            self.first_configurations = list(header["settings"]["configurations"].values())
+        elif changed:
+            raise ValueError(
+                f"{self.path} was started with other settings; restore them or use a new folder:\n"
+                + "\n".join(f"  {line[:300]}" for line in (causes or changed)[:20])
+            )
+
+    def holds(self, run: str, **facts: Any) -> bool:
+        """Whether the run is recorded, and no fact recorded with it says it was another run."""
+        known = self._facts.get(run)
+        return known is not None and all(
+            json.dumps(known.get(key, value)) == json.dumps(value) for key, value in facts.items()
+        )
+
+    def outcome_of(self, prefix: str, facts: Mapping[str, Any]) -> Outcome | None:
+        """Of a run whose name starts so, by its `instance`, `config` and `seed`."""
+        run = self._by_content.get((prefix, _content(facts)))
+        return (
+            self.outcomes.get(run)
+            if run and _content(self._facts[run]) == _content(facts)
+            else None
+        )
+
+    def record(self, run: str, outcome: Outcome, **facts: Any) -> None:
+        if isinstance(outcome, Failed):
+            facts["accident" if outcome.accident else "failure"] = outcome.reason
+            facts |= {} if outcome.seconds is None else {"seconds": outcome.seconds}
+        else:
+            facts["cost"] = None if isinstance(outcome, Stopped) else outcome
+            if answer := getattr(outcome, "answer", None):
+                facts["answer"] = answer
+        self._append({"run": run, **facts})
+
+    def note(self, key: str, value: Any) -> None:
+        self._append({"note": key, "value": value})
+
+    def _append(self, entry: Mapping[str, Any]) -> None:
+        line = json.dumps(entry).encode() + b"\n"
+        size = retry(self.path.stat).st_size
+
+        def write() -> None:
+            with self.path.open("r+b") as file:  # At a fixed place, so that it can be repeated.
+                file.seek(size)
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+
+        retry(write)
+        self._take(entry)
+
+
+def _content(facts: Mapping[str, Any]) -> str:
+    return json.dumps([facts.get(key) for key in ("instance", "config", "seed")], sort_keys=True)
+
+
+def _outcome(entry: Mapping[str, Any]) -> Outcome:
+    if "failure" in entry or "accident" in entry:
+        reason = entry.get("failure") or entry.get("accident", "")
+        return Failed(reason, "accident" in entry, entry.get("seconds"))
+    if entry["cost"] is None:
+        return Stopped()
+    cost = float(entry["cost"])
+    return Reported.of(cost, entry["answer"]) if "answer" in entry else cost

@@ -1,1 +1,0 @@
-"""The files that users of other configurators bring: spaces and instance lists."""

@@ -1,0 +1,95 @@
+"""What a finished search's runs say about the parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Configuration, ConfigurationSpace
+
+from baselines.acband.core.outcomes import Outcome
+from baselines.acband.core.search import Trial, by_play
+from baselines.acband.methods.anytime.comparisons import GROUP, Referee
+from baselines.acband.methods.anytime.proposers import ThompsonProposer
+from baselines.spaces.configurations import complete, key_of
+
+_SAMPLES = 400
+_MOST_RUNS = 16_000
+_REFITS = 3
+MOST_PARAMETERS = 300
+
+
+class Analysis:
+    """The anytime search's ranking model, fitted to the runs of any search."""
+
+    def __init__(
+        self,
+        space: ConfigurationSpace,
+        history: Sequence[tuple[Trial, Outcome]],
+        default: Mapping[str, Any],
+        incumbent: Mapping[str, Any],
+    ) -> None:
+        self._space = space
+        self._default = default
+        self._incumbent = incumbent
+        self._proposer = ThompsonProposer(space, [default, incumbent])
+        outcomes = dict(history[-_MOST_RUNS:])
+        referee = Referee()
+        groups = (
+            play[i : i + GROUP]
+            for play in by_play(list(outcomes))
+            for i in range(0, len(play), GROUP)
+        )
+        for group in (group for group in groups if len(group) > 1):
+            solved = [isinstance(outcomes[trial], float) for trial in group]
+            costs = [
+                outcomes[t] if ok else t.cap or np.inf for t, ok in zip(group, solved, strict=True)
+            ]
+            picks = [self._proposer.pick_of(trial.config) for trial in group]
+            self._proposer.observe(picks, referee.wins(costs, solved))  # type: ignore[arg-type]
+        for _ in range(_REFITS):
+            self._proposer.refit()
+
+    def importance(self) -> dict[str, float]:
+        """Each parameter's share of the total effects on the model's score, the largest first."""
+        grid = self._proposer.grid
+        model = self._proposer.model
+        rows, others = np.random.default_rng(0).integers(
+            grid.sizes, size=(2, _SAMPLES, len(grid.sizes))
+        )
+        scores = model.scores(grid.masked(rows))
+        effects = {}
+        for place, parameter in enumerate(grid.parameters):
+            redrawn = np.where(np.arange(len(grid.sizes)) == place, others, rows)
+            effects[parameter.name] = float(
+                np.mean((model.scores(grid.masked(redrawn)) - scores) ** 2)
+            )
+        total = sum(effects.values()) or 1.0
+        return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
+
+    def ablation_path(self, steps: int) -> list[tuple[str, Configuration]]:
+        """From the default to the incumbent, with the change that promises most coming first."""
+        path: list[tuple[str, Configuration]] = []
+        current = complete(self._space, self._default)
+        target = complete(self._space, self._incumbent)
+        while key_of(current) != key_of(target):
+            changes = self._single_changes(current, target)
+            if len(path) == steps - 1 or not changes:
+                return [*path, ("all the rest" if len(changes) != 1 else changes[0][0], target)]
+            picks = [self._proposer.pick_of(configuration) for _, configuration in changes]
+            path.append(changes[int(self._proposer.model.scores(np.array(picks)).argmin())])
+            current = path[-1][1]
+        return path
+
+    def _single_changes(
+        self, current: Configuration, target: Configuration
+    ) -> list[tuple[str, Configuration]]:
+        changes = []
+        for name in (name for name in current if name in target and current[name] != target[name]):
+            try:
+                changed = complete(self._space, {**current, name: target[name]})
+            except ValueError:  # Forbidden until another has changed.
+                continue
+            changes.append((f"{name} = {target[name]}", changed))
+        return changes

@@ -1,0 +1,242 @@
+"""Where a search's new configurations come from: at random, or by the model."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Configuration, ConfigurationSpace, OrdinalHyperparameter
+from ConfigSpace.util import get_one_exchange_neighbourhood
+from scipy import stats
+
+from baselines.acband.methods.guided.gaussian_process import (
+    INACTIVE_CATEGORY,
+    INACTIVE_NUMBER,
+    Model,
+)
+from baselines.settings.errors import unknown
+from baselines.spaces.configurations import (
+    Space,
+    check_collection,
+    choices_of,
+    complete,
+    is_same,
+    key_of,
+    only_new,
+    own_copy,
+    plain,
+    sample_new,
+)
+
+_RANDOM_CANDIDATES = 500
+_LISTED_CANDIDATES = 5_000
+_PARENTS = 5
+_NEIGHBOURS = 60
+
+
+class Proposer(ABC):
+    """It hands out *picks*, which stand for configurations."""
+
+    size: float = math.inf
+    has_model = True
+
+    @abstractmethod
+    def adopt(self, configuration: Any) -> Any:
+        """The pick of a configuration that the user gives."""
+
+    @abstractmethod
+    def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
+        """Up to `count` uniform picks, none of them taken."""
+
+    @abstractmethod
+    def candidates(
+        self, best: Sequence[Any], taken: Sequence[Any], rng: np.random.Generator
+    ) -> list[Any]: ...
+
+    @abstractmethod
+    def points(self, picks: Sequence[Any]) -> np.ndarray: ...
+
+    def configuration(self, pick: Any) -> Any:
+        return pick
+
+    def record(self, pick: Any) -> Any:
+        return pick
+
+    def recall(self, recorded: Any) -> Any:
+        return recorded
+
+    def promising(
+        self,
+        count: int,
+        tried: Sequence[Any],
+        costs: np.ndarray,
+        taken: Sequence[Any],
+        rng: np.random.Generator,
+    ) -> list[Any]:
+        """The untried picks that the model expects most of."""
+        model = Model(self.points(tried), costs)
+        best = [tried[i] for i in np.argsort(model.predict(self.points(tried)))[:_PARENTS]]
+        pool = self.candidates(best, taken, rng)
+        if not pool:
+            return []
+        return [
+            pool[i]
+            for i in np.argsort(model.lower_confidence_bound(self.points(pool)), kind="stable")[
+                :count
+            ]
+        ]
+
+
+class ListProposer(Proposer):
+    """A pick is a place in the list; −1 is a default from outside it."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self._items = items
+        self.size = len(items)
+        self._outside = None
+        self.has_model = all(isinstance(item, Mapping) for item in items)
+        self._points: np.ndarray | None = None
+
+    def adopt(self, configuration: Any) -> int:
+        self._outside = configuration
+        self.has_model &= isinstance(configuration, Mapping)
+        place = next((i for i, item in enumerate(self._items) if is_same(item, configuration)), -1)
+        self.size += place == -1
+        return place
+
+    def configuration(self, pick: int) -> Any:
+        return self._outside if pick == -1 else self._items[pick]
+
+    def draw(self, count: int, taken: Sequence[int], rng: np.random.Generator) -> list[int]:
+        known = set(taken)
+        size = len(self._items)
+        drawn = rng.choice(size, min(size, count + len(known)), replace=False).tolist()
+        return [pick for pick in drawn if pick not in known][:count]
+
+    def candidates(
+        self, best: Sequence[int], taken: Sequence[int], rng: np.random.Generator
+    ) -> list[int]:
+        return self.draw(_LISTED_CANDIDATES, taken, rng)
+
+    def points(self, picks: Sequence[int]) -> np.ndarray:
+        if self._points is None:
+            items = [*self._items, self._outside or self._items[0]]
+            names = dict.fromkeys(name for item in items for name in item)
+            columns = [_by_rank([item.get(name) for item in items]) for name in names]
+            self._points = np.array([c for c in columns if np.ptp(c)] or [np.zeros(len(items))]).T
+        return self._points[list(picks)]
+
+
+def _by_rank(values: Sequence[Any]) -> np.ndarray:
+    """One parameter's coordinates. Ranks need no word on whether its scale is logarithmic."""
+    active = [not (v is None or (isinstance(v, Real) and math.isnan(v))) for v in values]
+    given = [value for value, there in zip(values, active, strict=True) if there]
+    column = np.full(len(values), INACTIVE_CATEGORY)
+    if given and all(isinstance(value, Real | np.bool_) for value in given):
+        ranks = stats.rankdata(given, "dense") - 1
+        column[:] = INACTIVE_NUMBER
+        column[active] = ranks / max(1, ranks.max())
+    elif given:
+        column[active] = np.unique([repr(plain(v)) for v in given], return_inverse=True)[1]
+    return column
+
+
+class SpaceProposer(Proposer):
+    """A pick is a `Configuration`."""
+
+    def __init__(self, space: ConfigurationSpace) -> None:
+        self._space = own_copy(space)
+        self._outside: dict[bytes, Any] = {}
+        self._inactive = [
+            INACTIVE_CATEGORY if hasattr(hp, "choices") else INACTIVE_NUMBER
+            for hp in space.values()
+        ]
+        ordinal = OrdinalHyperparameter
+        self._spans = [
+            max(1, hp.size - 1) if isinstance(hp, ordinal) else 1 for hp in space.values()
+        ]
+
+    def adopt(self, configuration: Any) -> Configuration:
+        """One that lies outside the space is played as it is; the model sees the nearest inside."""
+        values = dict(configuration)
+        for name in values.keys() - set(self._space):
+            raise ValueError("the default: " + unknown("parameter", name, self._space))
+        inside = {name: _nearest(hp, values.get(name)) for name, hp in self._space.items()}
+        pick = complete(self._space, inside)
+        if any(pick[name] != value for name, value in values.items() if name in pick):
+            self._outside[key_of(pick)] = {**pick, **values}
+        return pick
+
+    def configuration(self, pick: Configuration) -> Any:
+        return self._outside.get(key_of(pick), pick) if self._outside else pick
+
+    def record(self, pick: Configuration) -> Any:
+        """A choice that is an object goes by its place, since two may be written down alike."""
+        return {
+            name: plain(value)
+            if plain(value) == value
+            else {"choice": choices_of(self._space[name]).index(value)}
+            for name, value in pick.items()
+        }
+
+    def recall(self, recorded: Any) -> Configuration:
+        values = {
+            name: choices_of(self._space[name])[value["choice"]]
+            if isinstance(value, dict)
+            else value
+            for name, value in recorded.items()
+        }
+        try:
+            return Configuration(self._space, values)
+        except ValueError:  # An earlier release read the space's rules otherwise.
+            vector = [
+                hp.to_vector(values[n]) if n in values else np.nan for n, hp in self._space.items()
+            ]
+            return Configuration(self._space, vector=np.array(vector, float))
+
+    def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
+        self._space.seed(int(rng.integers(2**32)))
+        return sample_new(self._space, count, taken, batch_size=max(16, count))
+
+    def candidates(
+        self, best: Sequence[Any], taken: Sequence[Any], rng: np.random.Generator
+    ) -> list[Any]:
+        """Random ones, and those that differ from one of the best in a single parameter."""
+        self._space.seed(int(rng.integers(2**32)))
+        pool = list(self._space.sample_configuration(_RANDOM_CANDIDATES))
+        for parent in best:
+            around = get_one_exchange_neighbourhood(
+                parent, int(rng.integers(2**31)), num_neighbors=2
+            )
+            pool += itertools.islice(around, _NEIGHBOURS)
+        return only_new(pool, set(map(key_of, taken)))
+
+    def points(self, picks: Sequence[Configuration]) -> np.ndarray:
+        vectors = np.array([pick.get_array() for pick in picks]) / self._spans
+        return np.where(np.isnan(vectors), self._inactive, vectors)
+
+
+def _nearest(parameter: Any, value: Any) -> Any:
+    if isinstance(value, Real) and hasattr(parameter, "lower"):
+        return type(parameter.lower)(min(max(value, parameter.lower), parameter.upper))
+    return value if value in choices_of(parameter) else parameter.default_value
+
+
+def check_space(space: Space) -> None:
+    check_collection("space", space)
+    if not len(space):
+        raise ValueError("the space is empty")
+    if isinstance(space, Mapping) and not isinstance(space, ConfigurationSpace):
+        raise ValueError("the space is a mapping; give a list, or a ConfigurationSpace made of it")
+
+
+def proposer_for(space: Space) -> Proposer:
+    check_space(space)
+    if isinstance(space, ConfigurationSpace):
+        return SpaceProposer(space)
+    return ListProposer(space if isinstance(space, Sequence) else list(space))

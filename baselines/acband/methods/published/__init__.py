@@ -1,0 +1,1 @@
+"""AC-Band and CSE, as Brandt et al. published them."""

@@ -1,0 +1,144 @@
+"""Playing one of the published plans."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ConfigSpace import ConfigurationSpace
+
+from baselines.acband.core.calls import Calls
+from baselines.acband.core.journal import Journal
+from baselines.acband.core.outcomes import STATISTICS, Outcome, Stopped, as_outcome, ranked
+from baselines.acband.core.search import Result, Search, Trial, by_play
+from baselines.acband.methods.published.schedule import Plan, Round
+from baselines.executors import InProcess
+from baselines.spaces.configurations import Space, check_collection, describe_space, plain, restore
+
+Race = Callable[[Sequence[Any], Any], Sequence[Any]]
+"""Runs configurations together on one instance, and gives each one's outcome."""
+
+
+class Tournament(Search):
+    """`space` is where the configurations were drawn from, for a journal to record."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        configurations: Sequence[Any],
+        instances: Sequence[Any],
+        statistic: str,
+        seed: int,
+        first_is_incumbent: bool = False,
+        space: Space | None = None,
+    ) -> None:
+        super().__init__()
+        check_collection("space", configurations)
+        check_collection("instances", instances)
+        self.space = space
+        self.statistic = statistic.replace("_", "-").replace(" ", "-")
+        if self.statistic not in STATISTICS:
+            raise ValueError(f"statistic is {statistic!r}; it must be one of {STATISTICS}")
+        if len(instances) < plan.plays:
+            raise ValueError(
+                f"this plan needs {plan.plays} instances, one a play, and has {len(instances)}"
+            )
+        self.plan = plan
+        self.configurations = list(configurations)
+        self.seed = seed
+        self._rng = np.random.default_rng([seed, 1])
+        drawn = self._rng.choice(len(instances), plan.plays, replace=False)
+        self._instances = [instances[index] for index in drawn.tolist()]
+        self._champion = 0 if first_is_incumbent else None
+        self._is_default = int(first_is_incumbent)
+
+    def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
+        outcome = as_outcome(cost)
+        if isinstance(outcome, Stopped) and self.statistic != "win-frequency":
+            raise ValueError("a stopped run has no cost; races need statistic='win-frequency'")
+        return outcome
+
+    def _untold(self) -> int:
+        return self.plan.runs - len(self._outcomes)
+
+    def optimize(
+        self, cost: Callable[[Any, Any], float], journal: str | Path | None = None
+    ) -> Result:
+        """Run `cost(config, instance)` for every trial. With a journal, a rerun carries on."""
+        return self.run_with_file(Calls(cost, InProcess(), seeded=False), journal)
+
+    def optimize_races(self, race: Race, journal: str | Path | None = None) -> Result:
+        """Run `race(configs, instance)` for every play."""
+        if self.statistic != "win-frequency":
+            raise ValueError(f"statistic is {self.statistic!r}; races need 'win-frequency'")
+
+        def run(trials: Sequence[Trial]) -> Iterator[tuple[Trial, Any]]:
+            for play in by_play(trials):
+                outcomes = race([trial.config for trial in play], play[0].instance)
+                yield from zip(play, outcomes, strict=True)
+
+        return self.run_with_file(run, journal, whole_plays=True)
+
+    def resume(self, journal: Journal) -> None:
+        if journal.first_configurations is not None:
+            for recorded in journal.first_configurations[self._is_default :]:
+                if isinstance(self.space, ConfigurationSpace):
+                    restore(recorded, self.space.get_default_configuration())
+            pairs = zip(journal.first_configurations, self.configurations, strict=True)
+            self.configurations = [restore(recorded, like) for recorded, like in pairs]
+            self._trials = [replace(t, config=self.configurations[t.arm]) for t in self._trials]
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "seed": self.seed,
+            "statistic": self.statistic,
+            "budget": self.plan.budget,
+            "rounds": [list(vars(stage).values()) for stage in self.plan.rounds],
+            "instances": plain(self._instances),
+            "configurations": {str(arm): plain(c) for arm, c in enumerate(self.configurations)},
+        } | ({} if self.space is None else {"space": describe_space(self.space)})
+
+    def _play_rounds(self) -> Iterator[list[Trial]]:
+        winner = 0
+        unused = 1
+        number = 0
+        for epoch_number, epoch in enumerate(self.plan.epochs):
+            arms = [winner, *range(unused, unused + epoch.arms - 1)]
+            unused += epoch.arms - 1
+            for stage in epoch.rounds:
+                arms = self._rng.permutation(arms).tolist()
+                size = stage.set_size
+                sets = [
+                    self._open_set(arms[i * size : (i + 1) * size], stage, epoch_number, number, i)
+                    for i in range(stage.sets)
+                ]
+                yield [trial for plays in sets for play in plays for trial in play]
+                byes = arms[stage.sets * size :]
+                arms = [arm for plays in sets for arm in self._rank(plays)[: stage.keep]] + byes
+                number += 1
+            winner = self._champion = arms[0]
+
+    def _open_set(
+        self, arms: list[int], stage: Round, epoch: int, number: int, index: int
+    ) -> list[list[Trial]]:
+        plays = []
+        for _ in range(stage.plays):
+            play = self._trials[-1].play + 1 if self._trials else 0
+            instance = self._instances[play]
+            trials = [
+                Trial(key, arm, self.configurations[arm], instance, epoch, number, index, play)
+                for key, arm in enumerate(arms, start=len(self._trials))
+            ]
+            self._open(trials)
+            plays.append(trials)
+        return plays
+
+    def _rank(self, plays: list[list[Trial]]) -> list[int]:
+        """The set's arms, the best first. A seeded key breaks ties, never the list's order."""
+        outcomes = [[self._outcomes[trial.id] for trial in play] for play in plays]
+        arms = [trial.arm for trial in plays[0]]
+        ties = [(a not in self._ever_ran, a != self._champion, self._rng.random()) for a in arms]
+        return ranked(arms, outcomes, self.statistic, ties)

@@ -1,1 +1,0 @@
-"""What the configurators can run: programs, races and recorded tables."""

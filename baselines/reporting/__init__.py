@@ -1,0 +1,1 @@
+"""Statistics, tables and figures of stored runs. None of it plays an episode, or needs torch."""

@@ -1,0 +1,180 @@
+"""The verb `report`, and the files of a report."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from baselines.formats.files import write_atomically
+from baselines.reporting import comparisons, markup, tables
+from baselines.reporting.aggregate import aggregate, draw_profiles
+from baselines.reporting.curves import write_figures
+from baselines.reporting.instances import by_instance
+from baselines.reporting.ladder import ladder
+from baselines.reporting.overview import overview
+from baselines.reporting.results import Results
+from baselines.reporting.sources import read_results
+from baselines.reporting.style import Look
+from baselines.settings.metrics import RETURN, Metric
+
+EXPLANATION = "explanation"
+"""The folder, beside the runs, whose pictures from `explain` a report shows."""
+
+
+@dataclass(frozen=True)
+class Report:
+    results: Results
+    folder: Path
+    figure: Figure
+    """All learning curves."""
+    metric: Metric = RETURN
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """One row for each learner, benchmark and split."""
+        return tables.summary(self.results)
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """One row an evaluation."""
+        return tables.curves(self.results)
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        """One row for each ordered pair of learners on a benchmark."""
+        return comparisons.pairs(self.results, self.metric)
+
+    @property
+    def versus_static(self) -> pd.DataFrame:
+        """One row for each learner that has `static` beside it."""
+        return comparisons.versus_static(self.results, self.metric)
+
+    @property
+    def ladder(self) -> dict[str, list[str]]:
+        """By benchmark, in plain words: what time, feedback and a network each add."""
+        return ladder(self.results, self.metric)
+
+    @property
+    def aggregate(self) -> pd.DataFrame:
+        """One row for each learner that has run on all benchmarks, if there are several."""
+        return aggregate(self.results)
+
+    @property
+    def by_instance(self) -> pd.DataFrame:
+        """One row for each learner, figure and instance, where a benchmark reports them."""
+        return by_instance(self.results)
+
+
+@np.errstate(under="ignore")
+def report(
+    *sources: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    compare: str | Path | Iterable[str | Path] = (),
+    split: str | None = None,
+    metric: str | None = None,
+    export: str | Path | None = None,
+    tensorboard: bool = False,
+    learners: str | Iterable[str] | None = None,
+    labels: Mapping[str, str] | None = None,
+    width: float | None = None,
+    font_size: float = 9,
+    log: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    title: bool = True,
+) -> Report:
+    """Draw curves and write tables, also of runs that are still going on.
+
+    Args:
+        sources: Folders of runs, exported files, CSV files in the columns of `curves.csv`, or the
+            names of shipped results.
+        out: By default `report` in the first folder.
+        compare: Results whose runs on the same benchmarks are added, and kept apart.
+        split: The one to draw. By default `test`, where there is one.
+        metric: A key of the env's `info`, for the figures, tables and verdicts in place of the
+            return. Add `:min` or `:max` to say which is better; otherwise it is taken to be
+            better where the return is.
+        export: A file to pack all curves into.
+        tensorboard: Also write TensorBoard's event files.
+        learners: Show only these, by name or label.
+        labels: New labels, by name or label.
+        width: Of each figure, in inches: a paper's column width.
+        font_size: In points.
+        log: The curves' logarithmic axes: `x`, `y` or `xy`.
+        xlabel: For the curves' horizontal axes.
+        ylabel: For their vertical axes.
+        title: False leaves out the heading, and a single panel's title.
+    """
+    sizes = {"width": width, "font_size": font_size, "log": log and log.casefold()}
+    look = Look.model_validate({**sizes, "xlabel": xlabel, "ylabel": ylabel, "title": title})
+    given = [each for s in sources for each in ([s] if isinstance(s, str | Path) else s)]
+    if not given:
+        raise ValueError("give a folder of runs, a file, or the name of shipped results")
+    results = read_results(given, [compare] if isinstance(compare, str | Path) else compare)
+    if learners:
+        results.keep([learners] if isinstance(learners, str) else learners)
+    results.relabel(labels or {})
+    splits = sorted({name for series in results.series.values() for name in series.splits})
+    if split is not None and split not in splits:
+        raise ValueError(f"the split is {split!r}; these runs have {', '.join(splits)}")
+    results.column(metric)
+    folder = Path(out or (Path(given[0], "report") if Path(given[0]).is_dir() else "report"))
+    folder.mkdir(parents=True, exist_ok=True)
+    if tensorboard:
+        from baselines.reporting.tensorboard import export as export_events
+
+        export_events(results, folder / "tensorboard")
+    if export:
+        results.export(Path(export))
+    return Report(
+        results, folder, write_report(results, folder, split, metric, look), results.metric(metric)
+    )
+
+
+def write_report(
+    results: Results,
+    folder: Path,
+    split: str | None = None,
+    metric: str | None = None,
+    look: Look | None = None,
+) -> Figure:
+    look = look or Look()
+    measure = results.metric(metric)
+    markup.write_csv(folder / "curves.csv", tables.curves(results))
+    markup.write_csv(folder / "summary.csv", tables.summary(results))
+    markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results, measure))
+    frames = {
+        "versus_static": comparisons.versus_static(results, measure),
+        "by_instance": by_instance(results),
+        "aggregate": aggregate(results),
+    }
+    for name, frame in frames.items():
+        if len(frame):
+            markup.write_csv(folder / f"{name}.csv", frame)
+    notes = tables.caveats(results)
+    pages = ["# Final returns", *(f"> {markup.markdown_text(note)}" for note in notes)]
+    latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
+    for benchmark, answers in ladder(results, measure).items():
+        pages += [f"## {markup.markdown_text(benchmark)}: in plain words"]
+        pages += ["\n".join(f"- {markup.markdown_text(answer)}" for answer in answers)]
+    for caption, rows in tables.all_tables(results, measure, with_pairs=True):
+        pages += [f"## {markup.markdown_text(caption)}", markup.markdown(rows)]
+        latex.append(markup.latex(caption, rows))
+    for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
+        for picture in sorted(page.glob("*.png")) if (page / "explanation.md").exists() else ():
+            link = quote(os.path.relpath(picture, folder))
+            pages.append(f"![{markup.markdown_text(picture.stem)}]({link})")
+    write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
+    write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
+    table = overview(results, measure)
+    write_atomically(folder / "table.md", table.markdown())
+    write_atomically(folder / "table.tex", table.latex())
+    draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look)
+    return write_figures(results, folder, split, measure.column, look)

@@ -1,0 +1,1 @@
+"""Search spaces: reading them from files, their rules, and their configurations."""

@@ -1,0 +1,190 @@
+"""Drawing distinct configurations from a ConfigSpace or a list, and writing them down."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from ConfigSpace import Configuration, ConfigurationSpace, ForbiddenValueError
+
+from baselines.spaces.rules.space import RuledSpace, deactivate, is_forbidden
+
+Space = ConfigurationSpace | Sequence[Any]
+_FRUITLESS_BATCHES = 50
+
+
+def check_collection(name: str, value: Any) -> None:
+    if isinstance(value, str | bytes | os.PathLike):
+        how = "read_space(path)" if name == "space" else "read_instance_list(path)"
+        raise ValueError(f"{name} is the text {value!r}; give a list, or read the file with {how}")
+
+
+def plain(value: Any) -> Any:
+    """A configuration or an instance in JSON's types, the same in every process."""
+    if type(value) in (bool, int, float, str) or value is None:
+        return value
+    if isinstance(value, str):
+        return str(getattr(value, "label", value))
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, np.generic | np.ndarray):
+        return plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(plain, value), key=repr)
+    if isinstance(value, int | float):
+        return value
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def describe_space(space: Space) -> Any:
+    """For a journal. It rests on nothing that an upgrade of ConfigSpace would reword."""
+    if not isinstance(space, ConfigurationSpace):
+        return (
+            repr(space)
+            if isinstance(space, range)
+            else f"{len(space)} items, {digest(list(space))}"
+        )
+    facts = ("lower", "upper", "log", "choices", "sequence", "weights", "mu", "sigma", "value")
+    parameters = {
+        name: {key: plain(getattr(hp, key)) for key in facts if getattr(hp, key, None) is not None}
+        for name, hp in space.items()
+    }
+    rules = {"conditions": len(space.conditions), "forbidden": len(space.forbidden_clauses)}
+    if isinstance(space, RuledSpace) and space.rules:
+        return {"parameters": parameters, **rules, "rules": digest(sorted(map(repr, space.rules)))}
+    saved = space.to_serialized_dict()
+    words = re.findall(
+        r'[:\[,] ?("[^"]*"(?!:)|[-\d.]+)',
+        json.dumps(plain([saved["conditions"], saved["forbiddens"]])),
+    )
+    return {"parameters": parameters, **rules, "rules": digest(sorted(words))}
+
+
+def choices_of(parameter: Any) -> list[Any]:
+    """Of a categorical or an ordinal parameter; none, of any other."""
+    return list(getattr(parameter, "choices", getattr(parameter, "sequence", ())))
+
+
+def keep_choices_as_given(space: ConfigurationSpace) -> ConfigurationSpace:
+    """ConfigSpace keeps choices in one array, which turns 10 beside 2.5 into 10.0."""
+    for parameter in space.values():
+        choices = choices_of(parameter)
+        if len({type(choice) for choice in choices}) > 1:
+            transformer: Any = parameter._transformer
+            transformer.seq = choices
+    return space
+
+
+def complete(space: ConfigurationSpace, values: Mapping[str, Any]) -> Configuration:
+    """These values, with the defaults for the others, and without those that are inactive."""
+    filled = {name: values.get(name, parameter.default_value) for name, parameter in space.items()}
+    for name, value in filled.items():
+        if not space[name].legal_value(value):
+            raise ValueError(f"{name}={value} is not a value of {space[name]}")
+    vector = np.array([[space[name].to_vector(value)] for name, value in filled.items()], float)
+    if is_forbidden(space, deactivate(space, vector))[0]:
+        raise ForbiddenValueError(f"the space's rules forbid {plain(filled)}")
+    active = (name for name, entry in zip(filled, vector[:, 0], strict=True) if entry == entry)
+    return Configuration(space, {name: filled[name] for name in active})
+
+
+def key_of(configuration: Configuration) -> bytes:
+    """Equal for equal configurations; it tells apart objects that are written down alike."""
+    vector = configuration.get_array().copy()
+    for place, parameter in enumerate(configuration.config_space.values()):
+        # Several entries stand for one integer, or for one rounded number.
+        if vector[place] == vector[place] and hasattr(parameter, "lower"):
+            vector[place] = configuration[parameter.name]
+    return np.nan_to_num(vector, nan=np.inf).tobytes()
+
+
+def restore(recorded: Any, like: Any) -> Any:
+    """The configuration that `plain` recorded, in the form of `like`, another of its space."""
+    try:
+        if isinstance(like, Configuration):
+            space = like.config_space
+            options = {n: choices_of(space[n]) for n in recorded}
+            values = {
+                n: next((c for c in options[n] if plain(c) == v), v) for n, v in recorded.items()
+            }
+            return Configuration(space, values)
+        if plain(like) != like:
+            raise ValueError(f"a {type(like).__name__} cannot be rebuilt from its record")
+    except (ValueError, KeyError) as error:
+        raise ValueError(f"the journal's configuration {recorded} does not fit: {error}") from None
+    return recorded
+
+
+def sample(space: Space, count: int, seed: int, default: Any = None) -> list[Any]:
+    """`count` different configurations, of which `default`, if given, is the first."""
+    check_collection("space", space)
+    rng = np.random.default_rng([seed, 0])
+    chosen = [] if default is None else [default]
+    if isinstance(space, ConfigurationSpace):
+        chosen = _from_config_space(space, count, rng, default)
+    else:
+        for index in rng.choice(len(space), min(len(space), 2 * count), replace=False).tolist():
+            if default is None or not is_same(space[index], default):
+                chosen.append(space[index])
+    if len(chosen) < count:
+        raise ValueError(
+            f"this plan needs {count} different configurations, and the space gave {len(chosen)}; "
+            "widen it, or raise alpha or delta"
+        )
+    return chosen[:count]
+
+
+def is_same(one: Any, other: Any) -> bool:
+    return one is other or (plain(one) == plain(other) and " at 0x" not in str(one))
+
+
+def _from_config_space(
+    space: ConfigurationSpace, count: int, rng: np.random.Generator, default: Any
+) -> list[Configuration]:
+    space = own_copy(space)
+    space.seed(int(rng.integers(2**32)))
+    first = [] if default is None else [Configuration(space, dict(default))]
+    return first + sample_new(space, count - len(first), first, batch_size=max(2, count))
+
+
+def sample_new(
+    space: ConfigurationSpace, count: int, taken: Sequence[Configuration], batch_size: int
+) -> list[Configuration]:
+    """Up to `count` different ones that are not taken, from the space's own generator."""
+    known = set(map(key_of, taken))
+    found: list[Configuration] = []
+    fruitless = 0
+    while len(found) < count and fruitless < _FRUITLESS_BATCHES:
+        fresh = only_new(space.sample_configuration(batch_size), known)
+        found += fresh
+        fruitless = 0 if fresh else fruitless + 1
+    return found[:count]
+
+
+def only_new(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
+    """Adds their keys to `known`."""
+    fresh = []
+    for configuration in configurations:
+        if (key := key_of(configuration)) not in known:
+            known.add(key)
+            fresh.append(configuration)
+    return fresh
+
+
+def own_copy(space: ConfigurationSpace) -> ConfigurationSpace:
+    """To seed without moving the user's generator. The choices stay the user's own objects."""
+    copied = keep_choices_as_given(copy.copy(space))
+    copied.random = np.random.RandomState(0)
+    return copied
