@@ -6,12 +6,14 @@ A pool cannot interrupt a task in another thread or on another machine, so a lon
 
 from __future__ import annotations
 
+import math
 import os
 import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Iterator
 from concurrent import futures
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -21,6 +23,7 @@ import psutil
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_WITHOUT_WORKERS = 10.0
+_TRIES = 3
 _T = TypeVar("_T")
 
 wanted_check: ContextVar[Callable[[], bool]] = ContextVar("wanted_check", default=lambda: True)
@@ -185,7 +188,31 @@ class Dask(futures.Executor):
 Executor = InProcess | Threads | Dask
 
 
-def error_of(future: futures.Future) -> BaseException | None:
+def open_executor(
+    workers: int | None, scheduler: str | None = None, local: type[Threads] | None = None
+) -> Executor:
+    """On Dask, if there is a scheduler. Otherwise one worker is this process, and several are
+    processes of their own, unless `local` says what they are.
+    """
+    if scheduler:
+        return Dask(scheduler, workers)
+    if local is None and workers == 1:
+        return InProcess()
+    return (local or Local)(workers)
+
+
+class Tries:
+    """Counts the accidents of each piece of work."""
+
+    def __init__(self) -> None:
+        self._made: Counter[Hashable] = Counter()
+
+    def allow_another(self, work: Hashable) -> bool:
+        self._made[work] += 1
+        return self._made[work] < _TRIES
+
+
+def _error_of(future: futures.Future) -> BaseException | None:
     """Of a future that is done. Each executor has its own way to say that a worker died."""
     if future.cancelled():
         raise ConnectionError("the Dask scheduler is gone; the same command carries on")
@@ -197,15 +224,14 @@ def error_of(future: futures.Future) -> BaseException | None:
 
 def completed(
     executor: futures.Executor,
-    calls: Iterable[Callable[[], _T]],
-    again: Callable[[Any, BaseException], Iterable[Callable[[], _T]] | None] = lambda *_: None,
+    waiting: deque[Any],
     tick: Callable[[], None] = lambda: None,
-) -> Iterator[tuple[Any, _T | BaseException]]:
-    """Yield each call as it ends, with its value or its error.
+    at_once: float = math.inf,
+) -> Iterator[tuple[Any, Any]]:
+    """Make the waiting calls, and yield each as it ends, with its value or its error.
 
-    `again` may answer an error with calls to make instead. `tick` runs about once a second.
+    The caller may change `waiting` in between. `tick` runs about once a second.
     """
-    waiting = list(calls)[::-1]
     running: dict[futures.Future, Any] = {}
 
     def tick_and_go_on() -> bool:
@@ -213,16 +239,13 @@ def completed(
         return True
 
     while waiting or running:
-        ended: set[futures.Future] = set()
-        while waiting and not ended:
-            call = waiting.pop()
-            running[future := call_cancellably(tick_and_go_on, executor.submit, call)] = call
-            ended = {future} if future.done() else ended
-        for future in ended or futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
-            call = running.pop(future)
-            error = error_of(future)
-            if error and (instead := again(call, error)) is not None:
-                waiting += list(instead)[::-1]
-            else:
-                yield call, error or future.result()
+        while waiting and len(running) < at_once:
+            call = waiting.popleft()
+            future = call_cancellably(tick_and_go_on, executor.submit, call)
+            running[future] = call
+            if future.done():
+                break
+        # With a timeout, so that Ctrl-C is noticed.
+        for future in futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
+            yield running.pop(future), _error_of(future) or future.result()
         tick()

@@ -4,7 +4,7 @@
 """
 
 from baselines.acband.api import configurator, configure
-from baselines.acband.core.budgeted import GuidedResult
+from baselines.acband.core.budgeted import SearchResult
 from baselines.acband.core.calls import AbortError
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.outcomes import Failed, Stopped
@@ -30,13 +30,13 @@ __all__ = [
     "AbortError",
     "CappedRace",
     "Failed",
-    "GuidedResult",
     "Journal",
     "Plan",
     "RandomSearch",
     "RecordedRace",
     "Result",
     "Scenario",
+    "SearchResult",
     "Stopped",
     "Tournament",
     "Trial",

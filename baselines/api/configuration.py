@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from baselines.acband import Scenario, Trial, read_instance_list, read_scenario, read_space
-from baselines.acband.programs.program import Program, ProgramResult, Standing
+from baselines.acband.programs.program import Program, ProgramResult, TestScore
 from baselines.acband.programs.scenario import default_of
 from baselines.acband.programs.scenario_files import read_configurations
 from baselines.executors import Dask, Executor, Threads
-from baselines.reporting.configuration import write_configuration, write_standings
+from baselines.reporting.configuration import write_configuration, write_scores
 
 OnRun = Callable[[Trial, Any], None]
 
@@ -61,7 +61,7 @@ def run_program(
 
 def validate_program(
     program: Program, out: Path, scheduler: str | None, on_run: OnRun
-) -> dict[str, Standing]:
+) -> dict[str, TestScore]:
     """The default and the scenario's `initial` configurations, without a search."""
     scenario = program.scenario
     named = {
@@ -69,9 +69,9 @@ def validate_program(
         for n, each in enumerate(scenario.initial, start=1)
     }
     with _pool(scenario, scheduler) as pool:
-        standings = program.validate({"default": program.default, **named}, pool, on_run)
-    write_standings(out / "validation.csv", standings, program.test_instances or scenario.instances)
-    return standings
+        scores = program.validate({"default": program.default, **named}, pool, on_run)
+    write_scores(out / "validation.csv", scores, program.test_instances or scenario.instances)
+    return scores
 
 
 def configure_program(

@@ -16,7 +16,7 @@ import gymnasium
 import numpy as np
 
 from baselines.methods.registry import MethodSource
-from baselines.methods.settings import Begun, Request, method_on, settings_for
+from baselines.methods.settings import Request, StoredSettings, method_on, settings_for
 from baselines.policies.loading import load
 from baselines.problems.making import name_of, rules_of, stored_name
 from baselines.problems.problem import EnvSource, Problem
@@ -172,7 +172,7 @@ def train(
         ]
 
 
-def _level_budgets(requests: Sequence[Request], begun: Sequence[Begun]) -> list[Request]:
+def _level_budgets(requests: Sequence[Request], begun: Sequence[StoredSettings]) -> list[Request]:
     """A reference, such as `static`, gets no more than the shortest of the learners beside it."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # They come again when the requests are settled.

@@ -14,7 +14,7 @@ from baselines.acband.core.journal import recorded_settings
 from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
 from baselines.methods.registry import MethodSource
-from baselines.methods.settings import Begun, Request, method_on
+from baselines.methods.settings import Request, StoredSettings, method_on
 from baselines.reporting import markup
 from baselines.reporting.searches import draw_search, runs_table
 from baselines.reporting.sources import read_results
@@ -93,12 +93,14 @@ def tune(
     return outcome
 
 
-def _begun(recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings) -> list[Begun]:
+def _begun(
+    recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings
+) -> list[StoredSettings]:
     """The settings that a journal's search started from."""
     if recorded is None or "learner" not in recorded:
         return []
     own = {key: value for key, value in recorded.items() if key in RunSettings.model_fields}
-    return [Begun(RunSettings.model_validate({**own, "benchmark": benchmark}))]
+    return [StoredSettings(RunSettings.model_validate({**own, "benchmark": benchmark}))]
 
 
 def _write(tuning: Tuning, outcome: TuningResult, folder: Path, preset: Mapping[str, Any]) -> None:

@@ -115,7 +115,7 @@ def configure(
     from baselines.acband import AbortError, Failed
     from baselines.acband.programs.program import DefaultFailedError, Program
     from baselines.api import configuration
-    from baselines.reporting.configuration import cost_name, standings_table
+    from baselines.reporting.configuration import cost_name, scores_table
 
     codes = o.numbers("--success-codes", success_codes)
     made = configuration.make_scenario(
@@ -143,7 +143,7 @@ def configure(
     try:
         with progress_bar("Validating" if validate else "Configuring") as update:
             if validate:
-                standings = configuration.validate_program(program, out, scheduler, on_run)
+                scores = configuration.validate_program(program, out, scheduler, on_run)
             else:
                 found = configuration.run_program(program, out, scheduler, explain, on_run)
             update(1)
@@ -151,7 +151,7 @@ def configure(
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
     if validate:
-        show_table("Validation", standings_table(standings, cost_name(program)))
+        show_table("Validation", scores_table(scores, cost_name(program)))
     else:
         _show(found, program, out)
 

@@ -48,8 +48,8 @@ def response(policy: BasePolicy, trace: Trace, place: int) -> Response:
 
 def hiding_costs(policy: BasePolicy, trace: Trace, trials: Trials, place: int) -> np.ndarray:
     """The return lost in each episode when one observation is held at its median."""
-    disguise = partial(_held, place=place, value=np.median(trace.features[:, place]))
-    return trace.returns - trials.trace(policy, disguise).returns
+    mask = partial(_held, place=place, value=np.median(trace.features[:, place]))
+    return trace.returns - trials.trace(policy, mask).returns
 
 
 def typical_constant(policy: BasePolicy, trace: Trace) -> ConstantPolicy:

@@ -44,9 +44,9 @@ class Trials:
     max_steps: int
 
     def trace(
-        self, policy: BasePolicy, disguise: Callable[[np.ndarray], np.ndarray] = np.asarray
+        self, policy: BasePolicy, mask: Callable[[np.ndarray], np.ndarray] = np.asarray
     ) -> Trace:
-        """The policy sees the features as `disguise` gives them."""
+        """The policy sees the features as `mask` gives them."""
         player = self.problem.player
         choose = policy.chooser(len(self.seeds))
         rows = []
@@ -54,7 +54,7 @@ class Trials:
             for episode, seed in enumerate(self.seeds):
                 features = player.reset(self.split, episode, seed)
                 for step in range(self.max_steps):
-                    (action,) = choose(disguise(features)[None], np.array([episode]))
+                    (action,) = choose(mask(features)[None], np.array([episode]))
                     after, reward, *ends = player.step(
                         spaces.to_action(policy.action_space, action)
                     )

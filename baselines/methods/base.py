@@ -23,7 +23,7 @@ _ONLY_FOR_Q_LEARNERS = ("order", "engine")
 
 
 @dataclass(frozen=True)
-class Survey:
+class EnvProfile:
     """What a few random episodes have shown, and where the runs will be made."""
 
     episode_length: float
@@ -106,14 +106,14 @@ class Method(ABC):
             )
         return ConfigurationSpace(dict(self.search_space))
 
-    def yardstick(self, start: RunSettings) -> tuple[str, RunSettings]:
+    def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
         """What a tuned setting is measured against, with its label."""
         return "defaults", start.replace(learner_settings={})
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         """Raises ValueError for a run that could not start."""
-        steps = settings.steps or settings.budget * survey.episode_length
-        return Cost(1 + steps * (survey.step_seconds + self.seconds_a_step))
+        steps = settings.steps or settings.budget * profile.episode_length
+        return Cost(1 + steps * (profile.step_seconds + self.seconds_a_step))
 
     def prepare(self, settings: RunSettings, problem: Problem) -> dict[str, Any]:
         """What is worked out once for all seeds, and stored with the settings."""

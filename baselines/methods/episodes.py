@@ -30,7 +30,7 @@ class BudgetSpentError(Exception):
 
 
 @dataclass(frozen=True)
-class Sighting:
+class ObservationStats:
     """What some episodes showed."""
 
     standardiser: Standardiser
@@ -126,7 +126,7 @@ class Episodes:
 
         return np.r_[known, self._replayed(policies, blocks, size, means)]
 
-    def observe(self, policies: Sequence[BasePolicy]) -> Sighting:
+    def observe(self, policies: Sequence[BasePolicy]) -> ObservationStats:
         """One fresh episode of each, to learn the units of the observations."""
         blocks = self.fresh(len(policies))
 
@@ -139,7 +139,7 @@ class Episodes:
         values = self._replayed(policies, blocks, 1, summary)
         width = 1 + self.problem.n_features
         centre, gain, length, returns = np.split(values, [width, 2 * width, 2 * width + 1])
-        return Sighting(Standardiser(centre, gain), float(length[0]), returns)
+        return ObservationStats(Standardiser(centre, gain), float(length[0]), returns)
 
     def charge(self, steps: int, episodes: int) -> None:
         """For a search that steps the env itself."""

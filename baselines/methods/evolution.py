@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from baselines.methods.episodes import Episodes, Sighting
+from baselines.methods.episodes import Episodes, ObservationStats
 from baselines.methods.rungs import Rung
-from baselines.methods.stages import StagedSearch
+from baselines.methods.stages import RefineConstant
 from baselines.policies.base import BasePolicy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import SchedulePolicy
@@ -45,7 +45,7 @@ class Utilities:
         return clipped.sum(2) / np.sqrt(self._clip * (GROUP**2 - 1) / 3)
 
 
-class Evolution(StagedSearch):
+class Evolution(RefineConstant):
     search_space = {"spread": (0.05, 0.5), "rate": (2.0, 20.0), "constant_share": (0.1, 0.4)}  # noqa: RUF012
 
     spread: Annotated[float, Field(gt=0)] = 0.15
@@ -58,7 +58,7 @@ class Evolution(StagedSearch):
     """In a generation. Each has four episodes."""
 
     def improve(
-        self, episodes: Episodes, start: Any, seen: Sighting, until: float
+        self, episodes: Episodes, start: Any, seen: ObservationStats, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
         policy = start
         utilities = Utilities(self.clip)
@@ -100,7 +100,7 @@ class Linear(Evolution):
     rung = Rung.FEEDBACK
 
     def from_constant(
-        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+        self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
     ) -> BasePolicy:
         return episodes.linear(constant.indices, seen.standardiser)
 
@@ -114,7 +114,7 @@ class Schedule(Evolution):
     """Spread evenly over a typical episode."""
 
     def from_constant(
-        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+        self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
     ) -> BasePolicy:
         steps = np.unique(np.rint(np.linspace(0, max(1, seen.length - 1), self.knots)))
         weights = np.zeros((episodes.coding.size, len(steps)))

@@ -12,7 +12,7 @@ from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 from pydantic import Field
 
 from baselines.acband import configurator
-from baselines.methods.base import Cost, Survey
+from baselines.methods.base import Cost, EnvProfile
 from baselines.methods.episodes import Episodes
 from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
@@ -30,8 +30,8 @@ _TRIALS_AT_ONCE = 32
 class Untrained(PolicySearch):
     """It plays no training episode."""
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
-        super().check(settings, problem, survey)
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
+        super().check(settings, problem, profile)
         return Cost(seconds=1)
 
 
@@ -47,13 +47,13 @@ class Default(Untrained):
 
     rung = Rung.DEFAULT
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         for dimension in problem.actions.dimensions:
             if dimension.default is None:
                 raise ValueError(
                     f"{dimension.name} has no default; that needs a ConfigSpace, and no bins"
                 )
-        return super().check(settings, problem, survey)
+        return super().check(settings, problem, profile)
 
     def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
         yield episodes.constant([each.default for each in episodes.problem.actions.dimensions])

@@ -12,9 +12,9 @@ from pydantic import Field
 
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import Arrays
-from baselines.methods.episodes import Episodes, Sighting
+from baselines.methods.episodes import Episodes, ObservationStats
 from baselines.methods.rungs import Rung
-from baselines.methods.stages import StagedSearch
+from baselines.methods.stages import RefineConstant
 from baselines.policies.base import BasePolicy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.network import NetworkPolicy
@@ -85,7 +85,7 @@ class _UnitEnv(gymnasium.Env):
         return self._seen(features), self._reward_scale * reward, ended, cut, {}
 
 
-class PPO(StagedSearch):
+class PPO(RefineConstant):
     """After a kill it goes on from its networks, with fresh episodes, so to other numbers."""
 
     rung = Rung.NETWORK
@@ -105,14 +105,14 @@ class PPO(StagedSearch):
     """Units in each of its two layers."""
 
     def from_constant(
-        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+        self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
     ) -> BasePolicy:
         layer = np.zeros((len(seen.standardiser.centre) + 1, episodes.coding.size))
         layer[-1] = episodes.coding.units(constant.indices[None].astype(float))[0]
         return NetworkPolicy([layer], seen.standardiser, *episodes.shared)
 
     def improve(
-        self, episodes: Episodes, start: Any, seen: Sighting, until: float
+        self, episodes: Episodes, start: Any, seen: ObservationStats, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
         settings = episodes.settings
         state = episodes.state
@@ -150,7 +150,12 @@ class PPO(StagedSearch):
         return _policy(model, start)
 
     def _model(
-        self, episodes: Episodes, start: NetworkPolicy, seen: Sighting, count: int, steps: float
+        self,
+        episodes: Episodes,
+        start: NetworkPolicy,
+        seen: ObservationStats,
+        count: int,
+        steps: float,
     ) -> Any:
         scale = _TYPICAL_RETURN / (np.median(np.abs(seen.returns)) or 1.0)
         rollout = int(np.clip(steps / _UPDATES / count, _SHORTEST_ROLLOUT, _LONGEST_ROLLOUT))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
-from baselines.methods.base import Cost, Method, Survey
+from baselines.formats.plain import plain
+from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.episodes import Episodes
 from baselines.methods.fixed import Untrained, tune_policies
 from baselines.methods.rungs import Rung
@@ -15,7 +16,6 @@ from baselines.policies.base import BasePolicy
 from baselines.policies.rule import RulePolicy
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings, RunSettings
-from baselines.spaces.configurations import plain
 from dacbench_candid.rules import Rule
 
 
@@ -44,10 +44,10 @@ class Tuned(_OnTrueRanges):
     rung = Rung.TUNED_RULE
     least_episodes = 2
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         if not self.rule.ranges:
             raise ValueError(f"the rule {self.rule_name} declares no range for any constant")
-        return super().check(settings, problem, survey)
+        return super().check(settings, problem, profile)
 
     def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
         policy_of = partial(self._policy, episodes)

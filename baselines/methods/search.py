@@ -13,7 +13,7 @@ import numpy as np
 
 from baselines.formats.versions import Arrays, Content
 from baselines.methods import training
-from baselines.methods.base import Cost, Method, Survey
+from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.episodes import BudgetSpentError, Episodes
 from baselines.methods.training import Event, Log, Training
 from baselines.policies.base import BasePolicy
@@ -38,12 +38,12 @@ class PolicySearch(Method):
         It may return, or go on until `episodes.play` ends it at the budget.
         """
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         problem.actions.check_bounded()
         self.check_budget(
-            settings.episodes or int(settings.budget / survey.episode_length), settings
+            settings.episodes or int(settings.budget / profile.episode_length), settings
         )
-        return super().check(settings, problem, survey)
+        return super().check(settings, problem, profile)
 
     def check_budget(self, episodes: int, settings: RunSettings) -> None:
         if episodes < self.least_episodes:

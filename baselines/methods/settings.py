@@ -88,7 +88,7 @@ def with_values(
 
 
 @dataclass(frozen=True)
-class Begun:
+class StoredSettings:
     """Settings that a folder holds."""
 
     settings: RunSettings
@@ -117,7 +117,7 @@ class Request:
     def settings(self, preset: str | Path | None = None) -> RunSettings:
         return make_settings(self.method, self.benchmark, preset or self.preset, **self.overrides)
 
-    def resumed(self, wanted: RunSettings, begun: Iterable[Begun]) -> RunSettings:
+    def resumed(self, wanted: RunSettings, begun: Iterable[StoredSettings]) -> RunSettings:
         """`wanted`, unless a folder has begun the same request with other settings."""
         own = [
             each
@@ -142,7 +142,7 @@ class Request:
         )
         return stored
 
-    def _began(self, begun: Begun) -> bool:
+    def _began(self, begun: StoredSettings) -> bool:
         stored = begun.settings
         if self.record["preset"] not in ("tuned", "auto"):
             # Only the meaning of bins has changed: beside a Q-learner, and for integer ranges.

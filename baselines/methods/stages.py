@@ -9,21 +9,21 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from baselines.methods.episodes import Episodes, Sighting
+from baselines.methods.episodes import Episodes, ObservationStats
 from baselines.methods.fixed import best_constant
 from baselines.methods.search import PolicySearch
 from baselines.policies.base import BasePolicy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.units import Standardiser
 
-_SIGHTING_SHARE = 0.024
-_FEWEST_SIGHTINGS = 2
-_MOST_SIGHTINGS = 64
-_SIGHTING_SPREAD = 0.04
+_OBSERVING_SHARE = 0.024
+_FEWEST_OBSERVED = 2
+_MOST_OBSERVED = 64
+_OBSERVING_SPREAD = 0.04
 _PAIRS_AT_ONCE = 16
 
 
-class StagedSearch(PolicySearch):
+class RefineConstant(PolicySearch):
     least_episodes = 32
 
     constant_share: Annotated[float, Field(gt=0, le=0.6)] = 0.25
@@ -33,21 +33,21 @@ class StagedSearch(PolicySearch):
 
     @abstractmethod
     def from_constant(
-        self, episodes: Episodes, constant: ConstantPolicy, seen: Sighting
+        self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
     ) -> BasePolicy:
         """A policy of this method's kind that plays the constant."""
 
     @abstractmethod
     def improve(
-        self, episodes: Episodes, start: BasePolicy, seen: Sighting, until: float
+        self, episodes: Episodes, start: BasePolicy, seen: ObservationStats, until: float
     ) -> Generator[BasePolicy, None, BasePolicy]:
         """Train until that share of the budget is spent. Yields the policy as it goes."""
 
     def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
         budget = episodes.left() + episodes.count
         self.check_budget(2 * budget if episodes.settings.steps else budget, episodes.settings)
-        sightings = int(np.clip(_SIGHTING_SHARE * budget, _FEWEST_SIGHTINGS, _MOST_SIGHTINGS))
-        count = int(self.constant_share * budget) - sightings - episodes.count
+        observed = int(np.clip(_OBSERVING_SHARE * budget, _FEWEST_OBSERVED, _MOST_OBSERVED))
+        count = int(self.constant_share * budget) - observed - episodes.count
         stage = best_constant(
             episodes,
             count,
@@ -59,7 +59,7 @@ class StagedSearch(PolicySearch):
                 episodes.progress > 1.5 * self.constant_share
             ):  # Good constants' episodes are longer.
                 break
-        seen = episodes.observe(_around(episodes, constant, sightings))
+        seen = episodes.observe(_around(episodes, constant, observed))
         start = self.from_constant(episodes, constant, seen)
         yield start
         improved = yield from self.improve(episodes, start, seen, 1 - self.race_share)
@@ -71,7 +71,7 @@ def _around(episodes: Episodes, constant: ConstantPolicy, count: int) -> list[Ba
     blind = Standardiser(*np.zeros((2, 1 + episodes.problem.n_features)))
     centre = episodes.linear(constant.indices, blind)
     shifts = np.zeros((count, *centre.weights.shape))
-    shifts[:, :, 0] = _SIGHTING_SPREAD * episodes.rng.standard_normal(shifts.shape[:2])
+    shifts[:, :, 0] = _OBSERVING_SPREAD * episodes.rng.standard_normal(shifts.shape[:2])
     return [centre.with_weights(centre.weights + shift) for shift in shifts]
 
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baselines.acband.programs.program import Program, ProgramResult, Standing
+from baselines.acband.programs.program import Program, ProgramResult, TestScore
 from baselines.formats.files import write_atomically
+from baselines.formats.plain import plain
 from baselines.formats.versions import INCUMBENT
 from baselines.reporting import markup, statistics
 from baselines.reporting.markup import Rows
 from baselines.reporting.searches import draw_costs, runs_table
 from baselines.reporting.style import drawing
-from baselines.spaces.configurations import plain
 
 _MOST_PARAMETERS_SHOWN = 15
 
@@ -27,14 +27,14 @@ def cost_name(program: Program) -> str:
     return f"PAR{command.penalty:g}, s" if command.objective == "runtime" else "mean cost"
 
 
-def paired(standing: Standing, baseline: Standing) -> tuple[float, float, float]:
+def paired(score: TestScore, baseline: TestScore) -> tuple[float, float, float]:
     """The mean difference over the instances, and its 95% interval. NaN if a cost is missing."""
-    differences = np.subtract(standing.costs, baseline.costs)
+    differences = np.subtract(score.costs, baseline.costs)
     return float(differences.mean()), *statistics.mean_interval(differences)
 
 
-def verdict(standing: Standing, baseline: Standing) -> str:
-    difference, low, high = paired(standing, baseline)
+def verdict(score: TestScore, baseline: TestScore) -> str:
+    difference, low, high = paired(score, baseline)
     if math.isnan(difference):
         return "no mean: some runs failed"
     if math.isnan(low):
@@ -42,20 +42,20 @@ def verdict(standing: Standing, baseline: Standing) -> str:
     return "better" if high < 0 else "worse" if low > 0 else "no clear difference"
 
 
-def standings_table(standings: Mapping[Any, Standing], cost: str) -> Rows:
+def scores_table(scores: Mapping[Any, TestScore], cost: str) -> Rows:
     """Each against the first."""
-    baseline = next(iter(standings.values()))
+    baseline = next(iter(scores.values()))
     rows = [["", cost, "timeouts", "failures", "minus the first [95% CI]", "verdict"]]
-    for place, (name, standing) in enumerate(standings.items()):
-        difference, low, high = paired(standing, baseline)
+    for place, (name, score) in enumerate(scores.items()):
+        difference, low, high = paired(score, baseline)
         interval = "" if math.isnan(low) else f" [{low:.4g}, {high:.4g}]"
         against = [
             "-" if math.isnan(difference) else f"{difference:.4g}{interval}",
-            verdict(standing, baseline),
+            verdict(score, baseline),
         ]
-        shown = "-" if math.isnan(standing.cost) else f"{standing.cost:.4g}"
+        shown = "-" if math.isnan(score.cost) else f"{score.cost:.4g}"
         label = name if isinstance(name, str) else f"{name:.0f}"
-        counts = [str(standing.timeouts), str(standing.failures)]
+        counts = [str(score.timeouts), str(score.failures)]
         rows.append([label, shown, *counts, *(against if place else ["", ""])])
     return rows
 
@@ -80,14 +80,12 @@ def result_tables(found: ProgramResult, program: Program) -> list[tuple[str, Row
         f"From the default to the incumbent, one change after another, on {where}": found.ablation,
         f"On {where}": found.test,
     }
-    return tables + [(text, standings_table(each, cost)) for text, each in captions.items() if each]
+    return tables + [(text, scores_table(each, cost)) for text, each in captions.items() if each]
 
 
-def write_standings(
-    path: Path, standings: Mapping[Any, Standing], instances: Sequence[str]
-) -> None:
+def write_scores(path: Path, scores: Mapping[Any, TestScore], instances: Sequence[str]) -> None:
     names = [str(name).encode(errors="backslashreplace").decode() for name in instances]
-    costs = {str(name): standing.costs for name, standing in standings.items()}
+    costs = {str(name): score.costs for name, score in scores.items()}
     markup.write_csv(path, pd.DataFrame({"instance": names, **costs}))
 
 
@@ -121,12 +119,12 @@ def write_configuration(found: ProgramResult, program: Program, out: Path) -> No
     write_atomically(out / "summary.md", "\n\n".join(pages) + "\n")
     instances = program.test_instances or program.scenario.instances
     if found.test:
-        write_standings(out / "test.csv", found.test, instances)
+        write_scores(out / "test.csv", found.test, instances)
     if found.importance:
         shares = dict(list(found.importance.items())[:_MOST_PARAMETERS_SHOWN])
         _draw_bars(shares, "share of the effects", out / "importance.png")
     if found.ablation:
-        write_standings(out / "ablation.csv", found.ablation, instances)
+        write_scores(out / "ablation.csv", found.ablation, instances)
         _draw_bars({name: s.cost for name, s in found.ablation.items()}, cost, out / "ablation.png")
     if found.trajectory:
         with drawing((5.5, 3.4), out / "trajectory.png") as figure:

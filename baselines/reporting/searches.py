@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from baselines.acband import Failed, GuidedResult, Result, Stopped
+from baselines.acband import Failed, Result, SearchResult, Stopped
 from baselines.acband.core.outcomes import win_frequencies
 from baselines.acband.core.search import by_play
 from baselines.reporting.style import COLOURS, drawing
@@ -62,14 +62,14 @@ def runs_table(results: Mapping[str, Result], instance: str = "seed") -> pd.Data
 
 def draw_search(result: Result, path: Path, racing: bool = False) -> None:
     """Of a search over a learner's settings."""
-    if isinstance(result, GuidedResult):
+    if isinstance(result, SearchResult):
         draw_costs(result, path, "runs", "minus the return on the tuning split")
     else:
         draw_tournament(result, path, racing)
 
 
 def draw_costs(
-    result: GuidedResult, path: Path, budget: str, cost: str, has_default: bool = False
+    result: SearchResult, path: Path, budget: str, cost: str, has_default: bool = False
 ) -> None:
     """Each configuration's mean cost on the first instances, against the budget spent by then."""
     if result.method != "guided":
@@ -92,7 +92,7 @@ def draw_costs(
         figure.legend(loc="outside lower center", ncols=5, columnspacing=1)
 
 
-def draw_standings(result: GuidedResult, path: Path, budget: str) -> None:
+def draw_standings(result: SearchResult, path: Path, budget: str) -> None:
     """Where runs meet different instances: each cost over the lowest on its instance."""
     lowest: dict[str, float] = {}
     finished = [(trial, cost) for trial, cost in result.history if isinstance(cost, float)]

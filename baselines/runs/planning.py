@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from baselines import memory
-from baselines.methods.base import Method, Survey, check_device_name
+from baselines.methods.base import EnvProfile, Method, check_device_name
 from baselines.methods.registry import MethodSource, find_method
-from baselines.methods.settings import Begun, Request
+from baselines.methods.settings import Request, StoredSettings
 from baselines.problems import inspection
 from baselines.problems.actions import with_integer_ranges
 from baselines.problems.player import EnvError
@@ -135,7 +135,7 @@ class Planner:
             self._facts[key] = facts
         return self._facts[key]
 
-    def settle(self, request: Request, begun: Iterable[Begun] = ()) -> RunSettings:
+    def settle(self, request: Request, begun: Iterable[StoredSettings] = ()) -> RunSettings:
         """The settings that a request stands for, in a folder that has begun these."""
         wanted = request.settings()
         if not wanted.bins:
@@ -167,8 +167,8 @@ class Planner:
         if method.needs_bins:
             _ = problem.n_actions
         facts = self._inspect(settings)
-        survey = Survey(facts.episode_length, facts.step_seconds, self.device, self._here)
-        cost = method.configured(settings).check(settings, problem, survey)
+        profile = EnvProfile(facts.episode_length, facts.step_seconds, self.device, self._here)
+        cost = method.configured(settings).check(settings, problem, profile)
         is_slow = facts.episode_length * facts.step_seconds > _SECONDS_WORTH_SPREADING
         can_spread = (
             method.spreads_episodes and problem.make_env is not None and problem.dynamics is None
@@ -258,10 +258,10 @@ class Planner:
         }
 
 
-def begun_in(store: Store) -> list[Begun]:
+def begun_in(store: Store) -> list[StoredSettings]:
     descriptions = (folder.description() for folder in store if folder.is_described())
     return [
-        Begun(RunSettings.model_validate(d["settings"]), d.get("requests", ()))
+        StoredSettings(RunSettings.model_validate(d["settings"]), d.get("requests", ()))
         for d in descriptions
     ]
 

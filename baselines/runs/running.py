@@ -7,7 +7,7 @@ import itertools
 import time
 import uuid
 import warnings
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -23,7 +23,6 @@ from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.errors import describe_error
 
-_TRIES = 3
 _SECONDS_TO_APPEAR = 90.0
 
 
@@ -63,17 +62,17 @@ class Resources:
         return Planner(self.device, source, here=not self.scheduler)
 
     def executor(self, jobs: Sequence[Job]) -> Executor:
-        if self.scheduler:
-            return executors.Dask(self.scheduler, self.workers)
-        if self.workers == 1 and not (self.isolated or self.time_limit):
-            return executors.InProcess()
-        fitting = affordable_workers(jobs, self.count)
-        if fitting < self.count:
-            warnings.warn(
-                f"using {fitting} of {self.count} workers, which is what fits in memory",
-                stacklevel=2,
-            )
-        return executors.Local(fitting)
+        workers = self.workers
+        if not self.scheduler:
+            workers = affordable_workers(jobs, self.count)
+            if workers < self.count:
+                warnings.warn(
+                    f"using {workers} of {self.count} workers, which is what fits in memory",
+                    stacklevel=2,
+                )
+        needs_a_process = self.workers != 1 or self.isolated or self.time_limit
+        local = executors.Local if needs_a_process else None
+        return executors.open_executor(workers, self.scheduler, local)
 
     def limited(self, task: Task, executor: Executor, default: float | None = None) -> Task:
         limit = None if isinstance(executor, executors.InProcess) else self.time_limit or default
@@ -115,18 +114,15 @@ def run_tasks(
 ) -> Iterator[tuple[Task, dict[int, Content] | BaseException]]:
     """Yield each task as it ends, with its seeds' records or its error."""
     watcher = _Watcher(tasks, executor.workers, monitor or Monitor())
-    tries: Counter[tuple[str, tuple[int, ...]]] = Counter()
-
-    def again(task: Task, error: BaseException) -> list[Task] | None:
-        key = task.settings.id, task.seeds
-        tries[key] += 1
-        passing = isinstance(error, WorkerDiedError | OSError) and tries[key] < _TRIES
-        if not (passing or len(task.seeds) > 1):
-            return None
-        # Find the seed at fault, if any; the others carry on from their checkpoints.
-        return watcher.replace(task, task.one_by_one())
-
-    for task, outcome in executors.completed(executor, tasks, again, watcher.tick):
+    waiting = deque(tasks)
+    tries = executors.Tries()
+    for task, outcome in executors.completed(executor, waiting, watcher.tick):
+        may_pass = isinstance(outcome, WorkerDiedError | OSError)
+        is_shared = isinstance(outcome, BaseException) and len(task.seeds) > 1
+        if is_shared or (may_pass and tries.allow_another((task.settings.id, task.seeds))):
+            # Find the seed at fault, if any; the others carry on from their checkpoints.
+            waiting.extendleft(reversed(watcher.replace(task, task.one_by_one())))
+            continue
         watcher.replace(task, [])
         if isinstance(outcome, BaseException):
             with contextlib.suppress(OSError):  # The error may be a full disk.

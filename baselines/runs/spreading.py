@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import threading
 import uuid
-from collections import Counter
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from typing import Any
 
-from baselines.executors import WorkerDiedError, completed
+from baselines.executors import Tries, WorkerDiedError, completed
 from baselines.problems.problem import Problem
 
-_TRIES = 3
 _IN_USE = threading.Lock()
 _COPIES: dict[str, Problem] = {}
 """A worker's copy of the problem that it played last."""
@@ -44,13 +43,13 @@ class Spread:
 
     def play(self, problem: Problem, plays: Sequence[Callable[[Problem], Any]]) -> list[Any]:
         calls = [_OnACopy(self._key, problem.recipe, play) for play in plays]
-        tries: Counter[_OnACopy] = Counter()
-
-        def again(call: _OnACopy, error: BaseException) -> list[_OnACopy] | None:
-            tries[call] += 1
-            return [call] if isinstance(error, WorkerDiedError) and tries[call] < _TRIES else None
-
-        outcomes = dict(completed(self._executor, calls, again))
+        waiting = deque(calls)
+        tries = Tries()
+        outcomes = {}
+        for call, outcome in completed(self._executor, waiting):
+            outcomes[call] = outcome
+            if isinstance(outcome, WorkerDiedError) and tries.allow_another(call):
+                waiting.append(call)
         for call in calls:
             if isinstance(outcomes[call], BaseException):
                 raise outcomes[call]

@@ -1,9 +1,8 @@
-"""Drawing distinct configurations from a ConfigSpace or a list, and writing them down."""
+"""The configurations of a ConfigSpace or a list: completing, comparing and describing them."""
 
 from __future__ import annotations
 
 import copy
-import hashlib
 import json
 import os
 import re
@@ -13,10 +12,10 @@ from typing import Any
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace, ForbiddenValueError
 
+from baselines.formats.plain import digest, plain
 from baselines.spaces.rules.space import RuledSpace, deactivate, is_forbidden
 
 Space = ConfigurationSpace | Sequence[Any]
-_FRUITLESS_BATCHES = 50
 
 
 def check_collection(name: str, value: Any) -> None:
@@ -25,27 +24,12 @@ def check_collection(name: str, value: Any) -> None:
         raise ValueError(f"{name} is the text {value!r}; give a list, or read the file with {how}")
 
 
-def plain(value: Any) -> Any:
-    """A configuration or an instance in JSON's types, the same in every process."""
-    if type(value) in (bool, int, float, str) or value is None:
-        return value
-    if isinstance(value, str):
-        return str(getattr(value, "label", value))
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, np.generic | np.ndarray):
-        return plain(value.tolist())
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(plain, value), key=repr)
-    if isinstance(value, int | float):
-        return value
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()[:16]
+def check_space(space: Space) -> None:
+    check_collection("space", space)
+    if not len(space):
+        raise ValueError("the space is empty")
+    if isinstance(space, Mapping) and not isinstance(space, ConfigurationSpace):
+        raise ValueError("the space is a mapping; give a list, or a ConfigurationSpace made of it")
 
 
 def describe_space(space: Space) -> Any:
@@ -127,60 +111,8 @@ def restore(recorded: Any, like: Any) -> Any:
     return recorded
 
 
-def sample(space: Space, count: int, seed: int, default: Any = None) -> list[Any]:
-    """`count` different configurations, of which `default`, if given, is the first."""
-    check_collection("space", space)
-    rng = np.random.default_rng([seed, 0])
-    chosen = [] if default is None else [default]
-    if isinstance(space, ConfigurationSpace):
-        chosen = _from_config_space(space, count, rng, default)
-    else:
-        for index in rng.choice(len(space), min(len(space), 2 * count), replace=False).tolist():
-            if default is None or not is_same(space[index], default):
-                chosen.append(space[index])
-    if len(chosen) < count:
-        raise ValueError(
-            f"this plan needs {count} different configurations, and the space gave {len(chosen)}; "
-            "widen it, or raise alpha or delta"
-        )
-    return chosen[:count]
-
-
 def is_same(one: Any, other: Any) -> bool:
     return one is other or (plain(one) == plain(other) and " at 0x" not in str(one))
-
-
-def _from_config_space(
-    space: ConfigurationSpace, count: int, rng: np.random.Generator, default: Any
-) -> list[Configuration]:
-    space = own_copy(space)
-    space.seed(int(rng.integers(2**32)))
-    first = [] if default is None else [Configuration(space, dict(default))]
-    return first + sample_new(space, count - len(first), first, batch_size=max(2, count))
-
-
-def sample_new(
-    space: ConfigurationSpace, count: int, taken: Sequence[Configuration], batch_size: int
-) -> list[Configuration]:
-    """Up to `count` different ones that are not taken, from the space's own generator."""
-    known = set(map(key_of, taken))
-    found: list[Configuration] = []
-    fruitless = 0
-    while len(found) < count and fruitless < _FRUITLESS_BATCHES:
-        fresh = only_new(space.sample_configuration(batch_size), known)
-        found += fresh
-        fruitless = 0 if fresh else fruitless + 1
-    return found[:count]
-
-
-def only_new(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
-    """Adds their keys to `known`."""
-    fresh = []
-    for configuration in configurations:
-        if (key := key_of(configuration)) not in known:
-            known.add(key)
-            fresh.append(configuration)
-    return fresh
 
 
 def own_copy(space: ConfigurationSpace) -> ConfigurationSpace:

@@ -14,7 +14,9 @@ from numpy.random import default_rng
 from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acband_plan, configurator
 from baselines.acband.core.search import Search as Configurator
 from baselines.acband.methods.candidates import SpaceProposer
+from baselines.acband.methods.sampling import sample
 from baselines.executors import Executor
+from baselines.formats.plain import plain
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import method_on, with_values
 from baselines.runs.monitor import Monitor, Share
@@ -22,7 +24,6 @@ from baselines.runs.planning import Job, Planner
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
-from baselines.spaces.configurations import plain, sample
 from baselines.tuning.spaces import as_recorded, load_space
 from baselines.tuning.trials import TrialRunner
 
@@ -178,7 +179,7 @@ class Tuning:
     @property
     def fresh_runs(self) -> int:
         """At most: finalists with equal settings share their runs."""
-        return self.search.fresh_seeds * len({*self.configurators, *self._yardsticks()})
+        return self.search.fresh_seeds * len({*self.configurators, *self._baselines()})
 
     @property
     def seconds(self) -> float:
@@ -193,8 +194,8 @@ class Tuning:
         settings = with_values(self._trial_settings, plain(config), self._learner)
         return self.planner.check(settings, [seed], self._learner)
 
-    def _yardsticks(self) -> dict[str, RunSettings]:
-        label, usual = self._learner.yardstick(self.start)
+    def _baselines(self) -> dict[str, RunSettings]:
+        label, usual = self._learner.baseline_settings(self.start)
         return {label: usual} | ({} if usual == self.start else {"start": self.start})
 
     def run(
@@ -229,7 +230,7 @@ class Tuning:
             f"{name} incumbent": self.settings_of(result.incumbent)
             for name, result in results.items()
             if result.incumbent is not None
-        } | self._yardsticks()
+        } | self._baselines()
         store = Store(out)
         seeds = FRESH_SEEDS[: self.search.fresh_seeds]
         distinct = {settings.id: settings for settings in finalists.values()}.values()

@@ -17,7 +17,7 @@ PUBLIC = {
         Shape SimSDQN Table VDN double_q get_learner
     """,
     "baselines.acband": """
-        ACBand AbortError CSE CappedRace Failed GuidedResult Journal Plan RandomSearch
+        ACBand AbortError CSE CappedRace Failed SearchResult Journal Plan RandomSearch
         RecordedRace Result Scenario Stopped Tournament Trial acband_plan configurator configure
         halving read_instance_list read_scenario read_space reject_one winner_stays
     """,

@@ -12,6 +12,7 @@ from toy_envs import Global
 
 from baselines import evaluate, make_settings, report, train
 from baselines.methods import episodes, training
+from baselines.methods.registry import find_method
 from baselines.problems.problem import Problem
 from baselines.runs.store import Store
 

@@ -6,8 +6,8 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines import make_settings
+from baselines.acband.methods.sampling import sample
 from baselines.runs.store import Store
-from baselines.spaces.configurations import sample
 from baselines.tuning import search as tuning
 
 pytestmark = pytest.mark.usefixtures("in_process")

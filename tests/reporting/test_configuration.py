@@ -4,12 +4,12 @@ import math
 
 import pytest
 
-from baselines.acband.programs.program import Standing
+from baselines.acband.programs.program import TestScore
 from baselines.reporting.configuration import verdict
 
 
 def scored(*costs):
-    return Standing(sum(costs) / len(costs), 0, 0, list(costs))
+    return TestScore(sum(costs) / len(costs), 0, 0, list(costs))
 
 
 @pytest.mark.parametrize(

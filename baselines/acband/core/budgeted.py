@@ -10,18 +10,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from baselines.acband.core.budget import Budget
 from baselines.acband.core.journal import Journal
-from baselines.acband.core.outcomes import Failed, Outcome, as_outcome, ranked
+from baselines.acband.core.outcomes import Failed, Outcome
 from baselines.acband.core.search import Result, Search, Trial
-from baselines.acband.methods.candidates import proposer_for
-from baselines.spaces.configurations import Space, check_collection, describe_space, plain
+from baselines.acband.core.task import SearchTask
+from baselines.formats.plain import plain
+from baselines.spaces.configurations import describe_space
 
 Rounds = Generator[Sequence[Trial], None, Any]
 
 
 @dataclass(frozen=True)
-class GuidedResult(Result):
+class SearchResult(Result):
     alpha: float
     """With probability 1 − δ, the random draws alone include one of the best α of the space."""
     spent: float
@@ -85,23 +85,17 @@ class BudgetedSearch(Search):
     method: ClassVar[str]
     charges_accidents = True
 
-    def __init__(
-        self, space: Space, instances: Sequence[Any], budget: Budget, seed: int, delta: float
-    ) -> None:
+    def __init__(self, task: SearchTask) -> None:
         super().__init__()
-        check_collection("instances", instances)
-        if not len(instances):
-            raise ValueError("there are no instances")
-        if not 0 < delta < 1:
-            raise ValueError(f"delta is {delta!r}; it must be above 0 and below 1")
-        self.budget = budget
-        self.seed = seed
-        self.delta = delta
+        self.budget = task.budget
+        self.seed = task.seed
+        self.delta = task.delta
         self.spent = 0.0
         self.configurations = []
-        self._space = space
+        self._space = task.space
+        instances = task.instances
         self._instances = instances if isinstance(instances, Sequence) else list(instances)
-        self._has_default = False
+        self._has_default = task.default is not None
         """If so, it is arm 0."""
         self._order: list[int] = []
         self._seeds: dict[int, int] = {}
@@ -219,12 +213,12 @@ class BudgetedSearch(Search):
     def _is_unsound(self, arm: int) -> bool:
         return any(arm in arms for arms in self._unsound.values())
 
-    def _lead(self, arm: int) -> None:
-        if arm != self._champion:
+    def _set_incumbent(self, arm: int) -> None:
+        if arm != self._incumbent_arm:
             self._trajectory.append((self.spent, arm))
-        self._champion = arm
+        self._incumbent_arm = arm
 
-    def _decided(self, key: str, decide: Callable[[], Any]) -> Any:
+    def _journalled(self, key: str, decide: Callable[[], Any]) -> Any:
         """A journal keeps a decision, since another processor or library would make another."""
         if self._journal and key in self._journal.notes:
             return self._journal.notes[key]
@@ -236,7 +230,7 @@ class BudgetedSearch(Search):
     @property
     def leader(self) -> Any:
         """The best configuration so far; None before the first round has ended."""
-        return None if self._champion is None else self.configurations[self._champion]
+        return None if self._incumbent_arm is None else self.configurations[self._incumbent_arm]
 
     def _alpha(self) -> float:
         return guaranteed_share(self._random_draws, self.delta)
@@ -245,7 +239,7 @@ class BudgetedSearch(Search):
         return sampling_guarantee(self._alpha(), self.delta)
 
     @property
-    def result(self) -> GuidedResult:
+    def result(self) -> SearchResult:
         found = super().result
         if found.arm is not None and self._is_unsound(found.arm):
             found = replace(found, incumbent=None, arm=None)
@@ -253,7 +247,7 @@ class BudgetedSearch(Search):
         unsound = {arm: why for arms in self._unsound.values() for arm, why in arms.items()}
         # After an outage, some told runs have not been settled.
         unsettled = ((t, o) for t, o in found.history if t.id in self._reserved)
-        return GuidedResult(
+        return SearchResult(
             **vars(found),
             alpha=self._alpha(),
             spent=self.spent + sum(self.budget.charge(o, t.cap) for t, o in unsettled),
@@ -277,88 +271,3 @@ class BudgetedSearch(Search):
             "instances": describe_space(self._instances),
             **self.budget.describe(),
         }
-
-
-class SamplingSearch(BudgetedSearch):
-    """Its arms come from a `Proposer`, and are compared by their mean cost on shared plays."""
-
-    def __init__(
-        self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
-    ) -> None:
-        super().__init__(space, instances, budget, seed, delta)
-        self._proposer = proposer_for(space)
-        self._picks: list[Any] = []
-        self._has_default = default is not None
-        self._default = None if default is None else self._proposer.adopt(default)
-        self._costs: dict[int, dict[int, float]] = defaultdict(dict)
-        """By arm and play."""
-
-    def _cost(self, outcome: Outcome, cap: float | None) -> float:
-        if isinstance(outcome, float):
-            return outcome
-        # A crash leaves an instance unsolved, as a timeout does.
-        if isinstance(outcome, Failed) or cap is None or cap == self.budget.cutoff:
-            return self.budget.unsolved
-        return min(self.budget.cutoff or math.inf, 2 * cap)
-
-    def _play(self, arms: Sequence[int], plays: range, cap: float | None = None) -> Rounds:
-        """What an arm has played is not played again. Gives whether the budget reached."""
-        wanted = [
-            (arm, play, cap) for play in plays for arm in arms if play not in self._costs[arm]
-        ]
-        outcomes = yield from self._run_while_affordable(wanted)
-        for arm, play, _ in wanted[len(outcomes) :]:
-            self._costs[arm][play] = self.budget.unsolved
-        for (arm, play, _), outcome in zip(wanted, outcomes, strict=False):
-            self._costs[arm][play] = self._cost(outcome, cap)
-        return len(outcomes) == len(wanted)
-
-    def _enter(self, picks: Sequence[tuple[Any, bool]]) -> list[int]:
-        """Make arms of (pick, whether it was drawn at random)."""
-        start = len(self._picks)
-        self._picks += [pick for pick, _ in picks]
-        self.configurations += [self._proposer.configuration(pick) for pick, _ in picks]
-        self._random_draws += sum(drawn for _, drawn in picks)
-        return list(range(start, len(self._picks)))
-
-    def _journalled_picks(
-        self, key: str, choose: Callable[[], list[tuple[Any, bool]]]
-    ) -> list[tuple[Any, bool]]:
-        proposer = self._proposer
-        recorded = self._decided(
-            key, lambda: [(proposer.record(p), drawn) for p, drawn in choose()]
-        )
-        # Always from the record, which rounds, so that a resumed search sees the same numbers.
-        return [(proposer.recall(pick), drawn) for pick, drawn in recorded]
-
-    def _draw_arms(self, count: int) -> list[int]:
-        """New arms at random, after the default."""
-
-        def choose() -> list[tuple[Any, bool]]:
-            first = [self._default] if self._has_default and not self._picks else []
-            rng = self._rng(0, len(self._picks))
-            drawn = self._proposer.draw(count - len(first), [*self._picks, *first], rng)
-            return [(pick, False) for pick in first] + [(pick, True) for pick in drawn]
-
-        return self._enter(self._journalled_picks(f"draws/{len(self._picks)}/{count}", choose))
-
-    def _ranked(self, arms: Sequence[int], plays: range) -> list[int]:
-        """The best first, and the unsound last. The default, then chance, breaks ties."""
-        costs = [[float(self._costs[arm][play]) for arm in arms] for play in plays]
-        outcomes = [list(map(as_outcome, row)) for row in costs]
-        chance = self._rng(3).random(len(self._picks))
-        ties = [(not (self._has_default and arm == 0), chance[arm]) for arm in arms]
-        return sorted(ranked(arms, outcomes, "mean", ties), key=self._is_unsound)
-
-    def _alpha(self) -> float:
-        return 0.0 if len(self._screening) >= self._proposer.size else super()._alpha()
-
-    def describe(self) -> dict[str, Any]:
-        default = self._proposer.configuration(self._default) if self._has_default else None
-        return {**super().describe(), "default": plain(default)}

@@ -12,7 +12,7 @@ from typing import Any
 
 from baselines.acband.core.outcomes import Failed
 from baselines.acband.core.search import Search, Stream, Trial
-from baselines.executors import InProcess, error_of
+from baselines.executors import InProcess, completed
 from baselines.settings.errors import describe_error
 
 _FURTHER_ARGUMENTS = ("seed", "trial")
@@ -73,23 +73,12 @@ class Calls(Stream):
     def stream(
         self, trials: Sequence[Trial], more: Callable[[], Sequence[Trial]], search: Search | None
     ) -> Iterator[tuple[Trial, Any]]:
-        waiting = deque(trials)
-        running: dict[futures.Future, Trial] = {}
-        while True:
-            while waiting and len(running) < self._capacity():
-                call = _Call(self._cost, waiting.popleft(), self._further)
-                running[self._executor.submit(call)] = call.trial
-            if not running:
-                return
-            # With a timeout, so that Ctrl-C is noticed.
-            for future in futures.wait(running, 1.0, futures.FIRST_COMPLETED).done:
-                trial = running.pop(future)
-                error = error_of(future)
-                if isinstance(error, AbortError | KeyboardInterrupt):
-                    raise error
-                cost = error or future.result()
-                self._on_result(trial, cost)
-                yield trial, cost
-            waiting += more()
+        waiting = deque(_Call(self._cost, trial, self._further) for trial in trials)
+        for call, cost in completed(self._executor, waiting, at_once=self._capacity()):
+            if isinstance(cost, AbortError | KeyboardInterrupt):
+                raise cost
+            self._on_result(call.trial, cost)
+            yield call.trial, cost
+            waiting += (_Call(self._cost, trial, self._further) for trial in more())
             if search and search.interrupted:
                 waiting.clear()

@@ -13,7 +13,7 @@ from typing import Any
 
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.outcomes import Failed, Outcome, as_outcome
-from baselines.spaces.configurations import plain
+from baselines.formats.plain import plain
 
 _OUTAGE = 20
 """After so many accidents in a row, a search with a journal stops and keeps its budget."""
@@ -99,7 +99,7 @@ class Search(ABC):
         self._outcomes: dict[int, Outcome] = {}
         self._unasked: deque[Trial] = deque()
         self._ever_ran: set[int] = set()
-        self._champion: int | None = None
+        self._incumbent_arm: int | None = None
         self._rounds: Iterator[Any] | None = None
         self._awaited: set[int] = set()
         self.interrupted = False
@@ -170,7 +170,7 @@ class Search(ABC):
         if not (self.done or self.interrupted):
             raise RuntimeError(f"{self._untold()} runs have not been told")
         finished = any(isinstance(outcome, float) for outcome in self._outcomes.values())
-        arm = self._champion if finished or not self._trials else None
+        arm = self._incumbent_arm if finished or not self._trials else None
         history = [(t, self._outcomes[t.id]) for t in self._trials if t.id in self._outcomes]
         return Result(None if arm is None else self.configurations[arm], arm, history)
 

@@ -19,18 +19,17 @@ from baselines.acband.methods.guided.gaussian_process import (
     INACTIVE_NUMBER,
     Model,
 )
+from baselines.acband.methods.sampling import only_new, sample_new
+from baselines.formats.plain import plain
 from baselines.settings.errors import unknown
 from baselines.spaces.configurations import (
     Space,
-    check_collection,
+    check_space,
     choices_of,
     complete,
     is_same,
     key_of,
-    only_new,
     own_copy,
-    plain,
-    sample_new,
 )
 
 _RANDOM_CANDIDATES = 500
@@ -225,14 +224,6 @@ def _nearest(parameter: Any, value: Any) -> Any:
     if isinstance(value, Real) and hasattr(parameter, "lower"):
         return type(parameter.lower)(min(max(value, parameter.lower), parameter.upper))
     return value if value in choices_of(parameter) else parameter.default_value
-
-
-def check_space(space: Space) -> None:
-    check_collection("space", space)
-    if not len(space):
-        raise ValueError("the space is empty")
-    if isinstance(space, Mapping) and not isinstance(space, ConfigurationSpace):
-        raise ValueError("the space is a mapping; give a list, or a ConfigurationSpace made of it")
 
 
 def proposer_for(space: Space) -> Proposer:

@@ -15,10 +15,10 @@ from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.core.budgeted import GuidedResult
-from baselines.acband.methods.candidates import check_space
+from baselines.acband.core.budgeted import SearchResult
 from baselines.acband.methods.draws import PLACES, listed_draws
-from baselines.spaces.configurations import Space, check_collection, sample
+from baselines.acband.methods.sampling import sample
+from baselines.spaces.configurations import Space, check_collection, check_space
 
 _GRID = 1.1
 _GRID_SUM = 10.5844  # Σ k^−1.1
@@ -243,7 +243,7 @@ def replay(
     seed: int = 0,
     time_slice: float | None = None,
     **guarantee: float,
-) -> GuidedResult:
+) -> SearchResult:
     """`run` looks a runtime up. The result's `spent` is what the method would have cost."""
     check_space(space)
     check_collection("instances", instances)
@@ -277,4 +277,4 @@ def replay(
         f"{wanted.top_share:.0%} of the space."
     )
     incumbent = None if winner is None else items[rows[winner % len(rows)]]
-    return GuidedResult(incumbent, winner, [], wanted.top_share, table.spent, [], method, words)
+    return SearchResult(incumbent, winner, [], wanted.top_share, table.spent, [], method, words)

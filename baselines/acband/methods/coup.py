@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband.core.budget import Budget
-from baselines.acband.core.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.budgeted import Rounds
 from baselines.acband.core.outcomes import Stopped
+from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.draws import PLACES, listed_draws
-from baselines.spaces.configurations import Space
+from baselines.acband.methods.pooled import PooledSearch
 
 
 @dataclass
@@ -28,7 +27,7 @@ class _Record:
     finished_utility: float = 0.0
 
 
-class Coup(SamplingSearch):
+class Coup(PooledSearch):
     """Runs the configuration with the highest upper bound, and doubles its cap when that pays.
 
     Args:
@@ -42,18 +41,14 @@ class Coup(SamplingSearch):
 
     def __init__(
         self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
+        task: SearchTask,
         *,
         utility_scale: float | None = None,
         first_cap: float | None = None,
         phases: int | None = None,
     ) -> None:
-        super().__init__(space, instances, budget, seed, default, delta)
+        super().__init__(task)
+        budget = task.budget
         if not budget.cutoff:
             raise ValueError("coup minimises runtime; give seconds and a cutoff")
         self._cutoff = budget.cutoff
@@ -65,7 +60,7 @@ class Coup(SamplingSearch):
             )
         self._phases = phases
         self._phases_ended = 0
-        self._rows, self._columns = listed_draws(len(space), len(instances), seed)
+        self._rows, self._columns = listed_draws(len(task.space), len(task.instances), task.seed)
         self._records: list[_Record] = []
 
     def _place(self, play: int) -> int:
@@ -101,7 +96,8 @@ class Coup(SamplingSearch):
 
     def _play_rounds(self) -> Rounds:
         phases = itertools.count(1) if self._phases is None else range(1, self._phases + 1)
-        for self._epoch in phases:
+        for phase in phases:
+            self._epoch = phase
             share = math.exp(-self._epoch / 3)
             self._extend(
                 math.ceil(math.log(math.pi**2 * self._epoch**2 / (3 * self.delta)) / share)
@@ -116,7 +112,7 @@ class Coup(SamplingSearch):
                 upper[arm] = min(upper[arm], high)
                 if self._is_unsound(arm):
                     lower[arm] = upper[arm] = 0
-                self._lead(int(lower.argmax()))
+                self._set_incumbent(int(lower.argmax()))
             self._phases_ended = self._epoch
 
     def _sample(self, arm: int) -> Rounds:

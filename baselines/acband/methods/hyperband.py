@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
 from typing import Any
 
-from baselines.acband.core.budget import Budget
-from baselines.acband.core.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.budgeted import Rounds
 from baselines.acband.core.outcomes import mean
-from baselines.spaces.configurations import Space
+from baselines.acband.core.task import SearchTask
+from baselines.acband.methods.pooled import PooledSearch
 
 
-class Hyperband(SamplingSearch):
+class Hyperband(PooledSearch):
     """Brackets of successive halving follow each other until the budget is spent.
 
     Args:
@@ -26,18 +25,14 @@ class Hyperband(SamplingSearch):
 
     def __init__(
         self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
+        task: SearchTask,
         *,
         eta: int = 3,
         fewest_instances: int | None = None,
         rungs: int | None = None,
     ) -> None:
-        super().__init__(space, instances, budget, seed, default, delta)
+        super().__init__(task)
+        budget = task.budget
         fewest = fewest_instances or (3 if budget.is_timed else 1)
         if eta < 2 or fewest < 1 or (rungs is not None and rungs < 1):
             raise ValueError("eta must be at least 2, and fewest_instances and rungs at least 1")
@@ -55,20 +50,21 @@ class Hyperband(SamplingSearch):
     def _play_rounds(self) -> Rounds:
         record = (0, -math.inf)
         idle_brackets = 0
-        for self._epoch in itertools.count():
+        for bracket in itertools.count():
+            self._epoch = bracket
             ladder = self._ladder[self._epoch % len(self._ladder) :]
             before = self.spent
             count = len(self._ladder) / len(ladder) * self._eta ** (len(ladder) - 1)
             arms = self._bracket_arms(math.ceil(count))
             for plays in map(range, ladder):
                 reached = yield from self._play(arms, plays, self.budget.cutoff)
-                if not reached and self._champion is not None:
+                if not reached and self._incumbent_arm is not None:
                     return
                 arms = self._ranked(arms, plays)
                 cost = mean([self._costs[arms[0]][play] for play in plays])
                 if (len(plays), -cost) > record and not self._is_unsound(arms[0]):
                     record = len(plays), -cost
-                    self._lead(arms[0])
+                    self._set_incumbent(arms[0])
                     self._screening.append((self.spent, arms[0], cost))
                 if not reached:
                     return

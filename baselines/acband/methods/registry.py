@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import inspect
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
 from baselines.acband.core.budget import Budget
 from baselines.acband.core.budgeted import BudgetedSearch
+from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.anytime.search import AnytimeSearch
 from baselines.acband.methods.coup import Coup
 from baselines.acband.methods.guided.runtime import RuntimeSearch, all_can_enter
@@ -26,22 +26,8 @@ _MOST_MODELLED_PARAMETERS = 300
 _RUNS_A_CONFIGURATION_OF_A_TINY_SPACE = 4
 
 
-def _guided(
-    space: Space,
-    instances: Sequence[Any],
-    budget: Budget,
-    seed: int,
-    default: Any,
-    delta: float,
-    *,
-    repeats: int | None = None,
-) -> BudgetedSearch:
-    if budget.runs is not None:
-        return RunsSearch(space, instances, budget.runs, seed, default, delta, repeats)
-    cutoff = budget.cutoff or math.inf
-    return RuntimeSearch(
-        space, instances, cutoff, budget.total, seed, default, delta, budget.penalty
-    )
+def _guided(task: SearchTask, *, repeats: int | None = None) -> BudgetedSearch:
+    return RuntimeSearch(task) if task.budget.is_timed else RunsSearch(task, repeats)
 
 
 METHODS: dict[str, Callable[..., BudgetedSearch]] = {
@@ -51,7 +37,7 @@ METHODS: dict[str, Callable[..., BudgetedSearch]] = {
     "hyperband": Hyperband,
     "coup": Coup,
 }
-"""Each takes (space, instances, budget, seed, default, delta), and its own options by keyword."""
+"""Each takes a `SearchTask`, and its own options by keyword."""
 
 
 def method_name(method: str) -> str:
@@ -75,7 +61,7 @@ def suitable_method(space: Space, budget: Budget, options: Mapping[str, Any]) ->
     return "guided" if is_tiny or budget.total < LEAST_ANYTIME_RUNS else "anytime"
 
 
-def make_search(name: str, *arguments: Any, **options: Any) -> BudgetedSearch:
+def make_search(name: str, task: SearchTask, **options: Any) -> BudgetedSearch:
     if name in TABLE_METHODS:
         raise ValueError(
             f"{name} replays a recorded table, through configure(); for a live solver use coup"
@@ -84,4 +70,4 @@ def make_search(name: str, *arguments: Any, **options: Any) -> BudgetedSearch:
     known = [each.name for each in parameters if each.kind is each.KEYWORD_ONLY]
     for option in options.keys() - set(known):
         raise ValueError(f"the method {name} has no option {option}; it has: {', '.join(known)}")
-    return METHODS[name](*arguments, **options)
+    return METHODS[name](task, **options)

@@ -25,8 +25,8 @@ from baselines.acband.programs.processes import Process, require_posix
 from baselines.acband.programs.protocols import NotUnderstoodError, Output, Report
 from baselines.executors import wanted_check
 from baselines.formats.files import write_atomically
+from baselines.formats.plain import digest
 from baselines.formats.template import Template
-from baselines.spaces.configurations import digest
 
 GIVEN = ("instance", "seed", "cutoff", "id", "instance_id", "specifics", "whole_cutoff")
 """The names that a command may use besides the parameters'."""

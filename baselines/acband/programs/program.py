@@ -14,18 +14,20 @@ from typing import Any
 import numpy as np
 from ConfigSpace import Configuration
 
-from baselines.acband.api import StagedSearch
-from baselines.acband.core.budgeted import GuidedResult
+from baselines.acband.core.budgeted import SearchResult
 from baselines.acband.core.calls import Calls
 from baselines.acband.core.journal import Journal, recorded_instances, recorded_settings
 from baselines.acband.core.outcomes import Failed, Outcome, Stopped, mean
 from baselines.acband.core.search import Search, Stream, Trial
+from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.anytime.analysis import MOST_PARAMETERS, Analysis
+from baselines.acband.methods.extending import ExtendableSearch
 from baselines.acband.programs.command import GIVEN, Command
 from baselines.acband.programs.scenario import Scenario, default_of
 from baselines.formats.instance_lists import Instance
+from baselines.formats.plain import digest, plain
 from baselines.formats.template import Template, switches_of
-from baselines.spaces.configurations import describe_space, digest, plain
+from baselines.spaces.configurations import describe_space
 
 _ABLATION_STEPS = 8
 _TRAJECTORY_SHARES = (0.1, 0.25, 0.5)
@@ -37,7 +39,7 @@ class DefaultFailedError(RuntimeError):
 
 
 @dataclass(frozen=True)
-class Standing:
+class TestScore:
     """A configuration's record on the test instances."""
 
     cost: float
@@ -49,14 +51,14 @@ class Standing:
 
 @dataclass(frozen=True)
 class ProgramResult:
-    search: GuidedResult
-    test: dict[str, Standing]
+    search: SearchResult
+    test: dict[str, TestScore]
     """Of "default" and "incumbent", if there are test instances."""
     test_accidents: int
     importance: dict[str, float] = field(default_factory=dict)
-    ablation: dict[str, Standing] = field(default_factory=dict)
+    ablation: dict[str, TestScore] = field(default_factory=dict)
     """By the change that each step makes to the one before."""
-    trajectory: dict[float, Standing] = field(default_factory=dict)
+    trajectory: dict[float, TestScore] = field(default_factory=dict)
     """The leader's, by the budget spent."""
 
 
@@ -163,12 +165,8 @@ class Program:
             scenario.folder,
         )
         self.default = default_of(space, scenario.default)
-        self.search = StagedSearch(
-            space,
-            self._training,
-            budget,
-            scenario.seed,
-            self.default,
+        self.search = ExtendableSearch(
+            SearchTask(space, self._training, budget, scenario.seed, self.default),
             method=scenario.method,
             recorded=recorded,
             repeats=scenario.repeats,
@@ -245,7 +243,7 @@ class Program:
                 self.command, self.test_instances or self._training, calls, journal
             )
             both = {"default": self.default, "incumbent": result.incumbent}
-            test = validator.standings(both) if self.test_instances else {}
+            test = validator.scores(both) if self.test_instances else {}
             space = self.scenario.space
             found = ProgramResult(result, test, 0)
             if len(space) <= MOST_PARAMETERS:
@@ -256,12 +254,12 @@ class Program:
                         "default": self.default,
                         **dict(analysis.ablation_path(_ABLATION_STEPS)),
                     }
-                    found = replace(found, ablation=validator.standings(path))
+                    found = replace(found, ablation=validator.scores(path))
             if explain:
-                found = replace(found, trajectory=validator.standings(self._leaders(result)))
+                found = replace(found, trajectory=validator.scores(self._leaders(result)))
         return replace(found, test_accidents=validator.accidents)
 
-    def _leaders(self, result: GuidedResult) -> dict[float, Any]:
+    def _leaders(self, result: SearchResult) -> dict[float, Any]:
         leaders = {0.0: self.default}
         for share in _TRAJECTORY_SHARES:
             by_then = [c for spent, c in result.trajectory if spent <= share * result.spent]
@@ -273,7 +271,7 @@ class Program:
         configurations: Mapping[str, Configuration],
         executor: futures.Executor,
         on_run: Callable[[Trial, Any], None] = lambda *_: None,
-    ) -> dict[str, Standing]:
+    ) -> dict[str, TestScore]:
         """Without a search: on the test instances or, if there are none, the training ones."""
         searched = self.search.first.describe()
         facts = {key: value for key, value in self._describe().items() if key not in searched}
@@ -281,7 +279,7 @@ class Program:
         with Journal(self._journal_path.with_name("validation.jsonl"), settings) as journal:
             instances = self.test_instances or self._training
             calls = self._calls(executor, on_run)
-            return _Validator(self.command, instances, calls, journal).standings(configurations)
+            return _Validator(self.command, instances, calls, journal).scores(configurations)
 
 
 class _Validator:
@@ -296,16 +294,16 @@ class _Validator:
         self._answers = {i: getattr(i, "answer", None) for i in instances}
         self.accidents = 0
 
-    def standings(self, configurations: Mapping[Any, Any]) -> dict[Any, Standing]:
+    def scores(self, configurations: Mapping[Any, Any]) -> dict[Any, TestScore]:
         """The first one's answers are trusted, where the instance list has none."""
-        standings = {}
+        scores = {}
         for arm, (name, configuration) in enumerate(configurations.items()):
             prefix = f"test/{digest(configuration)}/"
             validation = _Validation(configuration, arm, self._instances, self._cap)
             result = validation.run_rounds(self._calls, self._journal, prefix)
             self.accidents += len(result.accidents)
-            standings[name] = self._standing([self._checked(*run) for run in result.history])
-        return standings
+            scores[name] = self._score([self._checked(*run) for run in result.history])
+        return scores
 
     def _checked(self, trial: Trial, outcome: Outcome) -> Outcome:
         answer = getattr(outcome, "answer", None)
@@ -318,9 +316,9 @@ class _Validator:
             return Failed("a wrong answer")
         return outcome
 
-    def _standing(self, outcomes: Sequence[Outcome]) -> Standing:
+    def _score(self, outcomes: Sequence[Outcome]) -> TestScore:
         costs = [float(o) if isinstance(o, float) else self._unsolved for o in outcomes]
-        return Standing(
+        return TestScore(
             cost=math.nan if np.isnan(costs).any() else mean(costs),
             timeouts=sum(isinstance(outcome, Stopped) for outcome in outcomes),
             failures=sum(isinstance(outcome, Failed) for outcome in outcomes),

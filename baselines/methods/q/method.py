@@ -21,7 +21,7 @@ from baselines.formats.files import shipped_name
 from baselines.layout import Layout
 from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.learners.registry import learner_class, learner_name
-from baselines.methods.base import Cost, Method, Survey
+from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.q import sizing
 from baselines.methods.q.automatic import automatic_order
 from baselines.methods.q.loop import Trainer
@@ -102,20 +102,20 @@ class QLearning(Method):
     def tuning_space(self) -> None:
         return None
 
-    def yardstick(self, start: RunSettings) -> tuple[str, RunSettings]:
+    def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
         return "paper preset", start.replace(
             hyperparameters=self.preset("paper", ""), learner_settings={}
         )
 
-    def check(self, settings: RunSettings, problem: Problem, survey: Survey) -> Cost:
-        sizing.check_device(survey.device, survey.here)
+    def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
+        sizing.check_device(profile.device, profile.here)
         hyper = settings.hyperparameters
         rule = get_learner(self.learner, settings.learner_settings)
         layout = sizing.make_layout(rule, problem, settings)
-        sizing.check_memory(layout, settings, survey.device, survey.here)
-        engine = choose_engine(rule, layout, settings, survey.device)
+        sizing.check_memory(layout, settings, profile.device, profile.here)
+        engine = choose_engine(rule, layout, settings, profile.device)
         envs_class(problem, settings)
-        steps = settings.steps or settings.budget * survey.episode_length
+        steps = settings.steps or settings.budget * profile.episode_length
         if hyper.hide_previous_action and not layout.hidden_features:
             warnings.warn(
                 "hide_previous_action has no effect: the env describes no entry of its "
@@ -129,12 +129,12 @@ class QLearning(Method):
                 stacklevel=2,
             )
         stack = (
-            sizing.largest_stack(layout, problem, settings, survey.device)
+            sizing.largest_stack(layout, problem, settings, profile.device)
             if engine.stacks_seeds
             else 1
         )
         # Batched dynamics step n envs in very roughly √n times the time of one.
-        env_seconds = survey.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
+        env_seconds = profile.step_seconds / (hyper.n_envs**0.5 if problem.cheap else 1)
         seconds = steps * (env_seconds + _step_seconds(layout, settings, engine))
         return Cost(seconds, sizing.memory_needed(layout, settings), stack)
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from formulas import write_formulas
 
 from baselines.acband import read_space
+from baselines.acband.methods.sampling import sample
 from baselines.acband.programs.processes import Process
 from baselines.formats.template import Template
-from baselines.spaces.configurations import sample
 
 CONFIGURATIONS, FORMULAS, VARIABLES, CUTOFF = 100, 300, 150, 1.0
 

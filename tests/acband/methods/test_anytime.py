@@ -9,7 +9,7 @@ from ConfigSpace import ConfigurationSpace
 
 from baselines.acband import configure
 from baselines.acband.methods.anytime.analysis import Analysis
-from baselines.acband.methods.anytime.comparisons import Referee
+from baselines.acband.methods.anytime.comparisons import PairwiseWins
 from baselines.acband.methods.anytime.final import _ranked_by_cost
 from baselines.acband.methods.anytime.grid import Grid
 from baselines.acband.methods.anytime.ranking_model import RankingModel, loss_derivatives
@@ -19,18 +19,18 @@ FIVE = ConfigurationSpace(dict.fromkeys("abcde", (0.0, 1.0)))
 
 def test_a_loss_by_far_more_than_usual_counts_several_times():
     # The lowest quarter of the differences 1, 1, 2, 98, 99 and 100 ends at 1.25.
-    wins = Referee().wins([0.0, 1.0, 2.0, 100.0], [True] * 4)
+    wins = PairwiseWins().wins([0.0, 1.0, 2.0, 100.0], [True] * 4)
     assert wins[0] / wins[0, 1] == pytest.approx([0, 1, 1, 100 / 1.25 / 10])
     assert not np.tril(wins).any()
 
 
 def test_a_stopped_run_never_wins_and_loses_only_to_a_lower_cost():
-    wins = Referee().wins([1.0, 3.0, 2.0], [True, True, False])
+    wins = PairwiseWins().wins([1.0, 3.0, 2.0], [True, True, False])
     assert (wins > 0).tolist() == [[False, True, True], [False] * 3, [False] * 3]
 
 
 def test_a_tie_is_half_a_win_for_both():
-    wins = Referee().wins([1.0, 1.0, 2.0], [True] * 3)
+    wins = PairwiseWins().wins([1.0, 1.0, 2.0], [True] * 3)
     assert wins[0, 1] == wins[1, 0] == wins[0, 2] / 2 > 0
 
 

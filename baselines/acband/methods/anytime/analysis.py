@@ -10,7 +10,7 @@ from ConfigSpace import Configuration, ConfigurationSpace
 
 from baselines.acband.core.outcomes import Outcome
 from baselines.acband.core.search import Trial, by_play
-from baselines.acband.methods.anytime.comparisons import GROUP, Referee
+from baselines.acband.methods.anytime.comparisons import GROUP, PairwiseWins
 from baselines.acband.methods.anytime.proposers import ThompsonProposer
 from baselines.spaces.configurations import complete, key_of
 
@@ -35,7 +35,7 @@ class Analysis:
         self._incumbent = incumbent
         self._proposer = ThompsonProposer(space, [default, incumbent])
         outcomes = dict(history[-_MOST_RUNS:])
-        referee = Referee()
+        pairwise = PairwiseWins()
         groups = (
             play[i : i + GROUP]
             for play in by_play(list(outcomes))
@@ -47,7 +47,7 @@ class Analysis:
                 outcomes[t] if ok else t.cap or np.inf for t, ok in zip(group, solved, strict=True)
             ]
             picks = [self._proposer.pick_of(trial.config) for trial in group]
-            self._proposer.observe(picks, referee.wins(costs, solved))  # type: ignore[arg-type]
+            self._proposer.observe(picks, pairwise.wins(costs, solved))  # type: ignore[arg-type]
         for _ in range(_REFITS):
             self._proposer.refit()
 

@@ -15,7 +15,7 @@ _HIGHEST_STAKE = 30.0
 _SCALES_REMEMBERED = 50
 
 
-class Referee:
+class PairwiseWins:
     """Turns costs into weighted wins.
 
     Counting wins alone would prefer a setting that is a little better on most instances and

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from baselines.acband.core.budget import Budget
 from baselines.acband.core.budgeted import BudgetedSearch, Rounds
 from baselines.acband.core.outcomes import Failed, Outcome, Stopped
-from baselines.spaces.configurations import Space
+from baselines.acband.core.task import SearchTask
 
 # The favourite has all earlier runs behind it, so a rival must be ahead by more than chance.
 _STANDARD_ERRORS_TO_UPSET = 0.8
@@ -29,15 +27,12 @@ class FinalRace(BudgetedSearch):
 
     def __init__(
         self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int,
-        delta: float,
+        task: SearchTask,
         deterministic: bool,
     ) -> None:
-        super().__init__(space, instances, budget, seed, delta)
+        super().__init__(task)
         self._deterministic = deterministic
+        budget = task.budget
         self._limit = budget.cutoff and min(budget.cutoff, budget.total / _FEWEST_RUNS_AT_THE_LIMIT)
         """The longest cap: the cutoff, unless the budget holds only a few of those."""
         self._known: dict[tuple[int, int], tuple[Outcome, float | None] | None] = {}
@@ -88,7 +83,7 @@ class FinalRace(BudgetedSearch):
         plays = range(first, first + (size if self._deterministic else 10**9))
         if arms:
             self._elites = arms
-            self._lead(arms[0])
+            self._set_incumbent(arms[0])
         if len(arms) > 1:
             race = self._race_runtimes if self.budget.is_timed else self._race_costs
             yield from race(arms, plays)
@@ -97,7 +92,7 @@ class FinalRace(BudgetedSearch):
         sound = [arm for arm in ranked if not self._is_unsound(arm)] or ranked
         self._elites = list(dict.fromkeys([*sound, *self._elites]))
         self._final_plays = plays
-        self._lead(sound[0])
+        self._set_incumbent(sound[0])
 
     def _race_costs(self, arms: list[int], plays: range) -> Rounds:
         """All finalists, and then the best two with the default."""
@@ -162,7 +157,7 @@ class FinalRace(BudgetedSearch):
             ]
         )
         means[(bounds * ~exact).max(1) > _FAR_BEHIND * means] = math.inf
-        leader = arms.index(self._champion or 0)
+        leader = arms.index(self._incumbent_arm or 0)
         if bounds[leader].mean() > _FAR_BEHIND * means.min():
             self._conclude([arms[int(means.argmin())]], self._final_plays)
 

@@ -12,25 +12,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from baselines.acband.core.budget import Budget
 from baselines.acband.core.budgeted import Rounds
 from baselines.acband.core.outcomes import Failed, Outcome
 from baselines.acband.core.search import Trial
-from baselines.acband.methods.anytime.comparisons import GROUP, Referee
+from baselines.acband.core.task import SearchTask
+from baselines.acband.methods.anytime.comparisons import GROUP, PairwiseWins
 from baselines.acband.methods.anytime.final import FinalRace
 from baselines.acband.methods.anytime.proposers import Pick, RaceProposer, race_proposer
-from baselines.acband.methods.candidates import check_space
-from baselines.spaces.configurations import Space, plain
+from baselines.formats.plain import plain
 
 _FINAL_SHARE = 0.12
 _PROPOSALS_AT_ONCE = 16
 _FEWEST_OPEN_GROUPS = 4
 _MOST_OPEN_GROUPS = 64
 _SLACK = 1.5
-_SLACK_ON_A_HAZARD = 3.0
+_SLACK_AFTER_A_TIMEOUT = 3.0
 _PATIENCE = 5.0
-_FEWEST_PACES = 8
-_PACES_KEPT = 32
+_FEWEST_LEADER_TIMES = 8
+_LEADER_TIMES_KEPT = 32
 _MOST_IDLE_GROUPS = 200
 
 
@@ -39,7 +38,7 @@ class _Group:
     play: int
     trials: list[Trial]
     """Those that it waits for."""
-    awaits_pace: bool
+    awaits_leader: bool
     """Whether only the leader runs so far, whose time will cap the others."""
     runs: list[tuple[int, Outcome, float | None]] = field(default_factory=list)
     """Each arm, with its outcome and its cap."""
@@ -61,12 +60,7 @@ class AnytimeSearch(FinalRace):
 
     def __init__(
         self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
+        task: SearchTask,
         *,
         initial: Sequence[Any] = (),
         earlier: Sequence[tuple[Trial, Outcome]] = (),
@@ -74,22 +68,20 @@ class AnytimeSearch(FinalRace):
         proposer: RaceProposer | None = None,
         stage: int = 0,
     ) -> None:
-        check_space(space)
-        super().__init__(space, instances, budget, seed, delta, deterministic)
-        self._has_default = default is not None
-        self._given = [*([default] if self._has_default else []), *initial]
-        self._proposer = proposer or race_proposer(space, self._given, self._rng(4))
+        super().__init__(task, deterministic)
+        self._given = [task.default, *initial] if self._has_default else list(initial)
+        self._proposer = proposer or race_proposer(task.space, self._given, self._rng(4))
         self._stage = stage
-        self._referee = Referee()
+        self._pairwise = PairwiseWins()
         self._arms: dict[Pick, int] = {}
         self._picks: list[Pick] = []
         self._starts = list(dict.fromkeys(map(self._arm_of, self._proposer.starts)))
         self._waiting = deque(self._starts)
-        self._hazards: set[int] = set()
+        self._timeout_instances: set[int] = set()
         """The places of instances that a leader has failed on, and another has solved."""
-        self._paces: deque[float] = deque(maxlen=_PACES_KEPT)
+        self._leader_times: deque[float] = deque(maxlen=_LEADER_TIMES_KEPT)
         self._judged = self._batches = self._idle_groups = 0
-        self._lead(self._starts[0])
+        self._set_incumbent(self._starts[0])
         self._learn_from(earlier)
 
     def _arm_of(self, pick: Sequence[int]) -> int:
@@ -132,8 +124,8 @@ class AnytimeSearch(FinalRace):
             for trial, outcome in zip(group.trials, outcomes, strict=True):
                 group.runs.append((trial.arm, outcome, trial.cap))
                 self._remember(trial.arm, self._place(group.play), outcome, trial.cap)
-            if group.awaits_pace:
-                self._follow_the_pace(group)
+            if group.awaits_leader:
+                self._start_challengers(group)
                 groups.append(group)
             else:
                 self._judge(group)
@@ -157,53 +149,57 @@ class AnytimeSearch(FinalRace):
         needed = 2 * self._limit if self._limit else 1
         if self._idle_groups > _MOST_IDLE_GROUPS or self._left_to_explore() < needed:
             return None
-        group = _Group(self._next_play, [], awaits_pace=self.budget.is_timed)
+        group = _Group(self._next_play, [], awaits_leader=self.budget.is_timed)
         self._next_play += 1
         self._round += 1
-        if group.awaits_pace:
+        if group.awaits_leader:
             self._refill()
-            self._enter(group, [self._champion or 0], self._pace_cap(self._place(group.play)))
+            self._enter(
+                group, [self._incumbent_arm or 0], self._leader_cap(self._place(group.play))
+            )
         else:
             self._enter(group, self._next_arms(GROUP), None)
         return group
 
-    def _pace_cap(self, place: int) -> float:
+    def _leader_cap(self, place: int) -> float:
         """For a leader: far beyond its recent times, since the cutoff would tie up the budget."""
         limit = self._limit or math.inf
-        if len(self._paces) < _FEWEST_PACES:
+        if len(self._leader_times) < _FEWEST_LEADER_TIMES:
             return limit
-        slowest = max(*self._paces, self._fastest.get(place, 0), limit * 1e-6)
+        slowest = max(*self._leader_times, self._fastest.get(place, 0), limit * 1e-6)
         return min(limit, _PATIENCE * slowest)
 
-    def _follow_the_pace(self, group: _Group) -> None:
-        """Start what comes after a run that was to set the pace."""
+    def _start_challengers(self, group: _Group) -> None:
+        """Start what comes after the run whose time is to cap the others."""
         leader = group.runs[0][0]
         place = self._place(group.play)
         limit = self._limit or math.inf
-        pacer, pace, _ = group.runs[-1]
-        group.awaits_pace = False
+        last_arm, seconds, _ = group.runs[-1]
+        group.awaits_leader = False
         group.trials = []
-        if not isinstance(pace, float):
-            if pacer == leader:  # Is the leader to blame, or the instance?
+        if not isinstance(seconds, float):
+            if last_arm == leader:  # Is the leader to blame, or the instance?
                 rival = self._starts[0] if leader != self._starts[0] else self._next_arms(1)[0]
                 self._enter(group, [rival], limit)
-                group.awaits_pace = bool(group.trials)
+                group.awaits_leader = bool(group.trials)
             return
-        slack = _SLACK_ON_A_HAZARD if place in self._hazards else _SLACK
-        if pacer == leader or (group.runs[0][2] or 0) < pace:  # Or the instance is merely hard.
-            self._paces.append(pace)
+        slack = _SLACK_AFTER_A_TIMEOUT if place in self._timeout_instances else _SLACK
+        if (
+            last_arm == leader or (group.runs[0][2] or 0) < seconds
+        ):  # Or the instance is merely hard.
+            self._leader_times.append(seconds)
             arms = self._next_arms(GROUP - len(group.runs))
         else:
-            self._hazards.add(place)
-            arms = self._mixtures(leader, pacer, group.play)
-        self._enter(group, arms, min(limit, max(slack * pace, limit * 1e-6)))
+            self._timeout_instances.add(place)
+            arms = self._mixtures(leader, last_arm, group.play)
+        self._enter(group, arms, min(limit, max(slack * seconds, limit * 1e-6)))
 
     def _mixtures(self, failed: int, solved: int, play: int) -> list[int]:
         def mix() -> list[Pick]:
             picks = self._picks[failed], self._picks[solved]
             return self._proposer.mixtures(GROUP - 2, *picks, self._rng(5, play))
 
-        return list(map(self._arm_of, self._decided(f"mixtures/{self._stage}/{play}", mix)))
+        return list(map(self._arm_of, self._journalled(f"mixtures/{self._stage}/{play}", mix)))
 
     def _enter(self, group: _Group, arms: Sequence[int], cap: float | None) -> None:
         """Start as many as the budget allows."""
@@ -219,8 +215,8 @@ class AnytimeSearch(FinalRace):
                 self._claim(arm, place)
                 group.trials.append(self._start(arm, group.play, cap))
         self._idle_groups = 0 if group.trials else self._idle_groups + 1
-        if group.awaits_pace and not (group.trials or group.runs):
-            group.awaits_pace = False
+        if group.awaits_leader and not (group.trials or group.runs):
+            group.awaits_leader = False
 
     def _next_arms(self, count: int) -> list[int]:
         self._refill(count)
@@ -236,9 +232,9 @@ class AnytimeSearch(FinalRace):
             best = self._sound(self._proposer.best(GROUP))
             return {"best": best, "next": self._proposer.propose(_PROPOSALS_AT_ONCE, best[0], rng)}
 
-        decision = self._decided(f"proposals/{self._stage}/{self._batches}", decide)
+        decision = self._journalled(f"proposals/{self._stage}/{self._batches}", decide)
         self._batches += 1
-        self._lead(self._arm_of(decision["best"][0]))
+        self._set_incumbent(self._arm_of(decision["best"][0]))
         self._waiting += map(self._arm_of, decision["next"])
 
     def _sound(self, picks: Sequence[Pick]) -> list[Pick]:
@@ -261,7 +257,7 @@ class AnytimeSearch(FinalRace):
             for _, outcome, cap in runs
         ]
         if any(solved) and any(timed_out):
-            self._hazards.add(place)
+            self._timeout_instances.add(place)
         costs: list[float] = []
         for (_, outcome, cap), is_solved, is_timeout in zip(runs, solved, timed_out, strict=True):
             if is_solved:
@@ -270,15 +266,17 @@ class AnytimeSearch(FinalRace):
                 costs.append(math.inf)
             else:
                 # Where timeouts are known to happen, a run that is far behind is taken for one.
-                costs.append(self.budget.unsolved if is_timeout or place in self._hazards else cap)
+                costs.append(
+                    self.budget.unsolved if is_timeout or place in self._timeout_instances else cap
+                )
         picks = [self._picks[arm] for arm, *_ in runs]
-        self._proposer.observe(picks, self._referee.wins(costs, solved))
+        self._proposer.observe(picks, self._pairwise.wins(costs, solved))
         self._judged += 1
 
     def _finalists(self) -> list[int]:
         """The favourite first, then its rivals: the runner-up, earlier leaders and the starts."""
         key = f"finalists/{self._stage}"
-        best = self._decided(key, lambda: self._sound(self._proposer.best(GROUP)))
+        best = self._journalled(key, lambda: self._sound(self._proposer.best(GROUP)))
         earlier = [
             [arm for spent, arm in self._trajectory if spent <= share * self.spent][-1]
             for share in (0.6, 0.3)

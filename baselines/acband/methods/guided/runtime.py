@@ -9,14 +9,12 @@ less. A run that reaches a cap counts double.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 from baselines.acband.core.budget import Budget
 from baselines.acband.core.budgeted import Rounds
 from baselines.acband.core.outcomes import mean
+from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.guided.search import EPOCHS, MOST_ARMS, GuidedSearch
-from baselines.spaces.configurations import Space
 
 _FIRST_CAP = 0.1
 _LEAST_PLAYS = 4
@@ -30,29 +28,12 @@ def all_can_enter(size: float, budget: Budget) -> bool:
 
 
 class RuntimeSearch(GuidedSearch):
-    """Minimises mean runtime with at most `seconds` seconds in all.
+    """Minimises mean runtime within a budget of seconds."""
 
-    Args:
-        cutoff: The longest that any run may take.
-        penalty: A run that reaches the cutoff counts this many times the cutoff; 10 is PAR10.
-    """
-
-    def __init__(
-        self,
-        space: Space,
-        instances: Sequence[Any],
-        cutoff: float,
-        seconds: float,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
-        penalty: float = 1.0,
-    ) -> None:
-        budget = Budget(seconds=seconds, cutoff=cutoff, penalty=penalty)
-        super().__init__(space, instances, budget, seed, default, delta)
-        self.cutoff = float(cutoff)
-        self.seconds = float(seconds)
-        self.penalty = float(penalty)
+    def __init__(self, task: SearchTask) -> None:
+        super().__init__(task)
+        self.cutoff = float(task.budget.cutoff or math.inf)
+        self.seconds = float(task.budget.total)
 
     def _play_rounds(self) -> Rounds:
         size = self._proposer.size
@@ -75,7 +56,7 @@ class RuntimeSearch(GuidedSearch):
         (arm,) = self._enter(self._propose(1))
         limit = min(self.cutoff, self.seconds / 10 / _LEAST_PLAYS)
         yield from self._play([arm], range(_LEAST_PLAYS), limit)
-        self._champion = arm
+        self._incumbent_arm = arm
         times = [min(limit, time) for time in self._costs[arm].values()]
         # A tenth of the cutoff, unless that is far beyond this arm's runtimes, or below most.
         typical = sorted(times)[len(times) // 2]
@@ -113,7 +94,7 @@ class RuntimeSearch(GuidedSearch):
     def _playoff(self, arms: list[int], played: int, cap: float, first_round: int = 0) -> Rounds:
         rounds = first_round + math.ceil(math.log2(len(arms)))
         top = min(self.cutoff, cap / _FIRST_CAP)
-        self._champion = arms[0]
+        self._incumbent_arm = arms[0]
         for number in range(first_round, rounds):
             now = top if number == rounds - 1 else cap * (top / cap) ** (number / (rounds - 1))
             if math.isclose(now, self.cutoff):

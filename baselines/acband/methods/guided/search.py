@@ -17,10 +17,11 @@ from typing import Any
 
 import numpy as np
 
-from baselines.acband.core.budget import Budget
-from baselines.acband.core.budgeted import Rounds, SamplingSearch, guaranteed_share
+from baselines.acband.core.budgeted import Rounds, guaranteed_share
 from baselines.acband.core.outcomes import mean
-from baselines.spaces.configurations import Space, digest
+from baselines.acband.core.task import SearchTask
+from baselines.acband.methods.pooled import PooledSearch
+from baselines.formats.plain import digest
 
 EPOCHS = 6
 """The first draws at random, and has half of the screening; the others share the rest."""
@@ -29,7 +30,7 @@ _RANDOM_ONE_IN = 4
 _ELITES = 5
 
 
-class GuidedSearch(SamplingSearch):
+class GuidedSearch(PooledSearch):
     """What the budgets of runs and of seconds share."""
 
     method = "guided"
@@ -41,7 +42,7 @@ class GuidedSearch(SamplingSearch):
             spent = before + (self.spent - before) * done / len(arms)
             self._screening.append((spent, arm, mean([self._costs[arm][play] for play in plays])))
         self._elites = self._ranked([arm for _, arm, _ in self._screening], plays)[:_ELITES]
-        self._lead(self._elites[0])
+        self._set_incumbent(self._elites[0])
 
     def _propose(self, count: int) -> list[tuple[Any, bool]]:
         """The epoch's newcomers, in the order in which to try them."""
@@ -67,32 +68,23 @@ class GuidedSearch(SamplingSearch):
     def _halve(self, arms: Sequence[int], played: int) -> list[int]:
         ranked = self._ranked(arms, range(played))
         self._elites = list(dict.fromkeys([*ranked, *self._elites]))[:_ELITES]
-        self._lead(ranked[0])
+        self._set_incumbent(ranked[0])
         return ranked[: -(-len(ranked) // 2)]
 
 
 class RunsSearch(GuidedSearch):
-    """Minimises a cost with at most `runs` runs.
+    """Minimises a cost within a budget of runs.
 
     Args:
         repeats: The instances that every screened configuration plays. By default one up to 224
-            runs, and a tenth of the root of `runs` beyond.
+            runs, and a tenth of the root of the budget beyond.
     """
 
-    def __init__(
-        self,
-        space: Space,
-        instances: Sequence[Any],
-        runs: int,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
-        repeats: int | None = None,
-    ) -> None:
-        super().__init__(space, instances, Budget(runs=runs), seed, default, delta)
+    def __init__(self, task: SearchTask, repeats: int | None = None) -> None:
+        super().__init__(task)
+        runs = int(task.budget.total)
         if repeats is not None and not 1 <= repeats <= runs:
             raise ValueError(f"repeats is {repeats}; it must be from 1 to runs, {runs}")
-        self.runs = runs = int(runs)
         for_screening = runs - int(runs * np.clip(math.log10(runs / 10) / 4, 0, 0.4))
         self.repeats = repeats or max(round(runs**0.5 / 10), -(-for_screening // MOST_ARMS))
         arms = int(min(max(1, for_screening // self.repeats), self._proposer.size))

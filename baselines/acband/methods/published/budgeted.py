@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from baselines.acband.core.budget import Budget
-from baselines.acband.core.budgeted import Rounds, SamplingSearch
+from baselines.acband.core.budgeted import Rounds
 from baselines.acband.core.outcomes import Outcome, Stopped
 from baselines.acband.core.search import Trial, by_play
+from baselines.acband.core.task import SearchTask
+from baselines.acband.methods.pooled import PooledSearch
 from baselines.acband.methods.published.schedule import acband_plan
 from baselines.acband.methods.published.searches import ACBand
-from baselines.spaces.configurations import Space
 
 _MOST_PLAYS = 1_000_000
 
 
-class PublishedRaces(SamplingSearch):
+class PublishedRaces(PooledSearch):
     """`ACBand` with as many plays as surely fit. Instances are used again if there are too few.
 
     For runtime, the paper starts a query set together and stops it with its first finisher. Here
@@ -27,19 +27,15 @@ class PublishedRaces(SamplingSearch):
 
     def __init__(
         self,
-        space: Space,
-        instances: Sequence[Any],
-        budget: Budget,
-        seed: int = 0,
-        default: Any = None,
-        delta: float = 0.05,
+        task: SearchTask,
         *,
         alpha: float = 0.05,
         k: int = 8,
         n0: int | Literal["paper"] | None = None,
     ) -> None:
-        super().__init__(space, instances, budget, seed, default, delta)
-        self._schedule = alpha, delta, k, n0
+        super().__init__(task)
+        budget = task.budget
+        self._schedule = alpha, task.delta, k, n0
         runs = budget.total / budget.most_charged(budget.cutoff)
         least = acband_plan(*self._schedule)
         if least.runs > runs:
@@ -63,7 +59,7 @@ class PublishedRaces(SamplingSearch):
             for trial in trials:
                 tournament.tell(trial, outcomes[trial.id])
         if tournament.incumbent is not None:
-            self._lead(arms[tournament.incumbent])
+            self._set_incumbent(arms[tournament.incumbent])
 
     def _race(self, plays: list[list[Trial]], arms: Sequence[int]) -> Rounds:
         caps = dict.fromkeys((play[0].play for play in plays), self.budget.cutoff)

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from baselines.acband.methods.published import schedule
 from baselines.acband.methods.published.schedule import BudgetError, Keep, Plan
 from baselines.acband.methods.published.tournament import Tournament
-from baselines.spaces.configurations import Space, check_collection, sample
+from baselines.acband.methods.sampling import sample
+from baselines.spaces.configurations import Space, check_collection
 
 
 def _plan_for(make: Callable[[int], Plan], budget: int | None, instances: Sequence[Any]) -> Plan:

@@ -16,7 +16,8 @@ from baselines.acband.core.outcomes import STATISTICS, Outcome, Stopped, as_outc
 from baselines.acband.core.search import Result, Search, Trial, by_play
 from baselines.acband.methods.published.schedule import Plan, Round
 from baselines.executors import InProcess
-from baselines.spaces.configurations import Space, check_collection, describe_space, plain, restore
+from baselines.formats.plain import plain
+from baselines.spaces.configurations import Space, check_collection, describe_space, restore
 
 Race = Callable[[Sequence[Any], Any], Sequence[Any]]
 """Runs configurations together on one instance, and gives each one's outcome."""
@@ -52,7 +53,7 @@ class Tournament(Search):
         self._rng = np.random.default_rng([seed, 1])
         drawn = self._rng.choice(len(instances), plan.plays, replace=False)
         self._instances = [instances[index] for index in drawn.tolist()]
-        self._champion = 0 if first_is_incumbent else None
+        self._incumbent_arm = 0 if first_is_incumbent else None
         self._is_default = int(first_is_incumbent)
 
     def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
@@ -119,7 +120,7 @@ class Tournament(Search):
                 byes = arms[stage.sets * size :]
                 arms = [arm for plays in sets for arm in self._rank(plays)[: stage.keep]] + byes
                 number += 1
-            winner = self._champion = arms[0]
+            winner = self._incumbent_arm = arms[0]
 
     def _open_set(
         self, arms: list[int], stage: Round, epoch: int, number: int, index: int
@@ -140,5 +141,7 @@ class Tournament(Search):
         """The set's arms, the best first. A seeded key breaks ties, never the list's order."""
         outcomes = [[self._outcomes[trial.id] for trial in play] for play in plays]
         arms = [trial.arm for trial in plays[0]]
-        ties = [(a not in self._ever_ran, a != self._champion, self._rng.random()) for a in arms]
+        ties = [
+            (a not in self._ever_ran, a != self._incumbent_arm, self._rng.random()) for a in arms
+        ]
         return ranked(arms, outcomes, self.statistic, ties)
