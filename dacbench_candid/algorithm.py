@@ -19,6 +19,7 @@ from gymnasium import spaces
 
 from dacbench_candid.base.instances import check_scheme
 from dacbench_candid.callbacks import as_generator
+from dacbench_candid.ranges import ranges_as_space
 from dacbench_candid.rules import HasRules
 
 Run = Callable[..., Generator[Any, dict[str, Any], Any]]
@@ -253,7 +254,7 @@ def benchmark(
         load: Makes an instance's object from its path, once in each process.
     """
     is_space = isinstance(parameters, ConfigurationSpace)
-    space = parameters if is_space else ConfigurationSpace(dict(parameters))
+    space = parameters if is_space else ranges_as_space(parameters)
     if train is not None and not len(_listed(train, "train")):
         raise ValueError("train is empty; it needs at least one instance")
     named = test if isinstance(test, Mapping) else {"test": test}

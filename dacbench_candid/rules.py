@@ -8,6 +8,8 @@ from typing import Any, ClassVar, TypeVar
 
 from ConfigSpace import ConfigurationSpace
 
+from dacbench_candid.ranges import ranges_as_space
+
 _Function = TypeVar("_Function", bound=Callable[..., Mapping[str, Any]])
 
 
@@ -35,7 +37,7 @@ class Rule:
         self.ranges = {name: _like(self.defaults[name], own) for name, own in ranges.items()}
 
     def space(self) -> ConfigurationSpace:
-        return ConfigurationSpace(dict(self.ranges))
+        return ranges_as_space(self.ranges)
 
     def __call__(
         self, seen: Mapping[str, float], memory: dict[str, Any], constants: Mapping[str, Any]
@@ -46,7 +48,7 @@ class Rule:
 
 
 def _like(default: Any, values: Any) -> Any:
-    """To ConfigSpace, (0, 1) is a range of integers."""
+    """Around a default of 0.5, (0, 1) is no range of integers."""
     is_real = isinstance(values, tuple) and any(isinstance(v, float) for v in (default, *values))
     return tuple(map(float, values)) if is_real else values
 

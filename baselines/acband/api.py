@@ -21,7 +21,16 @@ from baselines.acband.methods.registry import (
     method_name,
 )
 from baselines.executors import open_executor
+from baselines.formats import fingerprints
 from baselines.spaces.configurations import Space
+
+
+def _budget(
+    runs: int | None, seconds: float | None, cutoff: float | None, penalty: float
+) -> Budget:
+    if runs is None and seconds is not None and cutoff is None:
+        raise ValueError("a budget of seconds needs a cutoff: the longest that one run may take")
+    return Budget(runs, seconds, cutoff, penalty)
 
 
 def configurator(
@@ -40,9 +49,8 @@ def configurator(
     **options: Any,
 ) -> BudgetedSearch:
     """The search of `configure`, to drive yourself with `ask` and `tell` until it is `done`."""
-    task = SearchTask(
-        space, instances, Budget(runs, seconds, cutoff, penalty), seed, default, delta
-    )
+    budget = _budget(runs, seconds, cutoff, penalty)
+    task = SearchTask(space, instances, budget, seed, default, delta)
     return ExtendableSearch(task, method, repeats=repeats, **options).first
 
 
@@ -57,6 +65,7 @@ def configure(
     seed: int = 0,
     default: Any = None,
     journal: str | Path | None = None,
+    accept_changes: bool = False,
     workers: int = 1,
     scheduler: str | None = None,
     executor: futures.Executor | None = None,
@@ -84,14 +93,16 @@ def configure(
         default: A configuration to try first. It wins ties.
         journal: A file that records every proposal and run; the same call again carries on,
             also with a higher budget.
+        accept_changes: Go on with a journal although the cost's code or the instances have changed.
         workers: Processes. With 1, `cost` runs in this one.
         scheduler: The address of a Dask scheduler to run on.
         executor: Any `concurrent.futures` executor to run on. It is left open.
         delta: The chance with which the result's `alpha` may fail to hold.
         repeats: Under `runs`, the instances that every new configuration plays.
-        penalty: Under `seconds`, how many times the cutoff a run that reaches it counts.
-        method: `anytime`, `guided`, `ac-band`, `hyperband` or `coup`; on a recorded table also
-            `car++` or `icar`, which need no budget. `auto` is `anytime` or `guided`, as suits.
+        penalty: Under `seconds`, how many times the cutoff a run that reaches it counts. The
+            default is 1 here, and 10 for `candid configure`.
+        method: `anytime`, `guided`, `ac-band`, `random`, `hyperband` or `coup`; on a recorded
+            table also `car++` or `icar`, which need no budget. `auto` is `anytime` or `guided`.
         options: The method's own, such as `initial`, `earlier` and `deterministic` of `anytime`.
     """
     if method_name(method) in TABLE_METHODS:
@@ -101,16 +112,19 @@ def configure(
         return capsandruns.replay(
             method_name(method), cost, space, instances, cutoff, seed, **options
         )
-    task = SearchTask(
-        space, instances, Budget(runs, seconds, cutoff, penalty), seed, default, delta
-    )
+    budget = _budget(runs, seconds, cutoff, penalty)
+    task = SearchTask(space, instances, budget, seed, default, delta)
     recorded = recorded_settings(Path(journal)) if journal else None
     search = ExtendableSearch(task, method, recorded, repeats=repeats, **options)
     if executor is None:
         pool: Any = open_executor(None if scheduler else workers, scheduler)
     else:
         pool = nullcontext(executor)
-    record = Journal(journal, search.first.describe()) if journal else nullcontext()
+    record: Any = nullcontext()
+    if journal:
+        fingerprint = fingerprints.of_code(cost)
+        fingerprint["the set of instances"] = fingerprints.of_instances(instances)
+        record = Journal(journal, search.first.describe(), fingerprint, accept_changes)
     with pool as opened_pool, record as opened_journal:
         result = search.run(Calls(cost, opened_pool), opened_journal)
     if caveat := result.caveat():

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from baselines.acband import Scenario, Trial, read_instance_list, read_scenario, read_space
-from baselines.acband.programs.program import Program, ProgramResult, TestScore
+from baselines.acband.programs.program import ProgramResult, ProgramSearch
 from baselines.acband.programs.scenario import default_of
-from baselines.acband.programs.scenario_files import read_configurations
-from baselines.executors import Dask, Executor, Threads
-from baselines.reporting.configuration import write_configuration, write_scores
+from baselines.acband.programs.scenario_files.configurations import read_configurations
+from baselines.acband.programs.validation import TestScore
+from baselines.executors import Threads, open_executor
+from baselines.reporting.configuration import write_configuration, write_validation
 
 OnRun = Callable[[Trial, Any], None]
 
@@ -31,47 +32,21 @@ def make_scenario(scenario: Scenario | str | Path | None = None, **fields: Any) 
     if given.keys() & {"runs", "seconds"}:
         given = {"runs": None, "seconds": None, **given}
     initial = given.pop("initial", ())
-    if scenario is None:
-        for name in sorted({"command", "space", "instances"} - given.keys()):
-            raise ValueError(f"give --{name}, or a --scenario")
-        made = Scenario(**given)
+    changes = given.pop("default", {})
+    if isinstance(scenario, Scenario):
+        made = replace(scenario, **given)
+    elif scenario is not None:
+        made = read_scenario(scenario, **given)
+    elif missing := sorted({"command", "space", "instances"} - given.keys()):
+        raise ValueError(f"give --{missing[0]}, or a --scenario")
     else:
-        known = scenario if isinstance(scenario, Scenario) else read_scenario(scenario)
-        made = replace(known, **{**given, "default": {**known.default, **given.get("default", {})}})
+        made = Scenario(**given)
     starts = [*made.initial]
     for each in initial:
         starts += (
             read_configurations(Path(each), made.space) if isinstance(each, str | Path) else [each]
         )
-    return replace(made, initial=starts)
-
-
-def _pool(scenario: Scenario, scheduler: str | None) -> Executor:
-    return Dask(scheduler, scenario.workers) if scheduler else Threads(scenario.workers)
-
-
-def run_program(
-    program: Program, out: Path, scheduler: str | None, explain: bool, on_run: OnRun
-) -> ProgramResult:
-    with _pool(program.scenario, scheduler) as pool:
-        found = program.run(pool, on_run, explain)
-    write_configuration(found, program, out)
-    return found
-
-
-def validate_program(
-    program: Program, out: Path, scheduler: str | None, on_run: OnRun
-) -> dict[str, TestScore]:
-    """The default and the scenario's `initial` configurations, without a search."""
-    scenario = program.scenario
-    named = {
-        f"configuration {n}": default_of(scenario.space, each)
-        for n, each in enumerate(scenario.initial, start=1)
-    }
-    with _pool(scenario, scheduler) as pool:
-        scores = program.validate({"default": program.default, **named}, pool, on_run)
-    write_scores(out / "validation.csv", scores, program.test_instances or scenario.instances)
-    return scores
+    return replace(made, default={**made.default, **changes}, initial=starts)
 
 
 def configure_program(
@@ -80,6 +55,8 @@ def configure_program(
     out: str | Path,
     scheduler: str | None = None,
     explain: bool = False,
+    accept_changes: bool = False,
+    on_plan: Callable[[ProgramSearch], None] = lambda _: None,
     on_run: OnRun = lambda *_: None,
     **fields: Any,
 ) -> ProgramResult:
@@ -89,10 +66,31 @@ def configure_program(
         scenario: A `Scenario`, or the file of one for irace or SMAC.
         explain: Also measure earlier leaders, and an ablation from the default. These runs are
             on the test instances, and come on top of the budget.
+        accept_changes: Go on in `out` although the program or an instance has changed.
+        on_plan: Sees the search once it is checked, before any run.
         on_run: Sees each trial and its cost.
         fields: Those of `Scenario`, such as `command`, `space`, `instances` and `runs`. A space,
             instances and initial configurations may be given as files.
     """
     folder = Path(out).expanduser()
-    program = Program(make_scenario(scenario, **fields), folder)
-    return run_program(program, folder, scheduler, explain, on_run)
+    program = ProgramSearch(make_scenario(scenario, **fields), folder, accept_changes)
+    on_plan(program)
+    with open_executor(program.scenario.workers, scheduler, Threads) as pool:
+        found = program.run(pool, on_run, explain)
+    write_configuration(found, program, folder)
+    return found
+
+
+def validate_program(
+    program: ProgramSearch, out: Path, scheduler: str | None, on_run: OnRun
+) -> dict[str, TestScore]:
+    """The default and the scenario's `initial` configurations, without a search."""
+    scenario = program.scenario
+    named = {
+        f"configuration {number}": default_of(scenario.space, each)
+        for number, each in enumerate(scenario.initial, start=1)
+    }
+    with open_executor(scenario.workers, scheduler, Threads) as pool:
+        scores = program.validate({"default": program.default, **named}, pool, on_run)
+    write_validation(scores, program, out)
+    return scores

@@ -26,13 +26,14 @@ from baselines.problems.evaluation import (
     score_controller,
     score_policy,
 )
-from baselines.problems.making import is_dacbench, stored_name
+from baselines.problems.making import fingerprint_of, is_dacbench, stored_name
 from baselines.problems.parameters import parameters_of
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.problems.spaces import Description
 from baselines.reporting.episodes import draw_episode, draw_policy
 from baselines.reporting.results import outside_settings
+from baselines.runs import provenance
 from baselines.runs.store import Store, versions
 from baselines.settings.config import BenchmarkSettings, as_benchmark
 from baselines.settings.quiet_imports import registry
@@ -67,6 +68,7 @@ def evaluate(
     learner: Any = None,
     pictures: str | Path | None = None,
     draw: int = 4,
+    accept_changes: bool = False,
 ) -> Evaluation:
     """Score any method on the episodes on which the runs with this seed are compared.
 
@@ -83,6 +85,7 @@ def evaluate(
         step: The training steps that the method has had. Several make a curve.
         learner: The class, for the file of a policy with a network of its own.
         pictures: A folder to draw `draw` episodes of our policy into.
+        accept_changes: Store the score although the benchmark has changed since the runs in `out`.
     """
     if (out is None) != (label is None):
         raise ValueError("to store the score, give both `out` and `label`")
@@ -100,6 +103,12 @@ def evaluate(
     if out is not None or alike.get("common_episodes"):
         episodes = episodes or alike.get("eval_episodes")
     holdout = alike.get("holdout", 0.0) if split == "validation" or out else 0.0
+    fingerprint = {}
+    if out is not None and chosen:
+        fingerprint = fingerprint_of(chosen)
+        known = provenance.Provenance(Store(out), accept_changes)
+        known.check_benchmark(chosen, fingerprint)
+        known.write()
     with Problem(chosen or benchmark, holdout, bins=own.get("bins")) as problem:
         split = split or problem.main_split
         if split not in problem.splits:
@@ -122,9 +131,8 @@ def evaluate(
         )
     if out is not None and label is not None and chosen:
         entry = ENTRIES.get(own.get("learner", ""))
-        _store(
-            Store(out), label, chosen, evaluation, seed, step, entry.rung.value if entry else None
-        )
+        facts = {"rung": entry.rung.value if entry else None, provenance.BENCHMARK: fingerprint}
+        _store(Store(out), label, chosen, evaluation, seed, step, facts)
     return evaluation
 
 
@@ -201,8 +209,12 @@ def adopt(problem: Problem, policy: BasePolicy) -> None:
 
 
 def _predicting(model: Any) -> Controller:
-    """A recurrent model gets back the state that it gave, until the episode ends."""
+    """A recurrent model gets back the state that it gave, until the episode ends.
+
+    One that Stable-Baselines3 trained under `VecNormalize` sees observations as it saw them there.
+    """
     state = None
+    normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
 
     def act(observation: Any, step: int) -> Any:
         nonlocal state
@@ -211,7 +223,8 @@ def _predicting(model: Any) -> Controller:
             if step and state is not None
             else {}
         )
-        action, state = model.predict(observation, deterministic=True, **memory)
+        seen = observation if normaliser is None else normaliser.normalize_obs(observation)
+        action, state = model.predict(seen, deterministic=True, **memory)
         return action
 
     return act
@@ -274,7 +287,7 @@ def _store(
     found: Evaluation,
     seed: int,
     step: int,
-    rung: str | None,
+    facts: Mapping[str, Any],
 ) -> None:
     """A later score for the same seed, split and step replaces the earlier one."""
     settings = outside_settings(label, benchmark)
@@ -283,7 +296,7 @@ def _store(
     known = folder.description() if store.is_described(settings) else {}
     store.describe(
         settings,
-        rung=rung,
+        **facts,
         references={**known.get("references", {}), split: found.references},
         instance_ids={**known.get("instance_ids", {}), split: found.instance_ids},
     )
@@ -300,7 +313,7 @@ def _store(
             }
             result.setdefault("final_episodes", {})[split] = found.by_instance
         rows.append({"episode": 0, "step": step, "split": split, **found.columns()})
-        facts = {"seed": seed, "versions": versions(), "engine": "none", "failure": None}
-        run.write_result({**result, **facts, "curve": sorted(rows, key=lambda row: row["step"])})
+        own = {"seed": seed, "versions": versions(), "engine": "none", "failure": None}
+        run.write_result({**result, **own, "curve": sorted(rows, key=lambda row: row["step"])})
     finally:
         lock.release()

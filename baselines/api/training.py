@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import math
-import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +12,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from baselines.api.workplace import Workplace, open_workplace
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Request, StoredSettings, method_on, settings_for
 from baselines.policies.loading import load
@@ -25,7 +23,7 @@ from baselines.reporting.sources import read_results
 from baselines.reporting.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
-from baselines.runs.planning import Job, Planner, begun_in
+from baselines.runs.planning import Job, begun_in
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
@@ -83,15 +81,6 @@ def single_env_settings(source: Any) -> dict[str, Any]:
     return {"n_envs": 1} if isinstance(source, gymnasium.Env) else {}
 
 
-@contextmanager
-def folder_for(out: str | Path | None) -> Iterator[Path]:
-    if out is not None:
-        yield Path(out).expanduser()
-        return
-    with tempfile.TemporaryDirectory(prefix="candid-") as folder:
-        yield Path(folder)
-
-
 @np.errstate(under="ignore")
 def train(
     learner: MethodSource | Sequence[MethodSource],
@@ -109,6 +98,7 @@ def train(
     callback: Callback | None = None,
     settings: Mapping[str, Any] | None = None,
     dry_run: bool = False,
+    accept_changes: bool = False,
     monitor: Monitor | None = None,
     **more_settings: Any,
 ) -> list[Run]:
@@ -131,13 +121,13 @@ def train(
         callback: Gets each new row of a curve, in this process, while training goes on.
         settings: As `more_settings`, for those that share a name with an argument.
         dry_run: Check everything, and run nothing.
+        accept_changes: Go on in `out` although your code, program or instances have changed.
         more_settings: Hyperparameters, `episodes` or `steps`, `bins`, the learner's own, ...
     """
+    arguments = dict(locals())
     seeds = list(range(seeds) if isinstance(seeds, int) else seeds)
     if not seeds:
         raise ValueError("there are no seeds; give at least one")
-    if scheduler and out is None:
-        raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
     chosen, source = split_benchmark(benchmark, out)
     learners = (
         list(learner)
@@ -151,21 +141,18 @@ def train(
     requests = [
         Request(m, chosen, preset, settings_for(m, values, methods), values) for m in methods
     ]
-    saving = checkpoint_seconds if out is not None else math.inf
-    resources = Resources(
-        workers, device, scheduler, saving, time_limit, isolated=monitor is not None
-    )
-    monitor = monitor or Monitor(callback)
-    with folder_for(out) as folder, resources.planner(source) as planner:
-        store = Store(folder)
+    with open_workplace(arguments, source) as place:
+        place.check_preview(chosen)
+        store = place.store
+        planner = place.planner
         begun = begun_in(store)
         runs = [planner.settle(request, begun) for request in _level_budgets(requests, begun)]
         wanted = {run.id: (run, seeds, m) for run, m in zip(runs, methods, strict=True)}
-        jobs = _check(planner, list(wanted.values()), monitor)
+        jobs = _check(place, list(wanted.values()))
         for job in jobs:
             store.refuse_other_settings(job.settings)
-        plan = RunPlan(store if out is not None else None, jobs, resources)
-        _carry_out(plan, store, planner, monitor, dry_run, metric)
+        plan = RunPlan(store if out is not None else None, jobs, place.resources)
+        _carry_out(plan, place, metric)
         rules = rules_of(chosen if source is None else source)
         return [
             _read_run(store, job, seed, rules) for job in jobs for seed in job.seeds if not dry_run
@@ -230,6 +217,7 @@ def run_study(
     callback: Callback | None = None,
     settings: Mapping[str, Any] | None = None,
     dry_run: bool = False,
+    accept_changes: bool = False,
     monitor: Monitor | None = None,
     **more_settings: Any,
 ) -> Results | None:
@@ -240,51 +228,46 @@ def run_study(
         shard: "i/n", to run only that share.
         include_slow: Also run, on the CPU, the learners that a study marks `gpu_only`.
     """
+    arguments = dict(locals())
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
     overrides = {**(settings or {}), **more_settings}
-    resources = Resources(
-        workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None
-    )
-    monitor = monitor or Monitor(callback)
-    with folder_for(out) as folder, resources.planner() as planner:
-        store = Store(folder)
+    with open_workplace(arguments) as place:
+        store = place.store
+        planner = place.planner
         settle = partial(planner.settle, begun=begun_in(store))
         studies = [read_study(file, seeds, overrides, settle) for file in files]
         wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
-        jobs = _check(planner, wanted, monitor)
+        jobs = _check(place, wanted)
         mine = take_shard(jobs, shard) if shard else jobs
-        plan = RunPlan(store, mine, resources, studies, skipped, jobs if shard else ())
-        return _carry_out(plan, store, planner, monitor, dry_run, metric)
+        plan = RunPlan(store, mine, place.resources, studies, skipped, jobs if shard else ())
+        return _carry_out(plan, place, metric)
 
 
-def _check(planner: Planner, wanted: Sequence[Any], monitor: Monitor) -> list[Job]:
-    monitor.stage("Checking")
+def _check(place: Workplace, wanted: Sequence[Any]) -> list[Job]:
+    place.monitor.stage("Checking")
     jobs = []
     for arguments in wanted:
-        jobs.append(planner.check(*arguments))
-        monitor.progress(len(jobs) / len(wanted))
+        place.check_preview(arguments[0].benchmark)
+        jobs.append(place.planner.check(*arguments))
+        place.monitor.progress(len(jobs) / len(wanted))
     return jobs
 
 
-def _carry_out(
-    plan: RunPlan,
-    store: Store,
-    planner: Planner,
-    monitor: Monitor,
-    dry_run: bool,
-    metric: str | None,
-) -> Results | None:
+def _carry_out(plan: RunPlan, place: Workplace, metric: str | None) -> Results | None:
     """Register and run; and report, if the plan has a folder that lasts."""
+    store = place.store
+    planner = place.planner
+    monitor = place.monitor
     registered = plan.others or plan.jobs
     for job in registered:
-        planner.refuse_edited_learner(store, job)
-        planner.refuse_changed_instances(store, job)
+        planner.check_provenance(place.provenance, job)
     if metric:
         planner.check_metric([job.settings for job in registered], metric)
     monitor.planned(plan)
-    if dry_run:
+    if place.dry_run:
         return None
+    place.provenance.write()
     with plan.resources.executor(plan.jobs) as executor:
         monitor.stage("Preparing")
         for done, job in enumerate(registered, start=1):

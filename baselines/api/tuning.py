@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,22 @@ from typing import Any
 import numpy as np
 
 from baselines.acband.core.journal import recorded_settings
-from baselines.api.training import Benchmark, folder_for, single_env_settings, split_benchmark
+from baselines.api.training import Benchmark, single_env_settings, split_benchmark
+from baselines.api.workplace import open_workplace
 from baselines.formats.versions import PRESET
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Request, StoredSettings, method_on
-from baselines.reporting import markup
-from baselines.reporting.searches import draw_search, runs_table
-from baselines.reporting.sources import read_results
-from baselines.reporting.writing import write_report
+from baselines.reporting.tuning import write_tuning
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
-from baselines.runs.running import Resources
+from baselines.runs.planning import Planner
 from baselines.settings.config import BenchmarkSettings, RunSettings
-from baselines.tuning.search import DEFAULT_EPISODES, SearchOptions, Tuning, TuningResult
+from baselines.tuning.options import DEFAULT_EPISODES, SearchOptions
+from baselines.tuning.search import Tuning, TuningResult
 
 _SET_BY_THE_SEARCH = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
+_WARM_UP_SHARE = 1 / 8
+"""Of a run that is too short for its preset's warm-up. The paper's has it at 2,000 episodes."""
 
 
 @np.errstate(under="ignore")
@@ -43,6 +44,7 @@ def tune(
     callback: Callback | None = None,
     settings: Mapping[str, Any] | None = None,
     dry_run: bool = False,
+    accept_changes: bool = False,
     monitor: Monitor | None = None,
     **options: Any,
 ) -> TuningResult:
@@ -51,12 +53,11 @@ def tune(
     Args:
         out: Gets the journal, `incumbent.toml` and a report; the same call again resumes.
         preset: Gives the settings that are not searched.
-        options: The fields of `SearchOptions`, such as `runs`, `space` (a name, a file or a
-            `ConfigurationSpace`), `fresh_seeds` and `seed`; and fixed settings, as for `train`.
-            The other arguments are as for `train` too.
+        options: The fields of `SearchOptions`, such as `method` (one, or a list), `runs`, `space`
+            (a name, a file or a `ConfigurationSpace`), `fresh_seeds` and `seed`; and fixed
+            settings, as for `train`. The other arguments are as for `train` too.
     """
-    if scheduler and out is None:
-        raise ValueError("a cluster hands in its results through a shared folder; give `out` too")
+    arguments = dict(locals())
     search = SearchOptions(
         **{f.name: options.pop(f.name) for f in fields(SearchOptions) if f.name in options}
     )
@@ -70,26 +71,23 @@ def tune(
     loaded = method.preset(preset, chosen.name)
     if not {"episodes", "steps"} & {*values, *loaded}:
         values["episodes"] = DEFAULT_EPISODES
-    resources = Resources(
-        workers, device, scheduler, checkpoint_seconds, time_limit, monitor is not None
-    )
-    monitor = monitor or Monitor(callback)
-    with folder_for(out) as folder, resources.planner(source) as planner:
-        start = planner.settle(
-            Request(method, chosen, preset, values, values), _begun(recorded, chosen)
-        )
-        tuning = Tuning(start, search.resuming(recorded), planner, method)
-        monitor.planned((tuning, resources))
+    with open_workplace(arguments, source) as place:
+        place.check_preview(chosen)
+        request = Request(method, chosen, preset, values, values)
+        start = _start(place.planner, request, _begun(recorded, chosen))
+        tuning = Tuning(start, search, place.planner, method, recorded)
+        place.monitor.planned((tuning, place.resources))
         if dry_run:
             return TuningResult({})
-        with resources.executor(tuning.jobs) as executor:
-            monitor.stage("Tuning")
-            outcome = tuning.run(folder, resources, executor, monitor)
+        with place.resources.executor(tuning.jobs) as executor:
+            place.monitor.stage("Tuning")
+            outcome = tuning.run(place.provenance, place.resources, executor, place.monitor)
         if out is not None:
-            _write(tuning, outcome, folder, loaded)
+            _write_incumbent(tuning, outcome, place.store.root, loaded)
+            write_tuning(tuning, outcome, place.store.root)
     for caveat in filter(None, (result.caveat() for result in outcome.results.values())):
         warnings.warn(caveat, stacklevel=3)
-    monitor.concluded(outcome, outcome.errors)
+    place.monitor.concluded(outcome, outcome.errors)
     return outcome
 
 
@@ -103,16 +101,34 @@ def _begun(
     return [StoredSettings(RunSettings.model_validate({**own, "benchmark": benchmark}))]
 
 
-def _write(tuning: Tuning, outcome: TuningResult, folder: Path, preset: Mapping[str, Any]) -> None:
-    markup.write_csv(folder / "runs.csv", runs_table(outcome.results))
+def _start(planner: Planner, request: Request, begun: Sequence[StoredSettings]) -> RunSettings:
+    """The settings that are not searched. A Q-learner's warm-up must leave it time to learn."""
+    start = planner.settle(request, begun)
+    if start.hyperparameters is None:
+        return start
+    steps = planner.steps_of(start)
+    warm_up = start.hyperparameters.learning_starts
+    is_fixed = "learning_starts" in request.overrides or any(
+        getattr(each.settings.hyperparameters, "learning_starts", None) == warm_up for each in begun
+    )
+    if not is_fixed and warm_up > steps / 2:
+        shorter = {"learning_starts": max(1, int(_WARM_UP_SHARE * steps))}
+        return start.replace(hyperparameters=start.hyperparameters.replace(**shorter))
+    if warm_up >= steps and (start.steps or planner.problem(start).horizon):
+        raise ValueError(
+            f"a run ends after {steps:.0f} steps, and learning starts at step {warm_up}, so there "
+            "is nothing to tune; make the runs longer, or lower learning_starts in a new folder"
+        )
+    return start
+
+
+def _write_incumbent(
+    tuning: Tuning, outcome: TuningResult, folder: Path, preset: Mapping[str, Any]
+) -> None:
     if outcome.incumbent is None:
         return
-    racing = tuning.search.race_to is not None
-    draw_search(outcome.results["AC-Band"], folder / "tournament.png", racing)
     # The preset's own run length is carried on, not the shortened one of the search.
     found = tuning.settings_of(outcome.incumbent).flat()
     content = {key: value for key, value in found.items() if key not in _SET_BY_THE_SEARCH}
     content |= {key: preset[key] for key in _SET_BY_THE_SEARCH if key in preset}
     PRESET.write(folder / "incumbent.toml", {k: v for k, v in content.items() if v is not None})
-    if outcome.finalists:
-        write_report(read_results([folder]), folder)

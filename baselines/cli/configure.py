@@ -1,6 +1,7 @@
 """`candid configure`"""
 
 import shlex
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,10 +10,10 @@ import typer
 from typer import Option
 
 from baselines.cli import options as o
-from baselines.cli.console import progress_bar, show_table
+from baselines.cli.console import progress_bar, show_plan, show_report, show_table
 
 if TYPE_CHECKING:
-    from baselines.acband.programs.program import Program, ProgramResult
+    from baselines.acband.programs.program import ProgramResult, ProgramSearch
 
 _FAILURES_SHOWN = 3
 _SCENARIO_FIELDS = (
@@ -43,7 +44,7 @@ def configure(
         Path | None, Option(help="Compare with the default on these.")
     ] = None,
     seconds: Annotated[
-        float | None, Option(help="The budget for runtime: all runs' seconds, but the test runs'.")
+        float | None, Option(help="The budget in seconds of runs: for runtime, unless --objective.")
     ] = None,
     runs: Annotated[
         int | None, Option(min=1, help="The budget in runs: for a quality, unless --objective.")
@@ -90,10 +91,16 @@ def configure(
     deterministic: Annotated[
         bool, Option("--deterministic", help="No configuration runs twice on one instance.")
     ] = False,
-    method: o.SearchMethod = None,
-    repeats: Annotated[
-        int | None, Option(min=1, help="For the guided method: instances for each configuration.")
+    method: Annotated[
+        str | None,
+        Option(help="anytime, guided, ac-band, random, hyperband or coup.  [default: as suits]"),
     ] = None,
+    repeats: Annotated[
+        int | None, Option(min=1, help="For guided and random: instances for each configuration.")
+    ] = None,
+    alpha: o.Alpha = None,
+    k: o.K = None,
+    n0: o.N0 = None,
     explain: Annotated[
         bool,
         Option(
@@ -109,55 +116,84 @@ def configure(
     seed: Annotated[int | None, Option(min=0, help="Seeds the search.  [default: 0]")] = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
+    accept_changes: o.AcceptChanges = False,
 ) -> None:
     """Configure any program: find the parameters with the lowest runtime or cost."""
     flags = dict(locals())
-    from baselines.acband import AbortError, Failed
-    from baselines.acband.programs.program import DefaultFailedError, Program
-    from baselines.api import configuration
-    from baselines.reporting.configuration import cost_name, scores_table
+    from baselines.acband import AbortError
+    from baselines.acband.programs.validation import DefaultFailedError
+    from baselines.api.configuration import configure_program
 
     codes = o.numbers("--success-codes", success_codes)
-    made = configuration.make_scenario(
-        scenario,
+    fields = {
         **{name: flags[name] for name in _SCENARIO_FIELDS},
-        default=dict(text.partition("=")[::2] for text in default or ()),
-        success_codes=[codes] if isinstance(codes, int) else codes,
-        cpu_time=cpu_time or None,
-        deterministic=deterministic or None,
-    )
-    if validate and not (made.runs or made.seconds):  # It needs no budget.
-        made = replace(
-            made, runs=1, objective=made.objective or ("runtime" if made.cutoff else "quality")
-        )
-    program = Program(made, out)
-    failures = []
-
-    def on_run(_: Any, cost: Any) -> None:
-        if isinstance(cost, Failed):
-            failures.append(cost)
-            if len(failures) <= _FAILURES_SHOWN:
-                typer.echo(f"Failed: {cost.reason}", err=True)
-        update(program.search.spent / program.search.budget.total)
-
+        "default": dict(text.partition("=")[::2] for text in default or ()),
+        "success_codes": [codes] if isinstance(codes, int) else codes,
+        "cpu_time": cpu_time or None,
+        "deterministic": deterministic or None,
+        "method_options": {"alpha": alpha, "k": k, "n0": o.first_epoch(n0)},
+    }
     try:
-        with progress_bar("Validating" if validate else "Configuring") as update:
+        with ExitStack() as bar:
+            watcher = _Watcher(bar, "Validating" if validate else "Configuring")
             if validate:
-                scores = configuration.validate_program(program, out, scheduler, on_run)
-            else:
-                found = configuration.run_program(program, out, scheduler, explain, on_run)
-            update(1)
+                _validate(scenario, fields, watcher, flags)
+                return
+            how = {name: flags[name] for name in ("out", "scheduler", "explain", "accept_changes")}
+            found = configure_program(
+                scenario, on_plan=watcher.announce, on_run=watcher.count, **how, **fields
+            )
+            watcher.update(1)
     except (AbortError, DefaultFailedError) as error:
         typer.echo(f"Error: {error}", err=True)
         raise typer.Exit(1) from None
-    if validate:
-        show_table("Validation", scores_table(scores, cost_name(program)))
-    else:
-        _show(found, program, out)
+    _show(found, watcher.program, out)
 
 
-def _show(found: "ProgramResult", program: "Program", out: Path) -> None:
-    from baselines.reporting.configuration import incumbent_arguments, result_tables
+class _Watcher:
+    """Shows the plan, the first failures, and a bar."""
+
+    def __init__(self, bar: ExitStack, description: str) -> None:
+        self._bar = bar
+        self._description = description
+        self._failures = 0
+
+    def begin(self, program: "ProgramSearch") -> None:
+        self.program = program
+        self.update = self._bar.enter_context(progress_bar(self._description))
+
+    def announce(self, program: "ProgramSearch") -> None:
+        show_plan(program.search.first)
+        self.begin(program)
+
+    def count(self, _: Any, cost: Any) -> None:
+        if reason := getattr(cost, "reason", None):
+            self._failures += 1
+            if self._failures <= _FAILURES_SHOWN:
+                typer.echo(f"Failed: {reason}", err=True)
+        self.update(self.program.search.spent / self.program.search.budget.total)
+
+
+def _validate(
+    scenario: Path | None, fields: dict[str, Any], watcher: _Watcher, flags: dict[str, Any]
+) -> None:
+    from baselines.acband.programs.program import ProgramSearch
+    from baselines.api.configuration import make_scenario, validate_program
+    from baselines.reporting.configuration import cost_name, scores_table
+
+    made = make_scenario(scenario, **fields)
+    if not (made.runs or made.seconds):  # It needs no budget.
+        objective = made.objective or ("runtime" if made.cutoff else "quality")
+        made = replace(made, runs=1, objective=objective)
+    program = ProgramSearch(made, flags["out"], flags["accept_changes"])
+    watcher.begin(program)
+    scores = validate_program(program, flags["out"], flags["scheduler"], watcher.count)
+    watcher.update(1)
+    show_table("Validation", scores_table(scores, cost_name(program)))
+
+
+def _show(found: "ProgramResult", program: "ProgramSearch", out: Path) -> None:
+    from baselines.reporting.configuration import incumbent_arguments, result_tables, what_was_spent
 
     result = found.search
     if caveat := result.caveat():
@@ -169,15 +205,12 @@ def _show(found: "ProgramResult", program: "Program", out: Path) -> None:
             "Warning: all configurations cost the same; do the parameters reach the program?",
             err=True,
         )
-    tried = len({trial.arm for trial, _ in result.history})
-    typer.echo(
-        f"{tried} configurations, {len(result.history)} runs, {result.spent:.0f} "
-        f"{program.search.budget.unit} spent by the {result.method} search. {result.guarantee}"
-    )
+    typer.echo(what_was_spent(result, program))
     if result.failures:
         typer.echo(f"{result.failures} runs failed; their output is in {out / 'failures'}.")
     for caption, rows in result_tables(found, program):
         show_table(caption, rows)
     typer.echo(f"Incumbent: {shlex.join(incumbent_arguments(found, program))}")
+    show_report(out)
     if result.accidents or result.interrupted or found.test_accidents:
         raise typer.Exit(1)

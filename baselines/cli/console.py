@@ -11,6 +11,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -109,6 +110,26 @@ def show_table(caption: str, rows: Sequence[Sequence[object]]) -> None:
         console.width = 200
     typer.echo(caption)
     console.print(table)
+
+
+def show_plan(search: Any) -> None:
+    """What a configurator will do. AC-Band has all its rounds planned ahead."""
+    plan = getattr(search, "plan", None)
+    text = search.summary()
+    if plan is None or len(plan.rounds) < 2:
+        typer.echo(text)
+        return
+    rows: list[list[object]] = [
+        ["epoch", "round", "configurations", "groups", "group size", "go on", "plays a group"]
+    ]
+    for number, epoch in enumerate(plan.epochs, start=1):
+        for stage in epoch.rounds:
+            rows.append([number, len(rows), *vars(stage).values()])
+    show_table(text, rows)
+
+
+def show_report(folder: Path) -> None:
+    typer.echo(f"The report is {folder / 'report.html'}")
 
 
 def show_results(results: Results, metric: str | None = None) -> None:

@@ -10,14 +10,20 @@ from typing import Any
 
 import typer
 
-from baselines.acband.core.budgeted import BudgetedSearch, sampling_guarantee
-from baselines.acband.methods.guided.search import RunsSearch
 from baselines.api.training import RunPlan
-from baselines.cli.console import duration, progress_bar, show_results, show_table
+from baselines.cli.console import (
+    duration,
+    progress_bar,
+    show_plan,
+    show_report,
+    show_results,
+    show_table,
+)
 from baselines.methods.rungs import Rung
 from baselines.policies.loading import load
 from baselines.reporting.results import FINISHED, Results
 from baselines.reporting.sources import read_results
+from baselines.reporting.tuning import incumbents, verdicts
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
@@ -97,8 +103,9 @@ class TrainingConsole(_Console):
         self.close()
         show_results(outcome, self._metric)
         self._show_formulas()
-        folder = self._plan.store and self._plan.store.root
-        typer.echo(f"Curves, figures and tables are in {folder}; policies are under runs/.")
+        if store := self._plan.store:
+            typer.echo(f"Curves, figures and tables are in {store.root}; policies are under runs/.")
+            show_report(store.root)
         states = [
             outcome.series[job.settings.id].states[s] for job in self._plan.jobs for s in job.seeds
         ]
@@ -126,33 +133,21 @@ class TuningConsole(_Console):
         self._out = out or Path()
 
     def planned(self, plan: Any) -> None:
-        tuning, resources = plan
-        self._learner = tuning.start.learner
-        main = tuning.configurators["AC-Band"]
-        runs = f"{tuning.runs} runs of {tuning.start.budget:,} {tuning.start.unit}s"
-        if isinstance(main, RunsSearch):
-            typer.echo(
-                f"Guided AC-Band: {sum(main.epochs)} configurations, {runs}. "
-                + sampling_guarantee(main.alpha, main.delta)
-            )
-        elif isinstance(main, BudgetedSearch):
-            typer.echo(f"The {main.method} search: {runs}.")
-        else:
-            rows: list[list[object]] = [
-                ["epoch", "arms", "sets", "set size", "keep", "plays a set"]
-            ]
-            for number, epoch in enumerate(main.plan.epochs, start=1):
-                rows += [[number, *vars(stage).values()] for stage in epoch.rounds]
-            show_table(
-                f"AC-Band: {main.plan.configurations} configurations, {runs}, {main.plan.budget} "
-                f"plays (least budget {main.plan.min_budget}); one row a round",
-                rows,
-            )
+        self._tuning, resources = plan
+        tuning = self._tuning
+        for search in tuning.searches.values():
+            show_plan(search)
+        length = f"A run has {tuning.start.budget:,} {tuning.start.unit}s"
+        warm_up = getattr(tuning.start.hyperparameters, "learning_starts", None)
+        typer.echo(f"{length}, and learns from step {warm_up:,}." if warm_up else f"{length}.")
+        if tuning.unsearched:
+            listed = ", ".join(f"{name} = {value}" for name, value in tuning.unsearched.items())
+            typer.echo(f"Not searched, unless --space names them: {listed}.")
         _show_estimate(tuning.search_runs + tuning.fresh_runs, tuning.seconds, resources.count)
 
     def concluded(self, outcome: TuningResult, errors: Sequence[BaseException]) -> None:
         self.close()
-        result = outcome.results["AC-Band"]
+        result = outcome.first
         if outcome.incumbent is None:
             cause = (
                 "All runs failed"
@@ -161,7 +156,7 @@ class TuningConsole(_Console):
             )
             typer.echo(f"{cause}, so there is no incumbent; runs.csv says more.", err=True)
             raise typer.Exit(1)
-        show_table("Incumbent", [["setting", "value"], *map(list, outcome.incumbent.items())])
+        show_table("Incumbent", incumbents(self._tuning, outcome))
         if result.failures:
             typer.echo(f"{result.failures} runs failed and were ranked last; runs.csv says why.")
         unsound = bool(errors) or any(each.accidents for each in outcome.results.values())
@@ -169,9 +164,10 @@ class TuningConsole(_Console):
             results = read_results([self._out])
             typer.echo("Re-measured on fresh seeds:")
             show_results(results)
-            unsound |= bool(results.series[outcome.finalists["AC-Band incumbent"].id].failures)
-        typer.echo(
-            f"Train with it: candid train {self._learner} --preset {self._out}/incumbent.toml ..."
-        )
+            typer.echo("\n".join(verdicts(outcome, results)))
+            unsound |= bool(results.series[next(iter(outcome.finalists.values())).id].failures)
+        learner = self._tuning.start.learner
+        typer.echo(f"Train with it: candid train {learner} --preset {self._out}/incumbent.toml ...")
+        show_report(self._out)
         if unsound:
             raise typer.Exit(1)

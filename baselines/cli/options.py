@@ -58,10 +58,6 @@ Bins = Annotated[
     ),
 ]
 Space = Annotated[Path | None, Option(help="A .pcs, irace, or ConfigSpace JSON or YAML file.")]
-SearchMethod = Annotated[
-    str | None,
-    Option(help="anytime, guided, ac-band, hyperband or coup.  [default: as suits the budget]"),
-]
 Metric = Annotated[
     str | None,
     Option(
@@ -85,7 +81,26 @@ Workers = Annotated[int | None, Option(min=1, help="Processes.  [default: one a 
 Device = Annotated[str, Option(help="cpu or cuda.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 CheckpointSeconds = Annotated[float, Option(min=0, help="The most work that a kill can lose.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Show the plan and its time; write nothing.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the plan and its time; store nothing.")]
+AcceptChanges = Annotated[
+    bool,
+    Option(
+        "--accept-changes",
+        help="Go on in --out although your code, program or instances have changed.",
+    ),
+]
+Alpha = Annotated[
+    float | None, Option(help="The share of configurations that are good.  [default: what fits]")
+]
+K = Annotated[int | None, Option(min=2, help="The largest group.  [default: 8]")]
+N0 = Annotated[
+    str | None, Option(help="paper, for the paper's epochs; or a number.  [default: one epoch]")
+]
+
+
+def first_epoch(text: str | None) -> Any:
+    """The value of --n0."""
+    return "paper" if text and text.casefold() == "paper" else numbers("--n0", text)
 
 
 def numbers(flag: str, text: str | None, kind: Callable[[str], Any] = int) -> Any:
@@ -194,8 +209,8 @@ def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def running(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments that the verbs take under their flags' own names."""
-    names = ("out", "workers", "device", "scheduler", "checkpoint_seconds", "time_limit", "dry_run")
-    return {name: flags[name] for name in names}
+    names = ("out", "workers", "device", "scheduler", "checkpoint_seconds", "time_limit")
+    return {name: flags[name] for name in (*names, "dry_run", "accept_changes")}
 
 
 def run_overrides(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from baselines.cli import options as o
-from baselines.cli.console import show_results
+from baselines.cli.console import show_report, show_results
 
 
 def report(
@@ -59,6 +59,7 @@ def report(
     made = writing.report(sources, out=out, tensorboard=tensorboard, **options)
     show_results(made.results, metric)
     typer.echo(f"Figures and tables are in {made.folder}.")
+    show_report(made.folder)
 
 
 def _renaming(text: str) -> tuple[str, str]:

@@ -29,6 +29,7 @@ def study(
     checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
+    accept_changes: o.AcceptChanges = False,
 ) -> None:
     """Run grids of learners, benchmarks and seeds. Shared runs are made once."""
     flags = dict(locals())

@@ -36,6 +36,7 @@ def train(
     checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
+    accept_changes: o.AcceptChanges = False,
 ) -> None:
     """Train methods on a benchmark or a program, and compare them."""
     flags = dict(locals())

@@ -1,5 +1,6 @@
 """`candid tune`"""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ from typer import Argument, Option
 
 from baselines.cli import options as o
 from baselines.runs import CHECKPOINT_SECONDS
+from baselines.tuning.options import SearchOptions
 
 
 @o.with_benchmark_flags
@@ -18,11 +20,21 @@ def tune(
     runs: Annotated[
         int | None, Option(min=1, help="The budget, in training runs.  [default: 30]")
     ] = None,
-    method: o.SearchMethod = None,
+    method: Annotated[
+        list[str] | None,
+        Option(
+            help="guided, ac-band, random, anytime or hyperband. Repeat it to compare several at "
+            "the same budget; the first gives the incumbent.  [default: guided, and anytime from "
+            "200 runs]"
+        ),
+    ] = None,
+    repeats: Annotated[
+        int | None, Option(min=1, help="For random and guided: seeds for each configuration.")
+    ] = None,
     budget: Annotated[
         str | None,
         Option(
-            help="The published schedule instead: quick (20 configurations, 28 runs), standard "
+            help="For ac-band, in place of --runs: quick (20 configurations, 28 runs), standard "
             "(60, 140), thorough (150, 342), or a number of plays."
         ),
     ] = None,
@@ -50,17 +62,15 @@ def tune(
         float | None, Option(metavar="RETURN", help="Race: stop a set when a run reaches this.")
     ] = None,
     compare_random: Annotated[
-        bool, Option("--compare-random", help="Also run random search with as many runs. No race.")
+        bool, Option("--compare-random", help="The same as a further --method random.")
     ] = False,
     fresh_seeds: Annotated[
         int, Option(min=0, help="New seeds that measure the incumbent beside the paper preset.")
     ] = 3,
-    alpha: Annotated[
-        float | None, Option(help="Share of good settings.  [default: by budget]")
-    ] = None,
+    alpha: o.Alpha = None,
     delta: Annotated[float, Option(help="Chance of sampling no good setting.")] = 0.05,
-    k: Annotated[int | None, Option(help="The most that play together.  [default: 8]")] = None,
-    n0: Annotated[str | None, Option(help="A number, or paper for N + 1.  [default: 2N]")] = None,
+    k: o.K = None,
+    n0: o.N0 = None,
     statistic: Annotated[str | None, Option(help="mean, median or win-frequency.")] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the search.")] = 0,
     workers: o.Workers = None,
@@ -69,24 +79,21 @@ def tune(
     checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
     time_limit: o.TimeLimit = None,
     dry_run: o.DryRun = False,
+    accept_changes: o.AcceptChanges = False,
 ) -> None:
-    """Tune a learner's settings. --budget, --alpha, --k, --n0, --statistic and --race-to each
-    ask for AC-Band's published schedule in place of the guided search."""
+    """Tune a learner's settings, with AC-Band or another search."""
     flags = dict(locals())
     overrides = o.run_overrides(flags)
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
+    search = {field.name: flags[field.name] for field in fields(SearchOptions)}
+    search["budget"] = budget and (int(budget) if budget.isdecimal() else budget.casefold())
+    search["method"] = method or "auto"
+    search["n0"] = o.first_epoch(n0)
+    SearchOptions(**search)  # Refuses a contradiction before the slow imports.
     from baselines.api import tuning
     from baselines.cli.monitors import TuningConsole
 
-    names = ("runs", "space", "alpha", "delta", "k", "statistic", "race_to", "seed", "preset")
-    search = {
-        name: flags[name] for name in (*names, "include_start", "compare_random", "fresh_seeds")
-    }
-    search["budget"] = budget and (int(budget) if budget.isdecimal() else budget.casefold())
-    search["method"] = method or "auto"
-    search["n0"] = "paper" if n0 == "paper" else o.numbers("--n0", n0)
     with TuningConsole(out) as monitor:
-        tuning.tune(
-            learner, benchmark, settings=overrides, monitor=monitor, **search, **o.running(flags)
-        )
+        how = {"preset": preset, "settings": overrides, "monitor": monitor, **o.running(flags)}
+        tuning.tune(learner, benchmark, **search, **how)

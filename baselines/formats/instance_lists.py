@@ -24,6 +24,10 @@ class Instance(str):
     """What follows the path in its list."""
     label: str
     """What a journal calls it. It stays the same when the project's folder moves."""
+    line: str
+    """The instance and its arguments, as one text."""
+    number: str | None = None
+    """The id that its scenario's own tool gives it."""
 
     def __new__(cls, path: str, specifics: str = "", label: str | None = None) -> Instance:
         passed = "" if specifics.upper() in (*ANSWERS, _NO_ANSWER) else specifics
@@ -31,6 +35,7 @@ class Instance(str):
         instance.path = path
         instance.specifics = specifics
         instance.label = label or str(instance)
+        instance.line = str(instance)
         return instance
 
     def __getnewargs__(self) -> tuple[str, str, str]:  # type: ignore[override]

@@ -48,6 +48,11 @@ def settle_accidents(content: Content) -> Content:
     return {**content, "runs": runs, "translated_rules": True}
 
 
+def leave_the_fingerprint_open(content: Content) -> Content:
+    """Version 4 records one. An earlier journal takes that of the command that next opens it."""
+    return {**content, "fingerprint": {}}
+
+
 def name_checkpoint_arrays(
     content: Content, layout: Any, mixer_layers: Mapping[str, tuple[int, int]]
 ) -> Content:

@@ -10,8 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from baselines.formats.shell import shell_words
+
 SWITCH = "--{name}={value}"
 _ALWAYS_OURS = {"instance", "seed", "cutoff"}
+_ALL_PARAMETERS = {"parameters", "parameter_line"}
 _BRACES = re.compile(r"\{([^{}]+)\}")
 # Braces round anything else, such as a script's, are text unless they name a parameter.
 _LOOKS_LIKE_A_NAME = re.compile(r"[A-Za-z_][\w.:-]*")
@@ -20,9 +23,13 @@ _LOOKS_LIKE_A_NAME = re.compile(r"[A-Za-z_][\w.:-]*")
 class Template:
     """`{parameters}` stands for a switch for each active parameter that has no other place.
 
+    `{parameter_line}` is all of that as one argument, and `{instance_line}` an instance with its
+    own arguments.
+
     Args:
         switch: How such a switch is written, such as "-{name} {value}".
-        switches: For some parameters, the text that goes before the value instead.
+        switches: For some parameters, the text that goes before the value instead. They are
+            passed in this order.
     """
 
     def __init__(
@@ -54,7 +61,7 @@ class Template:
 
     def check(self, parameters: Collection[str], given: Collection[str]) -> None:
         """Refuse a name that nothing fills."""
-        known = {*parameters, *given, "parameters"}
+        known = {*parameters, *given, *_ALL_PARAMETERS, "instance_line"}
         if unknown := sorted(n for n in self.names - known if _LOOKS_LIKE_A_NAME.fullmatch(n)):
             raise ValueError(f"the command names {unknown}; allowed: {sorted(known)}")
         if clash := sorted(self.names & {*parameters} & {*given} & _ALWAYS_OURS):
@@ -68,11 +75,11 @@ class Template:
     def check_use(self, parameters: Collection[str], instances: int) -> None:
         """Refuse a command that a parameter, or the instance, would never reach."""
         unused = [name for name in parameters if name not in self.names]
-        if unused and "parameters" not in self.names:
+        if unused and not self.names & _ALL_PARAMETERS:
             raise ValueError(
                 f"the command has no place for {unused[0]}; add {{parameters}} or {{{unused[0]}}}"
             )
-        if instances > 1 and not self.names & {"instance", "instance_id"}:
+        if instances > 1 and not self.names & {"instance", "instance_id", "instance_line"}:
             raise ValueError("the command has no {instance}")
 
     def arguments(self, config: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
@@ -86,11 +93,17 @@ class Template:
         values = {**config, **given}
         if hasattr(instance, "arguments"):
             values["instance"] = instance.path  # type: ignore[union-attr]
+        placed = self.names - {*given}
+        free = [
+            name for name in {**self._switches, **config} if name in config and name not in placed
+        ]
+        if "parameter_line" in self.names:
+            values["parameter_line"] = " ".join(self._spelled(name, config[name]) for name in free)
+        values["instance_line"] = getattr(instance, "line", instance)
         arguments: list[str] = []
         for before, word in zip(["", *self._words], self._words, strict=False):
             if word == "{parameters}" and "parameters" not in values:
-                free = (name for name in config if name not in self.names - {*given})
-                arguments += [part for name in free for part in self._spell(name, config[name])]
+                arguments += [part for name in free for part in self._words_of(name, config[name])]
             elif not inactive & set(_BRACES.findall(word)):
                 arguments.append(_BRACES.sub(lambda m: str(values.get(m[1], m[0])), word))
                 if "{instance}" in word and self._passes_instance_arguments:
@@ -99,12 +112,17 @@ class Template:
                 arguments.pop()  # Its switch would take the next argument for its value.
         return arguments
 
-    def _spell(self, name: str, value: Any) -> list[str]:
+    def _spelled(self, name: str, value: Any) -> str:
+        if name in self._switches:
+            return self._switches[name] + _without_exponent(value)
+        return " ".join(self._words_of(name, value))
+
+    def _words_of(self, name: str, value: Any) -> list[str]:
         if name in self._switches:
             # irace pastes both into a shell's line, so a value with blanks is several arguments.
-            text = self._switches[name] + _without_exponent(value)
+            text = self._spelled(name, value)
             try:
-                return shlex.split(text)
+                return shell_words(text)
             except ValueError:
                 return text.split()
         fill = {"name": name, "value": str(value)}
@@ -114,11 +132,12 @@ class Template:
 def _without_exponent(value: Any) -> str:
     """As irace writes numbers."""
     if isinstance(value, float):
-        return np.format_float_positional(value, trim="-")
+        return np.format_float_positional(value, precision=15, fractional=False, trim="-")
     return str(value)
 
 
 def switches_of(space: Mapping[str, Any]) -> dict[str, str]:
-    """Those that an irace file has given its parameters."""
-    metas = {name: parameter.meta or {} for name, parameter in space.items()}
-    return {name: meta["switch"] for name, meta in metas.items() if "switch" in meta}
+    """Those that an irace file has given its parameters, in the file's order."""
+    metas = {name: each.meta for name, each in space.items() if "switch" in (each.meta or {})}
+    in_order = sorted(metas, key=lambda name: metas[name].get("line", 0))
+    return {name: metas[name]["switch"] for name in in_order}

@@ -146,7 +146,14 @@ CHECKPOINT = ArraysFormat("checkpoint", [migrations.name_checkpoint_arrays])
 # Version 3 adds kinds, continuous actions and names; an earlier file needs no change.
 POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict])
 RESULT = JsonFormat("result", [migrations.name_the_engine])
-JOURNAL = Format("journal", [migrations.tell_accidents_from_failures, migrations.settle_accidents])
+JOURNAL = Format(
+    "journal",
+    [
+        migrations.tell_accidents_from_failures,
+        migrations.settle_accidents,
+        migrations.leave_the_fingerprint_open,
+    ],
+)
 DESCRIPTION = JsonFormat("run description")
 PROGRESS = JsonFormat("progress file")
 FIGURE = JsonFormat("figure layout")

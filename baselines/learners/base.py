@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol
+from typing import Any, ClassVar, Literal, Protocol
 
 from torch import Tensor, nn
 
@@ -81,6 +81,8 @@ class Learner:
     """Whether all heads learn from one minibatch, or each draws its own."""
     paper_preset: ClassVar[str] = "iql"
     """The paper's learner whose hyperparameters the `paper` preset gives this one."""
+    search_space: ClassVar[Mapping[str, Any]] = {}
+    """Ranges of its own settings, which `candid tune` adds to the paper's space."""
 
     def network(self, shape: Shape) -> nn.Module:
         """The module that gives all heads' values.

@@ -12,12 +12,14 @@ from typing import Any, ClassVar
 
 from ConfigSpace import ConfigurationSpace
 
+from baselines.formats import fingerprints
 from baselines.formats.files import shipped_name
 from baselines.methods.rungs import Rung
 from baselines.methods.training import Training
 from baselines.problems.problem import Problem
 from baselines.settings import own_settings, presets
 from baselines.settings.config import RUN_KEYS, BenchmarkSettings, RunSettings
+from dacbench_candid.ranges import ranges_as_space
 
 _ONLY_FOR_Q_LEARNERS = ("order", "engine")
 
@@ -63,6 +65,10 @@ class Method(ABC):
     def own_defaults(self) -> dict[str, Any]:
         return own_settings.own_defaults(type(self))
 
+    def fingerprint(self) -> fingerprints.Fingerprint:
+        """Of its code, if that is a user's."""
+        return fingerprints.of_code(self)
+
     def configured(self, settings: RunSettings) -> Any:
         """A copy whose attributes have the run's values."""
         values = own_settings.validated(type(self), settings.learner_settings)
@@ -98,13 +104,13 @@ class Method(ABC):
     def warn_about(self, preset: str | Path, benchmark: str) -> None:  # noqa: B027
         """Say where a preset is not what its name promises."""
 
-    def tuning_space(self) -> ConfigurationSpace | None:
-        """None for the named spaces of the Q-learners."""
+    def tuning_space(self) -> ConfigurationSpace:
+        """What `candid tune` searches by default."""
         if not self.search_space:
             raise ValueError(
                 f"{self.name} has no settings to tune, unless --space names some of its own"
             )
-        return ConfigurationSpace(dict(self.search_space))
+        return ranges_as_space(self.search_space)
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
         """What a tuned setting is measured against, with its label."""

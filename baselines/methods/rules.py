@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
+from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.episodes import Episodes
@@ -22,6 +23,9 @@ from dacbench_candid.rules import Rule
 class _OnTrueRanges(PolicySearch):
     rule_name: ClassVar[str]
     rule: ClassVar[Rule]
+
+    def fingerprint(self) -> fingerprints.Fingerprint:
+        return fingerprints.of_code(self.rule.function)
 
     def run_settings(self, benchmark: BenchmarkSettings, values: Mapping[str, Any]) -> RunSettings:
         return super().run_settings(benchmark, {**values, "bins": {}})

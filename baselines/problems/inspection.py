@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
-import hashlib
-import os
 import time
 import warnings
-from collections.abc import Iterator, Mapping
-from numbers import Real
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from baselines.formats.files import file_digest
 from baselines.problems import spaces
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.player import layers
@@ -125,38 +119,3 @@ def _content(value: Any, depth: int = 3) -> Any:
     if depth and hasattr(value, "__dict__") and vars(value) and not isinstance(value, Mapping):
         return [_content(field, depth - 1) for field in vars(value).values()]
     return value.tolist() if isinstance(value, np.ndarray) else value
-
-
-def instances_digest(problem: Problem) -> str:
-    """Of the instances' data, with files by their content. Other objects count by their type."""
-    digest = hashlib.sha256()
-    for split in problem.splits:
-        for part in _data(list(problem.instances(split).values())):
-            digest.update(part)
-    return digest.hexdigest()[:16]
-
-
-def _data(value: Any, depth: int = 6) -> Iterator[bytes]:
-    if isinstance(value, str | os.PathLike):
-        path = getattr(value, "path", value)
-        yield file_digest(Path(path)).encode() if os.path.isfile(path) else os.fsencode(value)  # noqa: PTH113
-    elif isinstance(value, Real | np.ndarray) and np.asarray(value).dtype.kind in "biuf":
-        with np.errstate(
-            over="ignore"
-        ):  # In single precision: the last bits differ between machines.
-            yield np.asarray(value, np.float32).tobytes()
-    elif depth and (isinstance(value, list | tuple | Mapping) or dataclasses.is_dataclass(value)):
-        fields = (
-            vars(value) if hasattr(value, "__dict__") and dataclasses.is_dataclass(value) else value
-        )
-        for part in (
-            fields.values()
-            if isinstance(fields, Mapping)
-            else fields
-            if isinstance(fields, list | tuple)
-            else ()
-        ):
-            yield from _data(part, depth - 1)
-        yield b";"
-    else:
-        yield getattr(value, "__qualname__", type(value).__qualname__).encode()

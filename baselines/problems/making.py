@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium
 
+from baselines.formats import fingerprints
 from baselines.formats.instance_lists import read_instance_list
+from baselines.formats.plain import digest
 from baselines.formats.template import Template
 from baselines.settings.config import BenchmarkSettings, InstanceFile
 from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
 from baselines.settings.quiet_imports import dacbench, name_key, registry
+from baselines.spaces.configurations import describe_space
 from baselines.spaces.reading import read_space
 from dacbench_candid.algorithm import DeclaredBenchmark
 from dacbench_candid.base import BatchedBenchmark, CandidBenchmark
@@ -97,6 +102,31 @@ def rules_of(source: Any) -> Mapping[str, Any]:
             source = None
     rules = getattr(getattr(source, "unwrapped", source), "rules", {})
     return rules if isinstance(rules, Mapping) else {}
+
+
+def fingerprint_of(settings: BenchmarkSettings) -> fingerprints.Fingerprint:
+    """Of a user's program or module. The files that the settings name count in a run's id."""
+    if settings.command:
+        return fingerprints.of_command(Template(settings.command).describe()["command"])
+    if ":" not in settings.name:
+        return {}
+    source = _find(settings.name)
+    found = fingerprints.of_code(getattr(source, "declared", {}).get("run", source))
+    name = settings.name.partition(":")[0]
+    if file := getattr(sys.modules[name], "__file__", None):
+        found |= fingerprints.of_module(name, Path(file))
+    if isinstance(source, type) and issubclass(source, DeclaredBenchmark):
+        found["the space"] = digest(describe_space(source.declared["config_space"]))
+        found["the set of instances"] = _declared_instances_digest(source)  # type: ignore[arg-type]
+        if arguments := source.declared.get("command"):
+            found |= fingerprints.of_command(list(arguments(source.declared["train"][0], 1)))
+    return found
+
+
+@cache  # From before any episode, which may change an instance's object.
+def _declared_instances_digest(cls: Any) -> str:
+    sets = cls.declared["train"], *cls.declared["test"].values()
+    return digest([fingerprints.of_instances(instances) for instances in sets])
 
 
 def as_maker(source: Any) -> Any:

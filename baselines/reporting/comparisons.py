@@ -1,9 +1,10 @@
-"""Which learner beats which, and whether each beats the best constant action."""
+"""The differences between learners: of all pairs, and seed by seed."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,6 @@ from baselines.settings.metrics import RETURN, Metric
 _PAIR_COLUMNS = (
     *("benchmark", "split", "learner", "other", "probability", "probability_low"),
     *("probability_high", "difference", "p_value", "p_holm"),
-)
-_STATIC_COLUMNS = (
-    *("benchmark", "split", "learner", "seeds", "difference", "low", "high", "verdict"),
-    *("won", "won_low", "won_high"),
 )
 
 
@@ -56,10 +53,13 @@ def is_paired(series: Series) -> bool:
 def strongest(
     group: Sequence[Series], rungs: Sequence[Rung], split: str, metric: Metric
 ) -> Series | None:
+    """One that lacks the figure comes last."""
+
+    def merit(series: Series) -> float:
+        return np.nan_to_num(metric.sign * series.finals(split, metric.column).mean(), nan=-np.inf)
+
     found = [s for s in group if s.rung in rungs and is_paired(s) and len(s.finals(split))]
-    return max(
-        found, key=lambda s: metric.sign * s.finals(split, metric.column).mean(), default=None
-    )
+    return max(found, key=merit, default=None)
 
 
 def best_static(group: Sequence[Series], metric: Metric = RETURN) -> Series | None:
@@ -70,63 +70,61 @@ def best_static(group: Sequence[Series], metric: Metric = RETURN) -> Series | No
     )
 
 
+@dataclass(frozen=True)
+class Difference:
+    """Of two series seed by seed, on the episodes that both played. Equal ones are one claim."""
+
+    of: tuple[int, int | None]
+    split: str
+    seeds: int = field(compare=False)
+    mean: float = field(compare=False)
+    low: float = field(compare=False)
+    high: float = field(compare=False)
+    p_value: float = field(compare=False)
+    is_gain: bool = field(compare=False)
+
+
+def _difference(of: Any, split: str, values: Sequence[float], metric: Metric) -> Difference:
+    mean = float(np.mean(values))
+    interval = statistics.mean_interval(values)
+    p_value = statistics.paired_p_value(values)
+    return Difference(of, split, len(values), mean, *interval, p_value, metric.sign * mean > 0)
+
+
+def shared_seeds(series: Series, other: Series) -> list[int]:
+    return [seed for seed in series.seeds(FINISHED) if other.states.get(seed) == FINISHED]
+
+
 def against(
-    series: Series, static: Series, metric: Metric = RETURN, split: str | None = None
-) -> dict[str, Any] | None:
-    """The mean of the differences seed by seed, on the episodes that both played."""
-    shared = [each for each in static.splits if each in series.splits and split in (None, each)]
-    seeds = [seed for seed in series.seeds(FINISHED) if static.states.get(seed) == FINISHED]
+    series: Series, other: Series, metric: Metric = RETURN, split: str | None = None
+) -> Difference | None:
+    shared = [each for each in other.splits if each in series.splits and split in (None, each)]
+    seeds = shared_seeds(series, other)
     if not (shared and seeds and is_paired(series)):
         return None
-    split = shared[0]
-    column = metric.column
-    differences = np.array(
-        [
-            series.common_return(s, split, column) - static.common_return(s, split, column)
-            for s in seeds
-        ]
-    )
-    low, high = statistics.mean_interval(differences)
-    gains = metric.sign * low, metric.sign * high
-    outcome = 1 if min(gains) > 0 else -1 if max(gains) < 0 else 0
-    verdict = ("no clear difference", "beats static", "worse than static")[outcome]
-    won = [_share_won(series, static, seed, split, metric) for seed in seeds]
-    won_low, won_high = np.clip(statistics.mean_interval(won), 0, 1)
-    return {
-        "split": split,
-        "seeds": len(seeds),
-        "difference": differences.mean(),
-        "low": low,
-        "high": high,
-        "outcome": outcome,
-        "verdict": verdict if len(seeds) > 1 else "needs more seeds",
-        "won": np.mean(won),
-        "won_low": won_low,
-        "won_high": won_high,
-    }
+    where = shared[0], metric.column
+    values = [series.common_return(s, *where) - other.common_return(s, *where) for s in seeds]
+    return _difference((id(series), id(other)), shared[0], values, metric)
+
+
+def against_held(series: Series, metric: Metric, split: str) -> Difference | None:
+    """Against the same policies with their inputs held still, if the runs have played those."""
+    seeds = [seed for seed in series.seeds(FINISHED) if split in series.held.get(seed, {})]
+    values = [
+        series.common_return(seed, split, metric.column)
+        - series.held[seed][split].get(metric.column, np.nan)
+        for seed in seeds
+    ]
+    return _difference((id(series), None), split, values, metric) if seeds else None
 
 
 def on_instances(series: Series, seed: int, split: str, column: str) -> np.ndarray:
     return np.array(series.instances.get(seed, {}).get(split, {}).get(column, []))
 
 
-def _share_won(series: Series, other: Series, seed: int, split: str, metric: Metric) -> float:
+def share_won(series: Series, other: Series, seed: int, split: str, metric: Metric) -> float:
     """Of the instances, with a tie as a half. No instance's scale can swamp it."""
     own, others = (on_instances(each, seed, split, metric.column) for each in (series, other))
     if not len(own) == len(others) > 1:
         return np.nan
     return float((1 + metric.sign * np.sign(own - others)).mean() / 2)
-
-
-def versus_static(results: Results, metric: Metric = RETURN) -> pd.DataFrame:
-    rows = []
-    for benchmark, group in results.by_benchmark().items():
-        own = metric_on(group, metric)
-        static = best_static(group, own)
-        for split in shown_splits([static]) if static else ():
-            for series in (series for series in group if series.rung is not Rung.CONSTANT):
-                # One that has none of these test sets is compared on what both have.
-                wanted = split if split in series.splits or split != static.splits[0] else None  # type: ignore[union-attr]
-                if found := against(series, static, own, wanted):  # type: ignore[arg-type]
-                    rows.append({"benchmark": benchmark, "learner": series.label, **found})
-    return pd.DataFrame(rows, columns=_STATIC_COLUMNS)

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from baselines.acband.programs.program import Program, ProgramResult, TestScore
-from baselines.formats.files import write_atomically
+from baselines.acband import SearchResult
+from baselines.acband.programs.program import ProgramResult, ProgramSearch
+from baselines.acband.programs.validation import TestScore
 from baselines.formats.plain import plain
 from baselines.formats.versions import INCUMBENT
 from baselines.reporting import markup, statistics
 from baselines.reporting.markup import Rows
-from baselines.reporting.searches import draw_costs, runs_table
+from baselines.reporting.page import write_page
+from baselines.reporting.searches import MOST_PARAMETERS_SHOWN, draw_search
+from baselines.reporting.searches.parameters import draw_bars
+from baselines.reporting.searches.view import SearchView
 from baselines.reporting.style import drawing
 
-_MOST_PARAMETERS_SHOWN = 15
 
-
-def cost_name(program: Program) -> str:
+def cost_name(program: ProgramSearch) -> str:
     command = program.command
     return f"PAR{command.penalty:g}, s" if command.objective == "runtime" else "mean cost"
 
@@ -60,7 +63,7 @@ def scores_table(scores: Mapping[Any, TestScore], cost: str) -> Rows:
     return rows
 
 
-def result_tables(found: ProgramResult, program: Program) -> list[tuple[str, Rows]]:
+def result_tables(found: ProgramResult, program: ProgramSearch) -> list[tuple[str, Rows]]:
     cost = cost_name(program)
     tests = len(program.test_instances)
     where = f"{tests} test instances" if tests else "the training instances"
@@ -71,7 +74,7 @@ def result_tables(found: ProgramResult, program: Program) -> list[tuple[str, Row
         default = program.default
         rows = [
             [name, f"{share:.0%}", str(default.get(name, "-")), str(incumbent.get(name, "-"))]
-            for name, share in list(found.importance.items())[:_MOST_PARAMETERS_SHOWN]
+            for name, share in list(found.importance.items())[:MOST_PARAMETERS_SHOWN]
         ]
         caption = "Which parameters matter, by a model of the runs' order"
         tables.append((caption, [["parameter", "share", "default", "incumbent"], *rows]))
@@ -89,12 +92,12 @@ def write_scores(path: Path, scores: Mapping[Any, TestScore], instances: Sequenc
     markup.write_csv(path, pd.DataFrame({"instance": names, **costs}))
 
 
-def incumbent_arguments(found: ProgramResult, program: Program) -> list[str]:
+def incumbent_arguments(found: ProgramResult, program: ProgramSearch) -> list[str]:
     command = program.command
     return command.arguments(found.search.incumbent, "{instance}", "{seed}", command.cutoff, "{id}")
 
 
-def write_configuration(found: ProgramResult, program: Program, out: Path) -> None:
+def write_configuration(found: ProgramResult, program: ProgramSearch, out: Path) -> None:
     result = found.search
     if result.incumbent is not None:  # First, since nothing else is as dear to lose.
         scores = {name: None if math.isnan(s.cost) else s.cost for name, s in found.test.items()}
@@ -105,39 +108,75 @@ def write_configuration(found: ProgramResult, program: Program, out: Path) -> No
             "elites": plain(result.elites),
         }
         INCUMBENT.write(out / "incumbent.json", content)
-    name = "AC-Band" if result.method == "guided" else result.method
-    markup.write_csv(out / "runs.csv", runs_table({name: result}, "instance"))
-    if result.incumbent is None:
+    if not result.history:
         return
-    cost = cost_name(program)
-    unit = program.search.budget.unit
-    screened = "mean capped runtime" if program.command.objective == "runtime" else cost
-    draw_costs(result, out / "costs.png", unit, screened, has_default=True)
-    pages = ["# Configuration", markup.markdown_text(result.guarantee)]
+    view = _view(result, program)
+    markup.write_csv(out / "runs.csv", view.table("instance"))
+    sections = [markup.heading("Verdict"), markup.bullets(_in_words(found, program))]
+    if result.incumbent is not None:
+        sections += ["The incumbent:", markup.code(shlex.join(incumbent_arguments(found, program)))]
+        sections += [markup.heading("Figures"), *draw_search(view, found.importance, out)]
+        sections += _explanation(found, program, out)
     for caption, rows in result_tables(found, program):
-        pages += [f"## {markup.markdown_text(caption)}", markup.markdown(rows)]
-    write_atomically(out / "summary.md", "\n\n".join(pages) + "\n")
-    instances = program.test_instances or program.scenario.instances
+        sections += [markup.heading(caption), markup.markdown(rows)]
     if found.test:
-        write_scores(out / "test.csv", found.test, instances)
-    if found.importance:
-        shares = dict(list(found.importance.items())[:_MOST_PARAMETERS_SHOWN])
-        _draw_bars(shares, "share of the effects", out / "importance.png")
+        write_scores(out / "test.csv", found.test, program.test_instances)
+    write_page(out, "Configuration", sections)
+
+
+def write_validation(scores: Mapping[str, TestScore], program: ProgramSearch, out: Path) -> None:
+    write_scores(
+        out / "validation.csv", scores, program.test_instances or program.scenario.instances
+    )
+    if not (out / "incumbent.json").exists():  # A search's own page stays.
+        write_page(out, "Validation", [markup.markdown(scores_table(scores, cost_name(program)))])
+
+
+def _view(result: SearchResult, program: ProgramSearch) -> SearchView:
+    is_tournament = result.method == "ac-band"
+    return SearchView(
+        "AC-Band" if is_tournament else result.method,
+        result,
+        program.scenario.space,
+        program.search.budget,
+        objective="seconds" if program.command.objective == "runtime" else "cost",
+        default="default",
+        is_tournament=is_tournament,
+        is_race=is_tournament and program.search.budget.is_timed,
+    )
+
+
+def what_was_spent(result: SearchResult, program: ProgramSearch) -> str:
+    tried = len({trial.arm for trial, _ in result.history})
+    spent = f"{result.spent:.0f} {program.search.budget.unit} spent by the {result.method} search"
+    return f"{tried} configurations, {len(result.history)} runs, {spent}. {result.guarantee}"
+
+
+def _in_words(found: ProgramResult, program: ProgramSearch) -> list[str]:
+    lines = []
+    if found.test:
+        default = found.test["default"]
+        incumbent = found.test["incumbent"]
+        lines.append(
+            f"The incumbent against the default, on {len(default.costs)} test instances: "
+            f"{verdict(incumbent, default)}. The cost is {incumbent.cost:.4g} "
+            f"against {default.cost:.4g} ({cost_name(program)})."
+        )
+    elif found.search.incumbent is not None:
+        lines.append("There are no test instances, so the incumbent was not measured afresh.")
+    return [*lines, *filter(None, [found.search.caveat()]), what_was_spent(found.search, program)]
+
+
+def _explanation(found: ProgramResult, program: ProgramSearch, out: Path) -> Iterator[str]:
+    cost = cost_name(program)
     if found.ablation:
+        instances = program.test_instances or program.scenario.instances
         write_scores(out / "ablation.csv", found.ablation, instances)
-        _draw_bars({name: s.cost for name, s in found.ablation.items()}, cost, out / "ablation.png")
+        draw_bars({name: s.cost for name, s in found.ablation.items()}, cost, out / "ablation.png")
+        yield markup.picture("From the default to the incumbent.", out / "ablation.png", out)
     if found.trajectory:
         with drawing((5.5, 3.4), out / "trajectory.png") as figure:
             axes = figure.subplots()
             axes.plot(list(found.trajectory), [s.cost for s in found.trajectory.values()], "o-")
-            axes.set(xlabel=unit, ylabel=f"the leader's {cost}")
-
-
-def _draw_bars(values: Mapping[str, float], label: str, path: Path) -> None:
-    with drawing((5.5, 1 + 0.25 * len(values)), path) as figure:
-        axes = figure.subplots()
-        axes.barh(
-            range(len(values)), list(values.values()), tick_label=[name[:40] for name in values]
-        )
-        axes.invert_yaxis()
-        axes.set(xlabel=label)
+            axes.set(xlabel=program.search.budget.unit, ylabel=f"the leader's {cost}")
+        yield markup.picture("Earlier leaders, measured afresh.", out / "trajectory.png", out)

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baselines.methods.rungs import Rung
-from baselines.reporting.comparisons import against, best_static, on_instances, strongest
+from baselines.reporting.comparisons import Difference, best_static, on_instances
+from baselines.reporting.efforts import as_ratio, has_costs
 from baselines.reporting.results import FINISHED, Results, Series, metric_on, shown_splits
 from baselines.reporting.tables import number
+from baselines.reporting.verdicts import (
+    ABOUT_FEEDBACK,
+    ABOUT_TIME,
+    Claim,
+    Outcome,
+    Verdicts,
+    outcome_of,
+)
 from baselines.settings.metrics import RETURN, Metric
 
-_LEARNED = (Rung.SCHEDULE, Rung.FEEDBACK, Rung.NETWORK, Rung.OTHER)
-_QUESTIONS = (
-    ("Does tuning help?", [Rung.CONSTANT], [Rung.DEFAULT]),
-    ("Does changing over time help?", [Rung.SCHEDULE], [Rung.CONSTANT]),
-    ("Does feedback help?", [Rung.FEEDBACK], [Rung.CONSTANT, Rung.SCHEDULE]),
-    ("Does a network add anything?", [Rung.NETWORK], [Rung.CONSTANT, Rung.SCHEDULE, Rung.FEEDBACK]),
-    ("Does learning beat the classical rule?", _LEARNED, [Rung.RULE]),
-    ("Does learning beat the tuned rule?", _LEARNED, [Rung.TUNED_RULE]),
-)
-"""Each with the rungs that challenge, and those that they must beat."""
+_ANSWERS = {Outcome.BETTER: "Yes", Outcome.WORSE: "No, it is worse", Outcome.UNCLEAR: "Not clearly"}
+_HELD = {ABOUT_TIME: "its step", ABOUT_FEEDBACK: "its observations"}
 _FEW_INSTANCES = 0.1
 _MOST_OF_A_MEAN = 0.6
 _LEAST_INSTANCES = 8
@@ -29,42 +29,51 @@ _LEAST_INSTANCES = 8
 
 def ladder(results: Results, metric: Metric = RETURN) -> dict[str, list[str]]:
     """By benchmark, and by test set where there are several."""
+    verdicts = Verdicts(results, metric)
     answers = {}
     for benchmark, group in results.by_benchmark().items():
-        own = metric_on(group, metric)
         splits = shown_splits(group)
         for split in splits:
             lines = [
-                _answer(group, question, challengers, holders, split, own)
-                for question, challengers, holders in _QUESTIONS
+                f"{claim.question} {_answer(claim, verdicts.outcome(claim))}"
+                for claim in verdicts.answers
+                if (claim.benchmark, claim.difference.split) == (benchmark, split)
             ]
-            if found := [line for line in (*lines, _concentration(group, split, own)) if line]:
-                answers[benchmark if len(splits) == 1 else f"{benchmark}, {split}"] = found
+            if remark := _concentration(group, split, metric_on(group, metric)):
+                lines.append(remark)
+            if lines:
+                answers[benchmark if len(splits) == 1 else f"{benchmark}, {split}"] = lines
     return answers
 
 
-def _answer(
-    group: Sequence[Series],
-    question: str,
-    challengers: Sequence[Rung],
-    holders: Sequence[Rung],
-    split: str,
-    metric: Metric,
-) -> str | None:
-    # Of several challengers the training set picks one, so that the test set stays a test.
-    challenger = strongest(group, challengers, "train", metric) or strongest(
-        group, challengers, split, metric
-    )
-    holder = strongest(group, holders, split, metric)
-    found = challenger and holder and against(challenger, holder, metric, split)
-    if not (challenger and holder and found):
-        return None
-    gap = f"{challenger.label} minus {holder.label} is {number(found['difference'])}"
-    if found["seeds"] < 2:
-        return f"{question} It takes more seeds to tell: {gap} in {metric.name}."
-    verdict = ("Not clearly", "Yes", "No, it is worse")[found["outcome"]]
-    interval = f"[{number(found['low'])}, {number(found['high'])}]"
-    return f"{question} {verdict}: {gap} {interval} in {metric.name}."
+def _with_interval(difference: Difference) -> str:
+    interval = f" [{number(difference.low)}, {number(difference.high)}]"
+    return number(difference.mean) + interval * (difference.seeds > 1)
+
+
+def _answer(claim: Claim, outcome: Outcome) -> str:
+    challenger = claim.challenger.label
+    holder = claim.holder.label
+    found = claim.difference
+    if np.isnan(found.mean):
+        return f"Unknown: some episodes of {challenger} or {holder} lack {claim.metric.name}."
+    if has_costs(claim.challenger) and claim.metric == RETURN:
+        gap = f"{challenger} needs {as_ratio(found)} of {holder}'s {claim.challenger.cost}"
+    else:
+        gap = f"{challenger} minus {holder} is {_with_interval(found)} in {claim.metric.name}"
+    if found.seeds < 2:
+        return f"It takes more seeds to tell: {gap}."
+    if claim.solves_fewer:
+        return f"No, it solves fewer instances: {gap}."
+    if outcome is Outcome.BETTER and claim.question in _HELD:
+        # It may merely have found better constants.
+        held = claim.held
+        inputs = _HELD[claim.question]
+        if held is None:
+            return f"Perhaps: {gap}, but these runs were not also played with {inputs} held still."
+        if outcome_of(held, held.p_value) is not Outcome.BETTER:
+            return f"Not clearly: {gap}, but it does about as well with {inputs} held still."
+    return f"{_ANSWERS[outcome]}: {gap}."
 
 
 def _concentration(group: Sequence[Series], split: str, metric: Metric) -> str | None:

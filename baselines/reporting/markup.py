@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 from pylatexenc.latexencode import UnicodeToLatexEncoder
@@ -31,6 +33,24 @@ def latex_text(text: str) -> str:
 def markdown(rows: Rows, escape: Callable[[str], str] = markdown_text) -> str:
     lines = ["| " + " | ".join(map(escape, row)) + " |" for row in rows]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+
+
+def heading(text: str, level: int = 2) -> str:
+    return f"{'#' * level} {markdown_text(text)}"
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown_text(line)}" for line in lines)
+
+
+def code(text: str) -> str:
+    return "\n".join(f"    {line}" for line in text.splitlines())
+
+
+def picture(caption: str, path: Path, folder: Path) -> str:
+    """For a page in that folder."""
+    alternative = markdown_text(caption).replace("[", "(").replace("]", ")")
+    return f"![{alternative}]({quote(os.path.relpath(path, folder))})"
 
 
 def latex(caption: str, rows: Rows, escape: Callable[[str], str] = latex_text) -> str:

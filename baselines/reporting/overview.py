@@ -9,7 +9,7 @@ import numpy as np
 
 from baselines.reporting import comparisons, markup, statistics
 from baselines.reporting.results import Results, metric_on, shown_splits
-from baselines.reporting.tables import number
+from baselines.reporting.tables import telling_apart, unequal_lengths
 from baselines.settings.metrics import RETURN, Metric
 
 _CAPTION = (
@@ -61,6 +61,7 @@ def overview(results: Results, metric: Metric = RETURN) -> Overview:
         }
         top = max(finals, key=lambda label: own.sign * finals[label].mean(), default="")
         cells = dict.fromkeys(labels, "")
+        number = telling_apart(finals.values())
         for label, values in finals.items():
             sd = statistics.standard_deviation(values)
             cells[label] = number(values.mean()) + ("" if np.isnan(sd) else f" ± {number(sd)}")
@@ -69,4 +70,5 @@ def overview(results: Results, metric: Metric = RETURN) -> Overview:
                 best.add((len(rows), 1 + labels.index(label)))
         notes = [split] * (split != "test") + ["return"] * (own != metric)
         rows.append([benchmark + (f" ({', '.join(notes)})" if notes else ""), *cells.values()])
-    return Overview(rows, best, _CAPTION.format(metric=metric.described))
+    caption = [_CAPTION.format(metric=metric.described), *unequal_lengths(results)]
+    return Overview(rows, best, " ".join(caption))

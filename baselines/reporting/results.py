@@ -51,6 +51,14 @@ class Series:
     stated_rung: str | None = None
     instances: dict[int, dict[str, dict[str, list[float]]]] = field(default_factory=dict)
     """By seed, split and column: the final mean on each instance, on the common episodes."""
+    held: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
+    """As `common`, for the same policy with its inputs held still."""
+    cost: str | None = None
+    """The figure that the benchmark minimises, if its returns are minus the logarithm of one."""
+    fingerprints: tuple[Mapping[str, str], Mapping[str, str]] = ({}, {})
+    """Of its benchmark and of its method."""
+    version: str = ""
+    """Tells its benchmark from one with the same settings and other code."""
 
     @property
     def rung(self) -> Rung:
@@ -59,7 +67,7 @@ class Series:
 
     @property
     def benchmark(self) -> str:
-        return self.stated_benchmark or self.settings.benchmark.label
+        return (self.stated_benchmark or self.settings.benchmark.label) + self.version
 
     @property
     def splits(self) -> list[str]:
@@ -102,6 +110,7 @@ class Series:
                 self.curves[seed] = curve
                 self.states[seed] = other.states[seed]
                 self.common[seed] = other.common.get(seed, {})
+                self.held[seed] = other.held.get(seed, {})
                 self.instances[seed] = other.instances.get(seed, {})
                 self.episodes[seed] = other.episodes.get(seed, {})
 
@@ -240,9 +249,11 @@ class Results:
                 "settings": s.settings.model_dump(mode="json", exclude_defaults=True),
                 "references": s.references,
                 "rung": s.rung.value,
+                **({"cost": s.cost} if s.cost else {}),
                 "seeds": {
                     seed: {"state": s.states[seed], "curve": columns(curve)}
                     | ({"common": s.common[seed]} if s.common.get(seed) else {})
+                    | ({"held": s.held[seed]} if s.held.get(seed) else {})
                     | ({"episodes": _rounded(s.episodes[seed])} if s.episodes.get(seed) else {})
                     | (
                         {"instances": _rounded(s.instances[seed])}

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from baselines.formats import fingerprints
 from baselines.formats.files import DATA, shipped_name
 from baselines.formats.text import at_line, read_text
 from baselines.formats.versions import EXPORT
@@ -24,7 +25,9 @@ from baselines.reporting.results import (
     Results,
     Series,
     outside_settings,
+    title,
 )
+from baselines.runs import provenance
 from baselines.runs.store import SettingFolder, Store
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from dacbench_candid.instance_files import (
@@ -40,6 +43,11 @@ def read_folder(folder: SettingFolder) -> Series:
     description = folder.description()
     series = Series(RunSettings.model_validate(description["settings"]), description["references"])
     series.stated_rung = description.get("rung")
+    series.cost = description.get("cost")
+    series.fingerprints = (
+        description.get(provenance.BENCHMARK, {}),
+        description.get(provenance.METHOD, {}),
+    )
     for run in folder.runs():
         # Progress first: a run that ends between the two reads must not look empty.
         progress = run.progress() or {}
@@ -49,6 +57,7 @@ def read_folder(folder: SettingFolder) -> Series:
             (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
         )
         series.common[run.seed] = (result or {}).get("common", {})
+        series.held[run.seed] = (result or {}).get("held", {})
         series.episodes[run.seed] = (result or {}).get("final_episodes", {})
         if result and (series.settings.common_episodes or series.settings.is_outside):
             series.instances[run.seed] = _by_instance(result)
@@ -76,10 +85,12 @@ def _read_export(path: Path) -> Results:
         series.stated_benchmark = entry.get("benchmark")
         series.label = entry.get("label", "")
         series.stated_rung = entry.get("rung")
+        series.cost = entry.get("cost")
         for seed, run in entry["seeds"].items():
             series.instances[int(seed)] = run.get("instances", {})
             series.states[int(seed)] = run["state"]
             series.common[int(seed)] = run.get("common", {})
+            series.held[int(seed)] = run.get("held", {})
             series.episodes[int(seed)] = run.get("episodes", {})
             series.curves[int(seed)] = [
                 {"split": split, **dict(zip(columns, values, strict=True))}
@@ -238,6 +249,30 @@ def _read(source: str | Path, benchmarks: list[str]) -> Results:
     return results
 
 
+def _kept_apart(found: Results, known: Results, source: str | Path) -> dict[str, Series]:
+    """Runs of edited code are neither pooled nor compared with those of the code before."""
+    changed = {
+        series.benchmark
+        for series in found.series.values()
+        if series.fingerprints[0]
+        for other in known.series.values()
+        if series.benchmark == other.benchmark
+        and fingerprints.changes(other.fingerprints[0], series.fingerprints[0])
+    }
+    kept = {}
+    for key, series in found.series.items():
+        twin = known.series.get(key)
+        if series.benchmark in changed:
+            series.version = f" [as in {source}]"
+        elif twin and fingerprints.changes(twin.fingerprints[1], series.fingerprints[1]):
+            series.label = f"{title(series.settings.learner)} [as in {source}]"
+        else:
+            kept[key] = series
+            continue
+        kept[f"{source}/{key}"] = series
+    return kept
+
+
 def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = ()) -> Results:
     """Runs from folders, exported files, CSV files and shipped names.
 
@@ -249,7 +284,7 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
         for name, figure in found.figures.items():
             while results.figures.setdefault(name, figure)["panels"] != figure["panels"]:
                 name += "+"
-        for key, series in found.series.items():
+        for key, series in _kept_apart(found, results, source).items():
             known = results.series.get(key)
             if (
                 known
@@ -265,6 +300,7 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
     benchmarks = list(results.by_benchmark())
     for source in compare:
         other = _read(source, benchmarks)
+        _kept_apart(other, results, source)
         other.name_series()
         for key, series in other.series.items():
             if series.benchmark in benchmarks:

@@ -92,6 +92,14 @@ def welch_p_value(first: Values, second: Values) -> float:
     return 1.0 if np.isnan(p) else p
 
 
+def paired_p_value(differences: Values) -> float:
+    """Student's, against a mean of 0. Differences that are only rounding do not count."""
+    if len(differences) < 2 or np.isnan(differences).any():
+        return np.nan
+    error = max(stats.sem(differences), 1e-12)
+    return float(2 * stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1))
+
+
 def holm(p_values: Values) -> np.ndarray:
     """Corrected for their number. NaN stays, and does not count."""
     p = np.array(p_values, float)

@@ -125,3 +125,9 @@ def drawing(size: tuple[float, float], *paths: Path, font_size: float = 9) -> It
             figure.savefig(data, format=path.suffix[1:] or "png", dpi=130)
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data.getvalue())
+
+
+def fit_scale(axes: Axes, values: Any) -> None:
+    """A logarithmic vertical axis, if the values span orders of magnitude."""
+    if 0 < 20 * values.min() < values.max():
+        axes.set_yscale("log")

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from baselines.methods.rungs import Rung
 from baselines.reporting import comparisons, statistics
 from baselines.reporting.aggregate import aggregate
+from baselines.reporting.efforts import effort_tables
 from baselines.reporting.instances import instance_tables
 from baselines.reporting.markup import Rows
 from baselines.reporting.results import (
@@ -21,10 +25,13 @@ from baselines.reporting.results import (
     metric_on,
     shown_splits,
 )
+from baselines.reporting.verdicts import Verdicts
 from baselines.settings.config import OUTSIDE
 from baselines.settings.metrics import RETURN, Metric
 
 _MOST_EXTRAS_SHOWN = 3
+_MOST_EXTRA_DIGITS = 8
+_UNTRAINED = (Rung.CHANCE, Rung.DEFAULT, Rung.RULE)
 
 
 def summarise(series: Series, split: str, column: str = "mean_return") -> dict[str, Any]:
@@ -98,15 +105,75 @@ def caveats(results: Results) -> list[str]:
             notes += [f"Failed: seed {s} of {name}: {why}" for s, why in series.failures.items()]
     if notes:
         notes.append("Final returns cover the finished seeds only.")
-    return notes + [f"Not run: {name}." for name in results.not_run()]
+    notes += [f"Not run: {name}." for name in results.not_run()]
+    return notes + _failed_episodes(results) + unequal_lengths(results)
 
 
-def number(value: float) -> str:
+def _failed_episodes(results: Results) -> list[str]:
+    notes = []
+    for benchmark, group in results.by_benchmark().items():
+        for series, split in ((s, split) for s in group for split in shown_splits([s])):
+            shares = series.finals(split, "mean_failed")
+            if len(shares) and shares.mean() > 0:
+                notes.append(
+                    f"{shares.mean():.1%} of the {split} episodes of {series.label} on {benchmark} "
+                    "failed. They have the worst return, and the program's figures have no mean."
+                )
+    return notes
+
+
+def unequal_lengths(results: Results) -> list[str]:
+    """A note for each benchmark whose methods were not trained for equally long."""
+    notes = []
+    for benchmark, group in results.by_benchmark().items():
+        trained = [s for s in group if s.rung not in _UNTRAINED and s.seeds(FINISHED)]
+        lengths = {series.label: _length(series) for series in trained}
+        known = {label: length for label, length in lengths.items() if length[0]}
+        if not any(_are_alike(trained, known, unit) for unit in ("episode", "step")):
+            listed = "; ".join(
+                f"{label}, {size:,} {unit}s" for label, (size, unit) in known.items()
+            )
+            notes.append(f"The methods on {benchmark} had unequal training: {listed}.")
+    return notes
+
+
+def _length(series: Series, unit: str | None = None) -> tuple[int, str]:
+    """Its budget, or else how far its curves go. 0 if they do not say."""
+    settings = series.settings
+    is_ours = not (series.stated_benchmark or settings.is_outside)
+    if is_ours and unit in (None, settings.unit):
+        return settings.budget, settings.unit
+    rows = [row for curve in series.curves.values() for row in curve[-1:]]
+    unit = unit or ("step" if any(row.get("step") for row in rows) else "episode")
+    return round(max((row.get(unit, 0) for row in rows), default=0)), unit
+
+
+def _are_alike(group: Sequence[Series], labels: Collection[str], unit: str) -> bool:
+    sizes = [_length(series, unit)[0] for series in group if series.label in labels]
+    return not sizes or 0 < 0.9 * max(sizes) <= min(sizes)
+
+
+def number(value: float, more_digits: int = 0) -> str:
     if np.isnan(value):
         return "-"
     if abs(value) >= 1e6 or 0 < abs(value) < 0.005:
-        return f"{value:.3g}"
-    return f"{value:.{1 if abs(value) >= 100 else 2}f}"
+        return f"{value:.{3 + more_digits}g}"
+    decimals = 1 if abs(value) >= 100 else 2
+    return f"{value:.{decimals + more_digits + (0 < abs(value) < 0.095)}f}"
+
+
+def telling_apart(groups: Iterable[np.ndarray]) -> Callable[[float], str]:
+    """`number`, with the digits that show any difference of means beyond the seeds' noise."""
+    known = [values for values in groups if len(values) and np.isfinite(values).all()]
+    distinct = [
+        (one.mean(), other.mean())
+        for one, other in itertools.combinations(known, 2)
+        if abs(one.mean() - other.mean()) > max(one.std(), other.std(), 1e-9 * abs(one.mean()))
+    ]
+    for more in range(_MOST_EXTRA_DIGITS):
+        if all(number(one, more) != number(other, more) for one, other in distinct):
+            break
+    return partial(number, more_digits=more)
 
 
 def display(
@@ -122,22 +189,23 @@ def display(
     if column != RETURN.column or len(extras) > _MOST_EXTRAS_SHOWN:
         extras = [RETURN.column] * (column != RETURN.column)
     rows[0] += [key.replace("_", " ") for key in extras]
+    shown = telling_apart(series.finals(main, column) for series in group)
     for series in group:
         split = main if main in series.splits else series.splits[0]
         row = summarise(series, split, column)
         spread = ""
         interval = ""
         if row["seeds"] > 1:
-            spread = f" ± {number(row['sd'])}"
-            interval = f" [{number(row['iqm_low'])}, {number(row['iqm_high'])}]"
+            spread = f" ± {shown(row['sd'])}"
+            interval = f" [{shown(row['iqm_low'])}, {shown(row['iqm_high'])}]"
         done = len(series.seeds(FINISHED))
         share = row["share_of_optimum"]
         rows.append(
             [
                 series.label + ("" if split == main else f" on {split}"),
                 str(done) if done == len(series.states) else f"{done} of {len(series.states)}",
-                number(row["mean"]) + spread,
-                number(row["iqm"]) + interval,
+                shown(row["mean"]) + spread,
+                shown(row["iqm"]) + interval,
                 "-" if np.isnan(share) else f"{share:.1%}",
                 *(number(row.get(key, np.nan)) for key in extras),
             ]
@@ -151,6 +219,28 @@ def references(group: Sequence[Series], split: str) -> dict[str, float]:
     """The oracles' returns, but for random play where that has been run."""
     known = next((found for series in group if (found := series.references.get(split))), {})
     return {k: v for k, v in known.items() if all(s.settings.learner != k for s in group)}
+
+
+def best_in_words(benchmark: str, group: Sequence[Series], metric: Metric) -> list[str]:
+    """Which mean is the best, and which others are clearly below it."""
+    own = metric_on(group, metric)
+    split = main_split(group)
+    finals = {s.label: s.finals(split, own.column) for s in group}
+    finals = {label: v for label, v in finals.items() if len(v) and np.isfinite(v).all()}
+    if not finals or any(series.cost for series in group):
+        return []
+    top = max(finals, key=lambda label: own.sign * finals[label].mean())
+    mean = number(finals[top].mean())
+    if len(finals) == 1:
+        return [f"{benchmark}: {top} ends with a mean {split} {own.name} of {mean}."]
+    pairs = comparisons.pairs(Results({series.label: series for series in group}), metric)
+    below = pairs[(pairs.split == split) & (pairs.learner == top) & (pairs.p_holm < 0.05)].other
+    ahead = (
+        f"It is clearly ahead of {', '.join(below)}."
+        if len(below)
+        else "No other is clearly behind it."
+    )
+    return [f"{benchmark}: {top} has the best mean {split} {own.name}, {mean}. {ahead}"]
 
 
 def _beats(group: Sequence[Series], table: pd.DataFrame) -> Rows:
@@ -188,10 +278,14 @@ def all_tables(
 ) -> Iterator[tuple[str, Rows]]:
     """Each with its caption."""
     metric = column if isinstance(column, Metric) else results.metric(column)
-    verdicts = comparisons.versus_static(results, metric)
+    verdicts = Verdicts(results, metric).versus_static
     pairs = comparisons.pairs(results, metric) if with_pairs else None
     for benchmark, group in results.by_benchmark().items():
         own = metric_on(group, metric)
+        efforts = list(effort_tables(benchmark, group)) if own == RETURN else []
+        if efforts:
+            yield from efforts
+            continue
         for split in shown_splits(group):
             yield display(benchmark, group, own.column, split)
         for split, table in verdicts[verdicts.benchmark == benchmark].groupby("split", sort=False):

@@ -2,30 +2,35 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from baselines.formats.files import write_atomically
+from baselines.formats.files import safe_name, write_atomically
 from baselines.reporting import comparisons, markup, tables
 from baselines.reporting.aggregate import aggregate, draw_profiles
 from baselines.reporting.curves import write_figures
+from baselines.reporting.efforts import draw_cost_profiles
 from baselines.reporting.instances import by_instance
 from baselines.reporting.ladder import ladder
 from baselines.reporting.overview import overview
+from baselines.reporting.page import write_page
 from baselines.reporting.results import Results
 from baselines.reporting.sources import read_results
 from baselines.reporting.style import Look
+from baselines.reporting.verdicts import Verdicts
 from baselines.settings.metrics import RETURN, Metric
 
 EXPLANATION = "explanation"
 """The folder, beside the runs, whose pictures from `explain` a report shows."""
+SEARCH_FILE = "search.md"
+"""In a folder of `tune`: the part of its report that tells of the searches."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Report:
     @property
     def versus_static(self) -> pd.DataFrame:
         """One row for each learner that has `static` beside it."""
-        return comparisons.versus_static(self.results, self.metric)
+        return Verdicts(self.results, self.metric).versus_static
 
     @property
     def ladder(self) -> dict[str, list[str]]:
@@ -133,9 +138,8 @@ def report(
         export_events(results, folder / "tensorboard")
     if export:
         results.export(Path(export))
-    return Report(
-        results, folder, write_report(results, folder, split, metric, look), results.metric(metric)
-    )
+    figure = write_report(results, folder, split, metric, look, list(map(Path, given)))
+    return Report(results, folder, figure, results.metric(metric))
 
 
 def write_report(
@@ -144,14 +148,16 @@ def write_report(
     split: str | None = None,
     metric: str | None = None,
     look: Look | None = None,
+    sources: Sequence[Path] = (),
 ) -> Figure:
+    """The searches that were made in the `sources`, or in the folder itself, are shown too."""
     look = look or Look()
     measure = results.metric(metric)
     markup.write_csv(folder / "curves.csv", tables.curves(results))
     markup.write_csv(folder / "summary.csv", tables.summary(results))
     markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results, measure))
     frames = {
-        "versus_static": comparisons.versus_static(results, measure),
+        "versus_static": Verdicts(results, measure).versus_static,
         "by_instance": by_instance(results),
         "aggregate": aggregate(results),
     }
@@ -159,22 +165,65 @@ def write_report(
         if len(frame):
             markup.write_csv(folder / f"{name}.csv", frame)
     notes = tables.caveats(results)
-    pages = ["# Final returns", *(f"> {markup.markdown_text(note)}" for note in notes)]
+    captioned = list(tables.all_tables(results, measure, with_pairs=True))
     latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
-    for benchmark, answers in ladder(results, measure).items():
-        pages += [f"## {markup.markdown_text(benchmark)}: in plain words"]
-        pages += ["\n".join(f"- {markup.markdown_text(answer)}" for answer in answers)]
-    for caption, rows in tables.all_tables(results, measure, with_pairs=True):
-        pages += [f"## {markup.markdown_text(caption)}", markup.markdown(rows)]
-        latex.append(markup.latex(caption, rows))
-    for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
-        for picture in sorted(page.glob("*.png")) if (page / "explanation.md").exists() else ():
-            link = quote(os.path.relpath(picture, folder))
-            pages.append(f"![{markup.markdown_text(picture.stem)}]({link})")
-    write_atomically(folder / "summary.md", "\n\n".join(pages) + "\n")
+    latex += [markup.latex(caption, rows) for caption, rows in captioned]
     write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
     table = overview(results, measure)
     write_atomically(folder / "table.md", table.markdown())
     write_atomically(folder / "table.tex", table.latex())
-    draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look)
-    return write_figures(results, folder, split, measure.column, look)
+    figure = write_figures(results, folder, split, measure.column, look)
+    searches = [_search_section(source, folder) for source in sources or [folder]]
+    verdicts = [markup.heading("Verdict"), *_verdicts(results, measure)]
+    verdicts += [f"> {markup.markdown_text(note)}" for note in notes]
+    # A search's own folder is about the search, and the runs on fresh seeds only check it.
+    sections = [*verdicts, *searches] if sources else [*searches, *verdicts]
+    sections += [markup.heading("Figures"), *_pictures(results, folder, look)]
+    sections.append(markup.heading("Final returns"))
+    for caption, rows in captioned:
+        sections += [markup.heading(caption, 3), markup.markdown(rows)]
+    write_page(folder, "Results", list(filter(None, sections)))
+    return figure
+
+
+def _verdicts(results: Results, metric: Metric) -> Iterator[str]:
+    answers = ladder(results, metric)
+    for benchmark, group in results.by_benchmark().items():
+        yield markup.bullets(tables.best_in_words(benchmark, group, metric))
+    for benchmark, lines in answers.items():
+        yield markup.heading(f"{benchmark}: in plain words", 3)
+        yield markup.bullets(lines)
+
+
+def _search_section(source: Path, folder: Path) -> str:
+    if not (source / SEARCH_FILE).is_file():
+        return ""
+
+    def moved(picture: re.Match[str]) -> str:
+        path = source / Path(unquote(picture[2])).name
+        return markup.picture(picture[1], path, folder)
+
+    text = (source / SEARCH_FILE).read_text(encoding="utf-8").strip()
+    return re.sub(r"(?m)^!\[(.*)\]\((\S*)\)$", moved, text)
+
+
+def _pictures(results: Results, folder: Path, look: Look) -> Iterator[str]:
+    for place, (benchmark, group) in enumerate(results.by_benchmark().items()):
+        path = folder / (f"performance-{place + 1}.png" if place else "performance.png")
+        if draw_cost_profiles(group, path):
+            yield markup.picture(
+                f"The performance profile on {benchmark}. Higher is better.", path, folder
+            )
+    laid_out = {e["id"] for f in results.figures.values() for p in f["panels"] for e in p["series"]}
+    for name, layout in results.figures.items():
+        yield markup.picture(layout["title"] or name, folder / f"{safe_name(name)}.png", folder)
+    if results.series.keys() - laid_out:
+        caption = "Learning curves: the mean over the seeds, and a band of one standard deviation."
+        yield markup.picture(caption, folder / "curves.png", folder)
+    if draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look):
+        caption = "The share of runs that score above each threshold, over all benchmarks."
+        yield markup.picture(caption, folder / "profiles.png", folder)
+    for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
+        if (page / "explanation.md").exists():
+            for path in sorted(page.glob("*.png")):
+                yield markup.picture(path.stem, path, folder)

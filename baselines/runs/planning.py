@@ -11,14 +11,17 @@ from typing import Any
 import numpy as np
 
 from baselines import memory
+from baselines.formats import fingerprints
 from baselines.methods.base import EnvProfile, Method, check_device_name
 from baselines.methods.registry import MethodSource, find_method
 from baselines.methods.settings import Request, StoredSettings
 from baselines.problems import inspection
 from baselines.problems.actions import with_integer_ranges
+from baselines.problems.making import fingerprint_of
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
-from baselines.runs import CHECKPOINT_SECONDS, trust
+from baselines.runs import CHECKPOINT_SECONDS, provenance, trust
+from baselines.runs.provenance import Provenance
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.config import RunSettings
@@ -71,13 +74,18 @@ class Planner:
     Args:
         source: An env, or what makes one, in place of the settings' benchmark.
         here: Whether the runs will be made on this machine, with its device and its memory.
+        lasting: Whether they will be kept, and so need a fingerprint.
     """
 
-    def __init__(self, device: str = "cpu", source: Any = None, here: bool = True) -> None:
+    def __init__(
+        self, device: str = "cpu", source: Any = None, here: bool = True, lasting: bool = False
+    ) -> None:
         check_device_name(device)
         self.device = device
         self._source = source
         self._here = here
+        self._lasting = lasting
+        self._fingerprints: dict[str, fingerprints.Fingerprint] = {}
         self._open: tuple[str, Problem] | None = None
         self._facts: dict[str, _Facts] = {}
         self._requests: dict[str, list[Any]] = {}
@@ -105,7 +113,7 @@ class Planner:
         if not self._open or self._open[0] != key:
             self.close()
             try:
-                self._open = key, Problem.of(settings, self._source)
+                self._open = key, self._new_problem(settings)
             except (ValueError, OSError, ModuleNotFoundError):
                 raise
             except Exception as error:
@@ -114,6 +122,27 @@ class Planner:
                 cause = describe_error(error)
                 raise ValueError(f"cannot start {settings.benchmark.label}: {cause}") from error
         return self._open[1]
+
+    def _new_problem(self, settings: RunSettings) -> Problem:
+        name = settings.benchmark.model_dump_json()
+        if name in self._fingerprints or not self._lasting:
+            return Problem.of(settings, self._source)
+        found = fingerprint_of(settings.benchmark)
+        problem = Problem.of(settings, self._source)
+        if ":" in settings.benchmark.name and "the set of instances" not in found:
+            sets = (problem.instances(split).values() for split in problem.splits)
+            instances = [instance for each in sets for instance in each]
+            found["the set of instances"] = fingerprints.of_instances(instances)
+        self._fingerprints[name] = found
+        return problem
+
+    def benchmark_fingerprint(self, settings: RunSettings) -> fingerprints.Fingerprint:
+        """Of a benchmark that has been checked."""
+        return self._fingerprints.get(settings.benchmark.model_dump_json(), {})
+
+    def steps_of(self, settings: RunSettings) -> float:
+        """A run's length in steps; an estimate, where episodes are uneven."""
+        return settings.steps or settings.budget * self._inspect(settings).episode_length
 
     def _inspect(self, settings: RunSettings) -> _Facts:
         if (key := self._key(settings)) not in self._facts:
@@ -209,16 +238,13 @@ class Planner:
                     "them, or use a new folder:\n  " + "\n  ".join(changed)
                 )
 
-    def refuse_changed_instances(self, store: Store, job: Job) -> None:
-        """A benchmark that lists its instances in its code may list others under the same id."""
+    def check_provenance(self, known: Provenance, job: Job) -> None:
         settings = job.settings
-        if ":" in settings.benchmark.name and store.is_described(settings):
-            stored = store.folder(settings).description().get("instances_digest")
-            if stored and stored != inspection.instances_digest(self.problem(settings)):
-                raise ValueError(
-                    f"{store.root} holds runs on other instances of {settings.benchmark.name}; "
-                    "restore them, or use a new folder"
-                )
+        self.refuse_edited_learner(known.store, job)
+        if ":" in settings.benchmark.name and known.store.is_described(settings):
+            known.check_earlier_digest(settings, self.problem(settings))
+        known.check_benchmark(settings.benchmark, self.benchmark_fingerprint(settings))
+        known.check_method(settings, job.learner.fingerprint())
 
     def register(self, store: Store, job: Job, with_references: bool = True) -> None:
         """Make the job's folders. From here on, a report counts its seeds as planned."""
@@ -228,8 +254,6 @@ class Planner:
         facts = dict(known or self._description(job, with_references))
         requests = [*facts.get("requests", []), *self._requests.get(settings.id, [])]
         facts["requests"] = [each for i, each in enumerate(requests) if each not in requests[:i]]
-        if ":" in settings.benchmark.name and "instances_digest" not in facts:
-            facts["instances_digest"] = inspection.instances_digest(self.problem(settings))
         if facts != known:
             facts.pop("settings", None)
             store.describe(settings, **facts)
@@ -252,6 +276,8 @@ class Planner:
             "instance_ids": {split: problem.instance_ids(split) for split in splits},
             "dimensions": problem.dimension_names(),
             "learner_defaults": job.learner.own_defaults(),
+            provenance.BENCHMARK: self.benchmark_fingerprint(settings),
+            provenance.METHOD: job.learner.fingerprint() if self._lasting else {},
             "rung": job.learner.rung.value,
             "signature": trust.signature(settings.benchmark) if is_named_code else None,
             **self._prepared[key],

@@ -17,7 +17,7 @@ from baselines.executors import Executor, WorkerDiedError
 from baselines.formats.versions import Content
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Monitor, Share
-from baselines.runs.planning import Job, Planner, affordable_workers, make_tasks
+from baselines.runs.planning import Job, affordable_workers, make_tasks
 from baselines.runs.spreading import Spread
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
@@ -57,9 +57,6 @@ class Resources:
     def count(self) -> int:
         # Each process would open a CUDA context of its own, of some hundred megabytes.
         return self.workers or (executors.local_workers(None) if self.device == "cpu" else 1)
-
-    def planner(self, source: Any = None) -> Planner:
-        return Planner(self.device, source, here=not self.scheduler)
 
     def executor(self, jobs: Sequence[Job]) -> Executor:
         workers = self.workers

@@ -85,6 +85,9 @@ class RunFolder:
         """By listing the folder, which makes NFS look again."""
         return "result.json" in retry(lambda: [path.name for path in self.path.iterdir()])
 
+    def holds_work(self) -> bool:
+        return any(path.exists() for path in (self.path / "result.json", *self._checkpoints))
+
     def is_finished(self) -> bool:
         """Whether it has a result and, unless it diverged, a whole policy."""
         result = self.result()
@@ -147,6 +150,9 @@ class SettingFolder:
     def description(self) -> dict[str, Any]:
         """The `settings`, and each split's `instance_ids` and oracle `references`."""
         return DESCRIPTION.read(self.description_path)
+
+    def amend(self, facts: Content) -> None:
+        DESCRIPTION.write(self.description_path, {**self.description(), **facts})
 
     def is_described(self) -> bool:
         return _read_if_whole(DESCRIPTION, self.description_path) is not None

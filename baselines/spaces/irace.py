@@ -166,7 +166,7 @@ def _ends(
 
 def _parameter(declaration: _Declaration, known: Mapping[str, Any], digits: int | None) -> Any:
     name = declaration.name
-    meta = {"switch": declaration.switch}
+    meta = {"switch": declaration.switch, "line": declaration.number}
     if declaration.kind in "co":
         if declaration.log:
             raise ValueError("only a range can be logarithmic")

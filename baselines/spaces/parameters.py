@@ -41,7 +41,12 @@ def range_parameter(
         raise ValueError(f"the range of {name} is logarithmic, so it must lie above 0")
     if not whole:
         kind = RoundedFloat if "digits" in (meta or {}) else cs.UniformFloatHyperparameter
-        return kind(name, low, high, default_value=default, log=log, meta=meta)
+        parameter = kind(name, low, high, default_value=default, log=log, meta=meta)
+        if kind is RoundedFloat:
+            parameter.default_value = parameter.to_value(
+                parameter.to_vector(parameter.default_value)
+            )
+        return parameter
     numbers = [low, high] if default is None else [low, high, default]
     if any(number != int(number) or abs(number) > _LARGEST_INTEGER for number in numbers):
         raise ValueError(f"{name} is an integer, so it takes whole numbers up to 2^53")

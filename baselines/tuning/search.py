@@ -2,96 +2,53 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
-from ConfigSpace import ConfigurationSpace
 from numpy.random import default_rng
 
-from baselines.acband import ACBand, Journal, RandomSearch, Result, Trial, acband_plan, configurator
-from baselines.acband.core.search import Search as Configurator
+from baselines.acband import Journal, Result, Trial
 from baselines.acband.methods.candidates import SpaceProposer
-from baselines.acband.methods.sampling import sample
+from baselines.acband.methods.published.tournament import Tournament
 from baselines.executors import Executor
 from baselines.formats.plain import plain
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import method_on, with_values
 from baselines.runs.monitor import Monitor, Share
 from baselines.runs.planning import Job, Planner
+from baselines.runs.provenance import Provenance
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
+from baselines.tuning.options import SearchOptions
+from baselines.tuning.searches import AC_BAND, FRESH_SEEDS, TUNING_SEEDS, USUAL_K, make_searches
 from baselines.tuning.spaces import as_recorded, load_space
 from baselines.tuning.trials import TrialRunner
 
-BUDGETS = {"quick": (0.15, 4), "standard": (0.05, 21), "thorough": (0.02, 54)}
-"""The published schedule's α and number of plays."""
-DEFAULT_RUNS = 30
-DEFAULT_EPISODES = 2_000
-# Reports use the seeds 0, 1, 2, …; these ranges keep clear of them and of each other.
-TUNING_SEEDS = range(1_000_000, 2_000_000)
-FRESH_SEEDS = range(2_000_000, 3_000_000)
+_FIRST_PREFIX = "AC-Band/"
+"""In a journal, of the first search's runs, whatever its method."""
 _RACE_EVALUATIONS = 10
 _CHECKED_AHEAD = 30
-_PUBLISHED_OPTIONS = ("budget", "alpha", "k", "n0", "statistic", "race_to")
-
-
-@dataclass(frozen=True)
-class SearchOptions:
-    """How to search: with `runs`, or by the published schedule if any of its options is given."""
-
-    space: str | Path | ConfigurationSpace = "paper"
-    budget: str | int | None = None
-    """A name in `BUDGETS`, or a number of plays."""
-    alpha: float | None = None
-    delta: float = 0.05
-    k: int | None = None
-    n0: int | Literal["paper"] | None = None
-    statistic: str | None = None
-    race_to: float | None = None
-    """Race to this mean return, instead of comparing final returns."""
-    include_start: bool = False
-    compare_random: bool = False
-    fresh_seeds: int = 3
-    seed: int = 0
-    runs: int | None = None
-    method: str = "auto"
-    """Of `configure`, under a budget of `runs`."""
-
-    @property
-    def published_options(self) -> list[str]:
-        return [name for name in _PUBLISHED_OPTIONS if getattr(self, name) is not None]
-
-    def resuming(self, recorded: Mapping[str, Any] | None) -> SearchOptions:
-        """With the method of a journal that is there, unless one has been asked for."""
-        if recorded is None:
-            return self
-        search = replace(self, space=as_recorded(self.space, recorded.get("configurations", {})))
-        if self.method == "auto":
-            search = replace(search, method=recorded.get("method", "auto"))
-        if self.runs or self.published_options:
-            return search
-        if "runs" in recorded:
-            return replace(search, runs=recorded["runs"])
-        return replace(search, budget="quick")
 
 
 @dataclass
 class TuningResult:
     results: dict[str, Result]
-    """By method."""
+    """By the search's title. The first gives the incumbent."""
     finalists: dict[str, RunSettings] = field(default_factory=dict)
     """What was measured on fresh seeds, by label. Empty if every run failed."""
     errors: list[BaseException] = field(default_factory=list)
     """Of the runs on fresh seeds."""
 
     @property
+    def first(self) -> Result:
+        return next(iter(self.results.values()))
+
+    @property
     def incumbent(self) -> dict[str, Any] | None:
         """The searched settings' best values, to pass to `train`."""
-        return plain(self.results["AC-Band"].incumbent)
+        return plain(self.first.incumbent)
 
 
 class Tuning:
@@ -103,9 +60,11 @@ class Tuning:
         search: SearchOptions,
         planner: Planner,
         learner: MethodSource | None = None,
+        recorded: Mapping[str, Any] | None = None,
     ) -> None:
         self.start = start
-        self.search = search
+        self.search = search = search.resuming(recorded)
+        recorded = recorded or {}
         self.planner = planner
         self._learner = method_on(learner or start.learner, start.benchmark)
         evaluations = 1 if search.race_to is None else _RACE_EVALUATIONS
@@ -114,72 +73,35 @@ class Tuning:
         )
         own = self._learner.own_defaults()
         known = {**own, **dict(start.hyperparameters or {}), **start.learner_settings}
-        usual = self._learner.tuning_space() if search.space == "paper" else None
-        space = load_space(search.space if usual is None else usual, own)
-        for name in space.keys() - known.keys():
-            raise ValueError(f"{start.learner} has no setting {name}; it has {', '.join(known)}")
-        default = {name: known[name] for name in space} if search.include_start else None
-        main: Any
-        if search.published_options:
-            main = self._published(space, default)
-            self.runs = main.plan.runs
-            examples = main.configurations
+        if search.space == "paper":
+            self.space = self._learner.tuning_space()
         else:
-            runs = DEFAULT_RUNS if search.runs is None else search.runs
-            start_at: dict[str, Any] = {
-                "seed": search.seed,
-                "default": default,
-                "delta": search.delta,
-            }
-            main = configurator(space, TUNING_SEEDS, runs=runs, method=search.method, **start_at)
-            self.runs = runs
-            examples = SpaceProposer(space).draw(_CHECKED_AHEAD, [], default_rng(0))
-        self.configurators: dict[str, Configurator] = {"AC-Band": main}
-        if search.compare_random:
-            arms = plain(sample(space, self.runs, search.seed + 1))
-            rival = RandomSearch(
-                arms, TUNING_SEEDS, self.runs, seed=search.seed + 1, default=default
-            )
-            self.configurators["random search"] = rival
-            examples = [*examples, *rival.configurations]
-        self.jobs = [self._trial_job(config, TUNING_SEEDS[0]) for config in examples]
-
-    def _published(self, space: ConfigurationSpace, default: Any) -> ACBand:
-        search = self.search
-        racing = self.search.race_to is not None
-        if search.runs is not None:
+            given = as_recorded(search.space, recorded.get("configurations", {}))
+            self.space = load_space(given, own)
+        if foreign := sorted(self.space.keys() - known.keys()):
             raise ValueError(
-                f"give runs, or the published schedule's {search.published_options[0]}; not both"
+                f"{start.learner} has no setting {foreign[0]}; it has {', '.join(known)}"
             )
-        budget = "quick" if search.budget is None else search.budget
-        if isinstance(budget, str) and budget not in BUDGETS:
-            raise ValueError(f"the budget is {budget!r}; allowed: {[*BUDGETS]}, or a number")
-        alpha, plays = BUDGETS.get(str(budget), BUDGETS["standard"])
-        alpha = alpha if search.alpha is None else search.alpha
-        plays = budget if isinstance(budget, int) else plays
-        k = 8 if search.k is None else search.k
-        statistic = search.statistic or ("win-frequency" if racing else "mean")
-        if racing and not math.isfinite(search.race_to or 0):
-            raise ValueError(f"race_to is {search.race_to}; it must be a finite return")
-        if racing and statistic != "win-frequency":
-            raise ValueError(f"the statistic is {statistic}; a race needs win-frequency")
-        if racing and search.compare_random:
-            raise ValueError("a race's cost is not known ahead, so random search cannot match it")
-        schedule = alpha, search.delta, k, search.n0, plays
-        # The start may lie outside the space, so the arms are drawn here and passed as a list.
-        arms = plain(sample(space, acband_plan(*schedule).configurations, search.seed))
-        tournament = ACBand(arms, TUNING_SEEDS, *schedule, statistic, search.seed, default)
-        tournament.space = space
-        return tournament
+        self.start_values = {name: known[name] for name in self.space}
+        self.unsearched = {name: known[name] for name in own if name not in self.space}
+        """Of the learner's own settings."""
+        first = self.start_values if search.include_start else None
+        self.searches, self.runs = make_searches(search, self.space, first, recorded)
+        examples = []
+        for each in self.searches.values():
+            if isinstance(each, Tournament):
+                examples += each.configurations
+        examples = examples or SpaceProposer(self.space).draw(_CHECKED_AHEAD, [], default_rng(0))
+        self.jobs = [self._trial_job(config, TUNING_SEEDS[0]) for config in examples]
 
     @property
     def search_runs(self) -> int:
-        return self.runs * len(self.configurators)
+        return self.runs * len(self.searches)
 
     @property
     def fresh_runs(self) -> int:
         """At most: finalists with equal settings share their runs."""
-        return self.search.fresh_seeds * len({*self.configurators, *self._baselines()})
+        return self.search.fresh_seeds * len({*self.searches, *self._baselines()})
 
     @property
     def seconds(self) -> float:
@@ -199,9 +121,10 @@ class Tuning:
         return {label: usual} | ({} if usual == self.start else {"start": self.start})
 
     def run(
-        self, out: Path, resources: Resources, executor: Executor, monitor: Monitor
+        self, known: Provenance, resources: Resources, executor: Executor, monitor: Monitor
     ) -> TuningResult:
         """Search, then measure the winners on fresh seeds. The same call again carries on."""
+        out = known.store.root
         total = self.search_runs + self.fresh_runs
         race_to = self.search.race_to
         runner = TrialRunner(
@@ -218,13 +141,19 @@ class Tuning:
                 trials, part, race_to, settings.budget, settings.evaluation_interval
             )
 
-        with Journal(out / "journal.jsonl", self._describe()) as journal:
-            self.configurators["AC-Band"].resume(journal)
-            results = {
-                name: each.run_rounds(play, journal, f"{name}/", race_to is not None)
-                for name, each in self.configurators.items()
-            }
-        if results["AC-Band"].incumbent is None or not self.search.fresh_seeds:
+        fingerprint = self.planner.benchmark_fingerprint(self.start) | self._learner.fingerprint()
+        journal = Journal(
+            out / "journal.jsonl", self._describe(), fingerprint, known.accept_changes
+        )
+        results: dict[str, Result] = {}
+        with journal:
+            for title, each in self.searches.items():
+                # The journal's first line holds the configurations of the first search alone.
+                if not (results and isinstance(each, Tournament)):
+                    each.resume(journal)
+                prefix = f"{title.casefold()}/" if results else _FIRST_PREFIX
+                results[title] = each.run_rounds(play, journal, prefix, race_to is not None)
+        if TuningResult(results).incumbent is None or not self.search.fresh_seeds:
             return TuningResult(results)
         finalists = {
             f"{name} incumbent": self.settings_of(result.incumbent)
@@ -235,6 +164,9 @@ class Tuning:
         seeds = FRESH_SEEDS[: self.search.fresh_seeds]
         distinct = {settings.id: settings for settings in finalists.values()}.values()
         jobs = [self.planner.check(settings, seeds, self._learner) for settings in distinct]
+        for job in jobs:
+            self.planner.check_provenance(known, job)
+        known.write()
         for job in jobs:
             self.planner.register(store, job)
         series = [
@@ -247,12 +179,18 @@ class Tuning:
 
     def _describe(self) -> dict[str, Any]:
         search = self.search
+        title, first = next(iter(self.searches.items()))
+        asked: dict[str, Any] = {}
+        if isinstance(first, Tournament):
+            asked = {"k": search.k or USUAL_K} if title == AC_BAND else {}
+            if search.budget is None or title != AC_BAND:
+                asked |= {"method": search.methods[0], "runs": self.runs}
         return {
             **self.start.model_dump(mode="json", exclude_defaults=True),
             "benchmark": self.start.benchmark.identity(),
             "race_to": search.race_to,
             "include_start": search.include_start,
             "learner_defaults": self._learner.own_defaults(),
-            **({"k": search.k or 8} if search.published_options else {}),
-            **self.configurators["AC-Band"].describe(),
+            **asked,
+            **first.describe(),
         }

@@ -12,20 +12,7 @@ from baselines.acband import read_space
 from baselines.formats.files import shipped_name
 from baselines.settings.config import Hyperparameters
 from baselines.settings.errors import unknown
-
-
-def paper_space() -> ConfigurationSpace:
-    """The space of Bordne et al. (2024)."""
-    space = ConfigurationSpace(name="paper")
-    space.add(
-        Float("lr", (1e-5, 0.1), log=True),
-        Integer("batch_size", (16, 256), log=True),
-        Integer("target_update_freq", (10, 100), log=True),
-        Float("tau", (0.1, 1.0)),
-        Float("gamma", (0.9, 1.0)),
-        Float("start_e", (0.01, 1.0)),
-    )
-    return space
+from baselines.settings.presets import paper_space
 
 
 def wide_space() -> ConfigurationSpace:

@@ -68,6 +68,8 @@ class TrialRunner:
                 yield trial, Failed(describe_error(outcome), accident=True)
             elif failure := outcome[trial.instance].get("failure"):
                 yield trial, Failed(failure)
+            elif _has_not_learned(task, outcome[trial.instance]):
+                yield trial, Failed("it ended before learning started")
             else:
                 split = "validation" if task.settings.holdout else "train"
                 yield (
@@ -117,3 +119,8 @@ class TrialRunner:
                     plays.remove(play)
                     yield from ((trial, outcomes[trial]) for trial in play)
             monitor.progress(1 - sum(map(len, plays)) * (1 - clock / budget) / len(trials))
+
+
+def _has_not_learned(task: Task, record: dict[str, Any]) -> bool:
+    """A run that has only paused has no count of its updates."""
+    return task.settings.hyperparameters is not None and record.get("updates") == 0

@@ -123,5 +123,5 @@ def program(
         return (yield from runs.episode(instance, int(rng.integers(1, 2**31 - 1))))
 
     made = benchmark(space, train, test)(Program)
-    made.declared["uses_global_generators"] = False
+    made.declared.update(uses_global_generators=False, command=arguments)
     return made

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from baselines.acband.programs.program import TestScore
+from baselines.acband.programs.validation import TestScore
 from baselines.reporting.configuration import verdict
 
 

@@ -9,7 +9,7 @@ from helpers import TINY_FLAGS, candid
 from baselines import make_settings
 from baselines.learners import LEARNERS
 from baselines.runs.store import Store
-from baselines.tuning.search import BUDGETS
+from baselines.tuning.options import BUDGETS
 from baselines.tuning.spaces import load_space
 
 pytestmark = pytest.mark.usefixtures("in_process")

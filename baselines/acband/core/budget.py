@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
-from baselines.acband.core.outcomes import Failed, Outcome, Stopped, as_outcome
+from baselines.acband.core.outcomes import Outcome
+
+_LEAST_SECONDS = 0.01
+"""What any run without a cap is charged, so that a budget of seconds ends."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """With `runs` the objective is any cost. With `seconds` it is runtime, and runs have caps."""
+    """With a `cutoff` the objective is runtime, and runs have caps. Otherwise it is any cost."""
 
     runs: int | None = None
     seconds: float | None = None
@@ -29,11 +32,7 @@ class Budget:
             if isinstance(self.runs, bool) or not isinstance(self.runs, Integral) or self.runs < 1:
                 raise ValueError(f"runs is {self.runs!r}; it must be a whole number of at least 1")
             return
-        if self.cutoff is None:
-            raise ValueError(
-                "a budget of seconds needs a cutoff: the longest that one run may take"
-            )
-        for name in ("cutoff", "seconds", "penalty"):
+        for name in ("cutoff", "seconds", "penalty") if self.is_timed else ("seconds",):
             value = getattr(self, name)
             if isinstance(value, bool) or not (
                 isinstance(value, Real) and 0 < float(value) < math.inf
@@ -42,11 +41,11 @@ class Budget:
 
     @property
     def is_timed(self) -> bool:
-        return self.seconds is not None
+        return self.cutoff is not None
 
     @property
     def unit(self) -> str:
-        return "seconds" if self.is_timed else "runs"
+        return "runs" if self.seconds is None else "seconds"
 
     @property
     def total(self) -> float:
@@ -57,24 +56,18 @@ class Budget:
         """The cost of a crash, and of a timeout."""
         return self.penalty * self.cutoff if self.cutoff else math.inf
 
-    def outcome(self, cost: Any, cap: float | None) -> Outcome:
-        if cap is not None and isinstance(cost, Real) and float(cost) >= cap:
-            return Stopped()
-        outcome = as_outcome(cost)
-        if cap is not None and isinstance(outcome, float) and outcome < 0:
-            return Failed(f"the runtime is {outcome}", seconds=0.0)
-        return outcome
-
-    def most_charged(self, cap: float | None) -> float:
-        return 1 if cap is None else cap
-
     def charge(self, outcome: Outcome, cap: float | None) -> float:
-        if cap is None:
+        if self.runs is not None:
             return 1
-        known = outcome if isinstance(outcome, float) else getattr(outcome, "seconds", None)
-        return cap if known is None else min(cap, float(known))
+        seconds = getattr(outcome, "seconds", None)
+        if cap is None:
+            return max(seconds or 0.0, _LEAST_SECONDS)
+        if seconds is None:
+            seconds = float(outcome) if isinstance(outcome, float) else cap
+        return min(cap, seconds)
 
     def describe(self) -> dict[str, Any]:
-        if not self.is_timed:
-            return {"runs": int(self.total)}
-        return {key: float(getattr(self, key)) for key in ("cutoff", "seconds", "penalty")}
+        if self.runs is not None:
+            return {"runs": int(self.runs)}
+        keys = ("cutoff", "seconds", "penalty") if self.is_timed else ("seconds",)
+        return {key: float(getattr(self, key)) for key in keys}

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from baselines.acband.core.journal import Journal
-from baselines.acband.core.outcomes import Failed, Outcome
+from baselines.acband.core.outcomes import Failed, Outcome, capped_outcome
 from baselines.acband.core.search import Result, Search, Trial
 from baselines.acband.core.task import SearchTask
 from baselines.formats.plain import plain
@@ -99,7 +99,10 @@ class BudgetedSearch(Search):
         """If so, it is arm 0."""
         self._order: list[int] = []
         self._seeds: dict[int, int] = {}
+        self._query_sets: dict[int, int] = {}
+        """By play, for a search whose rounds have several."""
         self._reserved: dict[int, float] = {}
+        self._largest_charge = 0.0 if task.budget.runs is None else 1.0
         self._answers: dict[int, dict[int, str]] = defaultdict(dict)
         """By the instance's place, and by arm."""
         self._unsound: dict[int, dict[int, str]] = {}
@@ -129,11 +132,15 @@ class BudgetedSearch(Search):
     @property
     def _left(self) -> float:
         # A hair less, so that rounding in a sum of caps cannot pass the budget.
-        total = self.budget.total * (1 - 1e-9 * self.budget.is_timed)
+        total = self.budget.total * (1 - 1e-9 * (self.budget.unit == "seconds"))
         return total - self.spent - math.fsum(self._reserved.values())
 
+    def _most_charged(self, cap: float | None) -> float:
+        """A run without a cap is expected to cost no more than any before it."""
+        return self._largest_charge if cap is None else cap
+
     def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
-        return self.budget.outcome(cost, trial.cap)
+        return capped_outcome(cost, trial.cap)
 
     def _start(self, arm: int, play: int, cap: float | None, repeats: int | None = None) -> Trial:
         trial = Trial(
@@ -143,13 +150,13 @@ class BudgetedSearch(Search):
             instance=self._instances[self._place(play)],
             epoch=self._epoch,
             round=self._round,
-            query_set=0,
+            query_set=self._query_sets.get(play, 0),
             play=play,
             cap=cap,
             seed=self._seed_of(play),
             repeats=repeats,
         )
-        self._reserved[trial.id] = self.budget.most_charged(cap)
+        self._reserved[trial.id] = self._most_charged(cap)
         self._open([trial])
         return trial
 
@@ -160,7 +167,7 @@ class BudgetedSearch(Search):
         again = {}
         for place, (trial, outcome) in enumerate(zip(trials, outcomes, strict=True)):
             is_accident = isinstance(outcome, Failed) and outcome.accident
-            if is_accident and self.budget.most_charged(trial.cap) <= self._left:
+            if is_accident and self._most_charged(trial.cap) <= self._left:
                 again[place] = self._start(trial.arm, trial.play, trial.cap, repeats=trial.id)
         yield list(again.values())
         for place, trial in again.items():
@@ -170,7 +177,9 @@ class BudgetedSearch(Search):
     def _settle(self, trial: Trial) -> Outcome:
         outcome = self._outcomes[trial.id]
         del self._reserved[trial.id]
-        self.spent += self.budget.charge(outcome, trial.cap)
+        charge = self.budget.charge(outcome, trial.cap)
+        self.spent += charge
+        self._largest_charge = max(self._largest_charge, charge)
         if answer := getattr(outcome, "answer", None):
             self._check_answer(trial, answer)
         return outcome
@@ -184,7 +193,7 @@ class BudgetedSearch(Search):
             trials = []
             left = self._left
             for arm, play, cap in wanted[len(outcomes) :]:
-                left -= self.budget.most_charged(cap)
+                left -= self._most_charged(cap)
                 if left < 0:
                     break
                 trials.append(self._start(arm, play, cap))
@@ -262,6 +271,9 @@ class BudgetedSearch(Search):
 
     def resume(self, journal: Journal) -> None:
         self._journal = journal
+
+    def summary(self) -> str:
+        return f"The {self.method} search: {self.budget.total:g} {self.budget.unit}."
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import warnings
@@ -13,26 +12,16 @@ from typing import Any
 
 from filelock import Timeout
 
+from baselines.acband.core import old_journals
 from baselines.acband.core.outcomes import Failed, Outcome, Reported, Stopped
+from baselines.formats import fingerprints
 from baselines.formats.files import acquire_lock, retry, write_atomically
 from baselines.formats.versions import JOURNAL
-from baselines.settings.errors import differences
-
-_SINCE_2 = ("space", "learner_defaults")
-"""The settings that a journal begun in version 1 does not record."""
 
 
 def _samplers() -> dict[str, str]:
     """The code whose versions decide which configurations a seed draws."""
     return {"ours": "2", **{name: metadata.version(name) for name in ("ConfigSpace", "numpy")}}
-
-
-def _without_rules(settings: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Up to version 2, a space's rules were recorded in ConfigSpace's translation."""
-    space = settings.get("space")
-    if not isinstance(space, Mapping):
-        return settings
-    return {**settings, "space": {"parameters": space["parameters"]}}
 
 
 def recorded_settings(path: Path) -> dict[str, Any] | None:
@@ -44,23 +33,27 @@ def recorded_settings(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def recorded_instances(path: Path) -> list[Any]:
-    """The instances of the runs that the journal at this path holds."""
-    lines = path.read_bytes().split(b"\n")[1:-1] if path.is_file() else []
-    with contextlib.suppress(ValueError, TypeError):  # Opening it will name the damage.
-        return [entry["instance"] for entry in map(json.loads, lines) if "instance" in entry]
-    return []
-
-
 class Journal:
     """A context manager; only one process at a time can hold a journal.
 
     Accidents are kept apart from outcomes: a published plan tries them again in a rerun, and a
     search with a budget has charged them already.
+
+    Args:
+        fingerprint: Digests of the code and the data that decide the costs. A journal that was
+            written under others is refused, unless `accept_changes`.
     """
 
-    def __init__(self, path: str | Path, settings: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        path: str | Path,
+        settings: Mapping[str, Any],
+        fingerprint: Mapping[str, str] | None = None,
+        accept_changes: bool = False,
+    ) -> None:
         self.path = Path(path)
+        self._fingerprint = fingerprint or {}
+        self._accept_changes = accept_changes
         self.settings = json.loads(json.dumps(settings))
         self.outcomes: dict[str, Outcome] = {}
         self.accidents: dict[str, Outcome] = {}
@@ -103,6 +96,10 @@ class Journal:
             self._take(entry)
         if not self.outcomes:  # Nothing has ever run, as after a typo: begin afresh.
             self.accidents.clear()
+        known = content.get("fingerprint", {}) if self.outcomes else {}
+        content["fingerprint"] = fingerprints.reconciled(
+            known, self._fingerprint, self.path, self._accept_changes
+        )
         if torn or not lines or content != stored:  # A kill in mid-line, or an earlier version.
             write_atomically(self.path, "".join(json.dumps(e) + "\n" for e in (content, *runs)))
 
@@ -132,13 +129,7 @@ class Journal:
         (self.accidents if "accident" in entry else self.outcomes)[run] = _outcome(entry)
 
     def _compare(self, header: Mapping[str, Any]) -> None:
-        now = {
-            k: v for k, v in self.settings.items() if k in header["settings"] or k not in _SINCE_2
-        }
-        if header.get("translated_rules"):
-            changed = differences(_without_rules(header["settings"]), _without_rules(now))
-        else:
-            changed = differences(header["settings"], now)
+        changed = old_journals.changed_settings(header, self.settings)
         # The sampled configurations follow from the rest; name them only if nothing else differs.
         causes = [line for line in changed if not line.startswith("configurations")]
         if changed and not causes and header.get("samplers") != _samplers():
@@ -173,11 +164,12 @@ class Journal:
     def record(self, run: str, outcome: Outcome, **facts: Any) -> None:
         if isinstance(outcome, Failed):
             facts["accident" if outcome.accident else "failure"] = outcome.reason
-            facts |= {} if outcome.seconds is None else {"seconds": outcome.seconds}
         else:
             facts["cost"] = None if isinstance(outcome, Stopped) else outcome
             if answer := getattr(outcome, "answer", None):
                 facts["answer"] = answer
+        if (seconds := getattr(outcome, "seconds", None)) is not None:
+            facts["seconds"] = seconds
         self._append({"run": run, **facts})
 
     def note(self, key: str, value: Any) -> None:
@@ -209,4 +201,6 @@ def _outcome(entry: Mapping[str, Any]) -> Outcome:
     if entry["cost"] is None:
         return Stopped()
     cost = float(entry["cost"])
-    return Reported.of(cost, entry["answer"]) if "answer" in entry else cost
+    if entry.keys() & {"answer", "seconds"}:
+        return Reported.of(cost, entry.get("answer"), seconds=entry.get("seconds"))
+    return cost

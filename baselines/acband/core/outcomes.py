@@ -6,6 +6,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 
 STATISTICS = ("mean", "median", "win-frequency")
 
@@ -34,11 +35,23 @@ class Reported(float):
     overhead: float | None = None
     """The seconds on the clock beyond the runtime that it reported, if it reported one."""
 
+    seconds: float | None = None
+    """How long it ran, where the cost is something else. Such a cost holds whatever the cap."""
+    failure: Failed | None = None
+    """The crash that this cost was set for."""
+
     @classmethod
-    def of(cls, cost: float, answer: str | None, overhead: float | None = None) -> Reported:
+    def of(
+        cls,
+        cost: float,
+        answer: str | None = None,
+        overhead: float | None = None,
+        seconds: float | None = None,
+    ) -> Reported:
         reported = cls(cost)
         reported.answer = answer
         reported.overhead = overhead
+        reported.seconds = seconds
         return reported
 
 
@@ -57,6 +70,23 @@ def as_outcome(value: object) -> Outcome:
     except (TypeError, ValueError):
         return Failed(f"the cost is {value!r}, not a number", accident=True)
     return cost if math.isfinite(cost) else Failed(f"the cost is {cost}")
+
+
+def capped_outcome(cost: object, cap: float | None) -> Outcome:
+    """Under a cap, a plain number is a runtime."""
+    if cap is None or (isinstance(cost, Reported) and cost.seconds is not None):
+        return as_outcome(cost)
+    if isinstance(cost, Real) and float(cost) >= cap:
+        return Stopped()
+    outcome = as_outcome(cost)
+    if isinstance(outcome, float) and outcome < 0:
+        return Failed(f"the runtime is {outcome}", seconds=0.0)
+    return outcome
+
+
+def time_to_beat(cost: float) -> float:
+    """What the caps of a finished run's rivals are measured by."""
+    return max(cost, getattr(cost, "seconds", None) or 0.0)
 
 
 def mean(values: Sequence[float]) -> float:

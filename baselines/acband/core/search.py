@@ -13,6 +13,7 @@ from typing import Any
 
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.outcomes import Failed, Outcome, as_outcome
+from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 
 _OUTAGE = 20
@@ -115,6 +116,10 @@ class Search(ABC):
         """All that decides the trials, for a journal's first line."""
 
     @abstractmethod
+    def summary(self) -> str:
+        """What it will do, in a sentence or two."""
+
+    @abstractmethod
     def resume(self, journal: Journal) -> None:
         """Follow what the journal has decided. It must describe this search."""
 
@@ -161,6 +166,14 @@ class Search(ABC):
         if self._rounds:
             self._advance(self._rounds)
 
+    def record(self, trial: Trial, cost: Any, journal: Journal | None, prefix: str = "") -> Outcome:
+        """`tell`, once the journal has it."""
+        outcome = self._outcome_of(trial, cost)
+        if journal:
+            journal.record(f"{prefix}{trial.id}", outcome, **facts_of(trial))
+        self.tell(trial, outcome)
+        return outcome
+
     def _open(self, trials: Sequence[Trial]) -> None:
         self._trials += trials
         self._unasked += trials
@@ -181,8 +194,19 @@ class Search(ABC):
     def incumbent(self) -> Any:
         return self.result.incumbent
 
-    def run_with_file(self, run: Runner, path: str | Path | None, whole_plays: bool = False) -> Any:
-        with Journal(path, self.describe()) if path else nullcontext() as journal:
+    def run_with_file(
+        self,
+        run: Runner,
+        path: str | Path | None,
+        code: Any,
+        accept_changes: bool,
+        whole_plays: bool = False,
+    ) -> Any:
+        """`code` is what gives the costs, for the journal's fingerprint."""
+        record: Any = nullcontext()
+        if path:
+            record = Journal(path, self.describe(), fingerprints.of_code(code), accept_changes)
+        with record as journal:
             if journal:
                 self.resume(journal)
             result = self.run_rounds(run, journal, whole_plays=whole_plays)
@@ -213,10 +237,7 @@ class Search(ABC):
                 run.stream(trials, open_trials, self) if isinstance(run, Stream) else run(trials)
             )
             for trial, cost in results:
-                outcome = self._outcome_of(trial, cost)
-                if journal:
-                    journal.record(f"{prefix}{trial.id}", outcome, **_facts(trial))
-                self.tell(trial, outcome)
+                outcome = self.record(trial, cost, journal, prefix)
                 if getattr(outcome, "accident", False):
                     accidents_in_a_row.add(trial.id)
                 else:
@@ -242,7 +263,7 @@ class Search(ABC):
 
     def _recorded(self, journal: Journal | None, prefix: str, trial: Trial) -> Outcome | None:
         run = f"{prefix}{trial.id}"
-        if not (journal and journal.holds(run, **_facts(trial))):
+        if not (journal and journal.holds(run, **facts_of(trial))):
             return None
         accident = journal.accidents.get(run) if self.charges_accidents else None
         return journal.outcomes.get(run, accident)
@@ -261,7 +282,7 @@ class Stream(ABC):
         return self.stream(trials, list, None)
 
 
-def _facts(trial: Trial) -> dict[str, Any]:
+def facts_of(trial: Trial) -> dict[str, Any]:
     """What makes a run the same run. Its id alone rests on earlier outcomes and on draws."""
     facts = {"arm": trial.arm, "instance": plain(trial.instance), "config": plain(trial.config)}
     return facts | {k: v for k, v in (("cap", trial.cap), ("seed", trial.seed)) if v is not None}

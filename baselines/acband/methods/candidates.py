@@ -6,6 +6,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -99,7 +100,6 @@ class ListProposer(Proposer):
         self.size = len(items)
         self._outside = None
         self.has_model = all(isinstance(item, Mapping) for item in items)
-        self._points: np.ndarray | None = None
 
     def adopt(self, configuration: Any) -> int:
         self._outside = configuration
@@ -122,27 +122,36 @@ class ListProposer(Proposer):
     ) -> list[int]:
         return self.draw(_LISTED_CANDIDATES, taken, rng)
 
+    @cached_property
+    def _columns(self) -> list[tuple[np.ndarray, bool]]:
+        items = [*self._items, self._outside or self._items[0]]
+        names = dict.fromkeys(name for item in items for name in item)
+        columns = [_by_rank([item.get(name) for item in items]) for name in names]
+        return [each for each in columns if np.ptp(each[0])] or [(np.zeros(len(items)), False)]
+
+    @property
+    def is_ordered(self) -> list[bool]:
+        """For each coordinate of a point: whether it is a number's."""
+        return [is_number for _, is_number in self._columns]
+
     def points(self, picks: Sequence[int]) -> np.ndarray:
-        if self._points is None:
-            items = [*self._items, self._outside or self._items[0]]
-            names = dict.fromkeys(name for item in items for name in item)
-            columns = [_by_rank([item.get(name) for item in items]) for name in names]
-            self._points = np.array([c for c in columns if np.ptp(c)] or [np.zeros(len(items))]).T
-        return self._points[list(picks)]
+        places = list(picks)
+        return np.array([column[places] for column, _ in self._columns]).T
 
 
-def _by_rank(values: Sequence[Any]) -> np.ndarray:
-    """One parameter's coordinates. Ranks need no word on whether its scale is logarithmic."""
+def _by_rank(values: Sequence[Any]) -> tuple[np.ndarray, bool]:
+    """One parameter's coordinates, and whether it is a number. Ranks need no word on its scale."""
     active = [not (v is None or (isinstance(v, Real) and math.isnan(v))) for v in values]
     given = [value for value, there in zip(values, active, strict=True) if there]
     column = np.full(len(values), INACTIVE_CATEGORY)
-    if given and all(isinstance(value, Real | np.bool_) for value in given):
+    is_number = bool(given) and all(isinstance(value, Real | np.bool_) for value in given)
+    if is_number:
         ranks = stats.rankdata(given, "dense") - 1
         column[:] = INACTIVE_NUMBER
         column[active] = ranks / max(1, ranks.max())
     elif given:
         column[active] = np.unique([repr(plain(v)) for v in given], return_inverse=True)[1]
-    return column
+    return column, is_number
 
 
 class SpaceProposer(Proposer):

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from baselines.acband.core import old_journals
 from baselines.acband.core.budgeted import SearchResult
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.search import Runner
@@ -38,16 +39,17 @@ class ExtendableSearch:
         recorded = recorded or {}
         first_total = recorded.get(budget.unit, budget.total)
         first_budget = replace(budget, **{budget.unit: min(first_total, budget.total)})
+        first_task = replace(task, budget=first_budget)
         name = method_name(method)
         if budget.is_timed and name != "random":
             self._options.pop("repeats", None)
         if name == "auto":
-            name = recorded.get("method") or suitable_method(
-                task.space, first_budget, self._options
-            )
+            name = recorded.get("method") or suitable_method(first_task, self._options)
+        if name == recorded.get("method"):
+            self._options = {**old_journals.recorded_options(recorded), **self._options}
         if name not in ("anytime", "guided"):  # Only these can be carried further.
-            first_budget = budget
-        self.first = make_search(name, replace(task, budget=first_budget), **self._options)
+            first_task = task
+        self.first = make_search(name, first_task, **self._options)
         self._current = self.first
         self._spent_before = 0.0
 
@@ -83,11 +85,11 @@ class ExtendableSearch:
     ) -> SearchResult:
         """The anytime search, from all runs so far and with their elites among its starts."""
         left = total - before.spent
-        if self.budget.is_timed:
+        if self.budget.runs is None:
             budget = replace(self.budget, seconds=left)
         else:
             budget = replace(self.budget, runs=int(left))
-        options = {k: v for k, v in self._options.items() if k != "repeats"}
+        options = {k: v for k, v in self._options.items() if k not in ("repeats", "minds_timeouts")}
         options["initial"] = [*before.elites[:2], *options.get("initial", ())]
         options["earlier"] = [*options.get("earlier", ()), *before.history]
         self._spent_before = before.spent

@@ -13,7 +13,7 @@ import time
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -79,6 +79,11 @@ class Command:
         cpu_time: Measure and cap the CPU time of the program and its children, not the clock's.
         instance_ids: For `{instance_id}`.
         folder: Where the program runs.
+        timeout: For a runner that keeps to the cutoff by itself: when it is stopped all the same.
+        cutoff_digits: `{cutoff}` is rounded up to so many decimals.
+        retries: How often a failed run is made again.
+        crash_cost: The quality of a failed run. Without it, such a run is ranked last.
+        charges_clock: Whether a quality's run costs its measured time, and not the reported one.
     """
 
     template: Template
@@ -92,6 +97,11 @@ class Command:
     cpu_time: bool = False
     instance_ids: Mapping[str, int] = field(default_factory=dict)
     folder: Path | None = None
+    timeout: float | None = None
+    cutoff_digits: int = 3
+    retries: int = 0
+    crash_cost: float | None = None
+    charges_clock: bool = False
     overhead: Overhead = field(default_factory=Overhead)
 
     def __post_init__(self) -> None:
@@ -100,19 +110,23 @@ class Command:
         if self.protocol == "exit" and self.objective == "quality":
             raise ValueError("the protocol exit reads no output, so it cannot give a quality")
 
+    def _told(self, cap: float) -> float:
+        """The cap, as the program gets it."""
+        scale = 1 if "whole_cutoff" in self.template.names else 10**self.cutoff_digits
+        return max(1, math.ceil(round(min(cap, _NO_LIMIT) * scale, 6))) / scale
+
     def arguments(
         self, config: Mapping[str, Any], instance: Any, seed: Any, cap: float, number: Any = 1
     ) -> list[str]:
-        told = min(cap, _NO_LIMIT)
+        told = f"{self._told(cap):.15g}"
+        listed = self.instance_ids.get(str(instance), "{instance_id}")
         given = {
             "instance": instance,
             "seed": seed,
-            "cutoff": int(told)
-            if told == int(told)
-            else f"{max(told, 0.001):.3f}".rstrip("0").rstrip("."),
-            "whole_cutoff": math.ceil(told),
+            "cutoff": told,
+            "whole_cutoff": told,
             "id": number,
-            "instance_id": self.instance_ids.get(str(instance), "{instance_id}"),
+            "instance_id": getattr(instance, "number", None) or listed,
             "specifics": getattr(instance, "specifics", "") or 0,
         }
         return self.template.arguments(config, given)
@@ -128,15 +142,28 @@ class Command:
         """The cost; `math.inf` for a runtime that reaches its cap."""
         limit = self.cutoff if cap is None else cap
         arguments = self.arguments(config, instance, seed, limit, 1 + (trial.arm if trial else 0))
+        for _ in range(1 + self.retries):
+            cost = self._try(arguments, limit)
+            if not isinstance(cost, Failed):
+                return self.penalty * self.cutoff if cap is None and cost == math.inf else cost
+        assert isinstance(cost, Failed)
+        if self.crash_cost is None or cost.accident:
+            return cost
+        charged = Reported.of(self.crash_cost, seconds=cost.seconds)
+        charged.failure = cost
+        return charged
+
+    def _try(self, arguments: list[str], limit: float) -> Outcome:
+        allowed = limit + self._grace(limit)
+        if self.timeout:
+            allowed = self.timeout if limit >= self.cutoff else min(allowed, self.timeout)
         with ExitStack() as files:
             try:
-                ending = files.enter_context(self._run(arguments, limit + self._grace(limit)))
+                ending = files.enter_context(self._run(arguments, allowed))
             except OSError as error:
                 return Failed(f"could not start: {error}", accident=True, seconds=0.0)
             cost = self._read(ending, limit)
-            if isinstance(cost, str):
-                return self._failure(cost, ending, arguments)
-        return self.penalty * self.cutoff if cap is None and cost == math.inf else cost
+            return self._failure(cost, ending, arguments) if isinstance(cost, str) else cost
 
     def _grace(self, limit: float) -> float:
         """Seconds beyond its cap, for a wrapper to start and for a solver to print its result."""
@@ -193,7 +220,8 @@ class Command:
                 process.stop()
 
         with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            process = Process(arguments, out, err, folder=self.folder)
+            errors = out if self.protocol in protocols.MERGED_OUTPUT else err
+            process = Process(arguments, out, errors, folder=self.folder)
             watcher = threading.Thread(target=watch)
             try:
                 watcher.start()
@@ -227,6 +255,8 @@ class Command:
         report = report or Report(omits_runtime=True)
         if report.status == protocols.REJECTED:
             return math.inf if is_timed else Stopped()
+        if self.protocol == "smac" and not is_timed and report.status in protocols.LIMITS:
+            report = replace(report, status=protocols.SOLVED)  # SMAC keeps what it reached by then.
         if report.status != protocols.SOLVED:
             if ending.status in _KILLED_FROM_OUTSIDE:
                 return f"exit status {ending.status}"
@@ -236,17 +266,38 @@ class Command:
             or _ANSWERS_BY_EXIT.get(ending.status)
             or protocols.printed_answer(ending.out)
         )
-        if not is_timed:
-            if report.quality is None:
-                return f"its result line has no quality: {report.line[:200]}"
-            return Reported.of(report.quality, answer)
+        if report.quality is None and (report.minimises_quality or not is_timed):
+            return f"its result line has no quality: {report.line[:200]}"
+        if is_timed:
+            return self._timed_cost(report, answer, ending.seconds, limit)
+        reported = 0.0 if self.charges_clock else max(0.0, report.runtime or 0.0)
+        return Reported.of(report.quality or 0.0, answer, seconds=reported or ending.seconds)
+
+    def _timed_cost(
+        self, report: Report, answer: str | None, measured: float, limit: float
+    ) -> float | str:
         if report.omits_runtime:
-            return Reported.of(ending.seconds, answer) if ending.seconds < limit else math.inf
-        if report.runtime is None or report.runtime < 0:
+            return Reported.of(measured, answer) if measured < limit else math.inf
+        seconds = report.runtime
+        if seconds is None and report.minimises_quality:
+            seconds = report.quality
+        if seconds is None or seconds < 0:
             return f"its result line has no runtime of 0 or more: {report.line[:200]}"
-        runtime = report.runtime if report.runtime < limit else math.inf
-        overhead = max(1e-3, ending.seconds - report.runtime)
-        return Reported.of(runtime, answer, overhead) if runtime < math.inf else runtime
+        overhead = max(1e-3, measured - seconds)
+        # A runner that is stopped prints the cap that it was told, which may be rounded.
+        told = self._told(limit)
+        if not report.minimises_quality:
+            return (
+                Reported.of(seconds, answer, overhead) if seconds < min(limit, told) else math.inf
+            )
+        cost = report.quality or 0.0
+        if told < self.cutoff and min(cost, seconds) >= told:
+            return math.inf
+        if cost >= self.cutoff and self.penalty != 1:
+            cost = self.penalty * self.cutoff
+        if limit >= self.cutoff and cost == self.penalty * self.cutoff:
+            return math.inf
+        return Reported.of(cost, answer, overhead, seconds)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ SOLVED = "SUCCESS"
 TIMEOUT = "TIMEOUT"
 REJECTED = "REJECTED"
 ABORT = "ABORT"
+LIMITS = (TIMEOUT, "MEMOUT")
 _STATUSES = (SOLVED, TIMEOUT, ABORT, "CRASHED", "MEMOUT", "MEMORYOUT", "KILLED", *ANSWERS)
 _LONGEST_LINE = 100_000
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -54,6 +55,8 @@ class Report:
     """Whether its status counts in place of the program's exit status."""
     omits_runtime: bool = False
     """Whether it leaves the runtime to be measured, as its protocol allows."""
+    minimises_quality: bool = False
+    """Whether the quality is the cost even where runs are capped, as it is for irace."""
 
 
 def _last_line(pattern: re.Pattern[bytes], output: Output) -> tuple[str, str] | None:
@@ -141,23 +144,46 @@ def _refuse(cause: str, line: str) -> Report:
     raise NotUnderstoodError(f"{cause}: {line[:200]}")
 
 
-def read_irace(out: Output, err: Output) -> Report | None:
-    """A last line with the cost, and perhaps the time. `Inf` rejects the configuration."""
-    line = final_line(out)
-    words = line.split()
+def _cost_and_time(text: str) -> Report | None:
+    """`Inf` rejects the configuration."""
+    words = text.split()
     if not 1 <= len(words) <= 2 or (len(words) == 2 and _number(words[1]) is None):
         return None
     if words[0].casefold().lstrip("+-") in ("inf", "infinity"):
-        return Report(REJECTED, line=line)
+        return Report(REJECTED, line=text)
     cost = _number(words[0])
     if cost is None:
         return None
-    return Report(SOLVED, _number(words[1]) if words[1:] else cost, cost, line=line)
+    seconds = _number(words[1]) if words[1:] else None
+    return Report(SOLVED, seconds, cost, line=text, minimises_quality=True)
+
+
+def read_last_numbers(out: Output, err: Output) -> Report | None:
+    """A last line with the cost, and perhaps the time."""
+    return _cost_and_time(final_line(out))
+
+
+def read_irace(out: Output, err: Output) -> Report | None:
+    """irace takes all of the output, errors included, for the cost and perhaps the time.
+
+    It stops at any other text. Here that may stand around the one line of numbers.
+    """
+    text = out[-_LONGEST_LINE:].decode(errors="replace")
+    lines = list(filter(None, map(_cost_and_time, text.splitlines())))
+    return _cost_and_time(text) or (lines[0] if len(lines) == 1 else read_last_numbers(out, err))
+
+
+def read_irace_aclib(out: Output, err: Output) -> Report | None:
+    """AClib's result line, as irace reads it: a timeout has a cost too."""
+    report = read_smac(out, err)
+    if report is None or report.status not in (SOLVED, TIMEOUT):
+        return report
+    return replace(report, status=SOLVED, is_wrapped=False, minimises_quality=True)
 
 
 def read_number(out: Output, err: Output) -> Report | None:
     """A last line that is one number."""
-    return read_irace(out, err) if len(final_line(out).split()) == 1 else None
+    return read_last_numbers(out, err) if len(final_line(out).split()) == 1 else None
 
 
 def read_named_cost(out: Output, err: Output) -> Report | None:
@@ -172,7 +198,11 @@ def read_labelled(out: Output, err: Output) -> Report | None:
     """The one number on the last line, whatever stands beside it."""
     line = final_line(out)
     numbers = [n for n in map(_number, re.split(r"[\s:=;]+", line)) if n is not None]
-    return Report(SOLVED, numbers[0], numbers[0], line=line) if len(numbers) == 1 else None
+    return (
+        Report(SOLVED, None, numbers[0], line=line, minimises_quality=True)
+        if len(numbers) == 1
+        else None
+    )
 
 
 _Reader = Callable[[Output, Output], "Report | None"]
@@ -180,12 +210,17 @@ _Reader = Callable[[Output, Output], "Report | None"]
 PROTOCOLS: dict[str, tuple[_Reader | None, str]] = {
     "smac": (read_smac, "it printed no line such as 'Result for SMAC: SAT, 1.5, 0, 7, 1'"),
     "smac3": (read_smac3, "it printed no line such as 'cost=7; status=SUCCESS'"),
-    "irace": (read_irace, "its last line must be a cost, or a cost and a time"),
+    "irace": (read_irace, "it must print a cost, or a cost and a time"),
+    "irace-aclib": (read_irace_aclib, "it printed no line 'Result of this algorithm run: {...}'"),
     "number": (read_number, "its last line must be one number"),
     "labelled": (read_labelled, "its last line must hold one number"),
     "exit": (None, ""),
 }
 """Each with its reader, and the complaint if that finds nothing. `exit` reads no output."""
+
+
+MERGED_OUTPUT = ("irace", "irace-aclib")
+"""These read the standard output and the errors as one stream."""
 
 
 def protocol_name(protocol: str) -> str:
@@ -203,7 +238,7 @@ def read_report(protocol: str, out: Output, err: Output, needs_quality: bool) ->
         return reader and (reader(out, err) or _refuse(complaint, final_line(out)))
     readers: list[_Reader] = [read_smac, read_smac3]
     if needs_quality:
-        readers += [read_irace, read_named_cost]
+        readers += [read_last_numbers, read_named_cost]
     report = next(filter(None, (reader(out, err) for reader in readers)), None)
     if report is None and needs_quality:
         cause = "its last line must hold one number, the cost; --protocol names other forms"

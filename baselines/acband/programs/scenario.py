@@ -47,6 +47,16 @@ class Scenario:
     folder: Path | None = None
     """Where the program runs."""
     workers: int | None = None
+    method_options: Mapping[str, Any] = field(default_factory=dict)
+    """Such as AC-Band's `k`."""
+    home: Path | None = None
+    """What the journal's paths are relative to, if not `folder`."""
+    timeout: float | None = None
+    """This and the following are what a scenario file may add. `Command` explains them."""
+    cutoff_digits: int = 3
+    retries: int = 0
+    crash_cost: float | None = None
+    charges_clock: bool = False
 
     @property
     def goal(self) -> Any:
@@ -58,10 +68,9 @@ class Scenario:
             raise ValueError(f"the objective is {self.goal!r}; it must be runtime or quality")
         if (self.seconds is None) == (self.runs is None):
             raise ValueError(
-                "give the budget as --seconds (for runtime) or as --runs (for a quality)"
+                "give the budget as --seconds (for runtime) or as --runs (for a quality); a "
+                "scenario file needs one of maxExperiments and maxTime, or a limit of SMAC's"
             )
-        if self.goal == "quality" and self.runs is None:
-            raise ValueError("a quality's budget is in --runs")
         if self.goal == "runtime" and self.cutoff is None:
             raise ValueError("runtime needs a --cutoff: the seconds that one run may take")
         for flag, value in (("--cutoff", self.cutoff), ("--memory", self.memory)):
@@ -69,6 +78,8 @@ class Scenario:
                 raise ValueError(f"{flag} is {value}; it must be a finite number above 0")
         if self.runs is not None:
             return Budget(runs=self.runs)
+        if self.goal == "quality":
+            return Budget(seconds=self.seconds)
         return Budget(seconds=self.seconds, cutoff=self.cutoff, penalty=self.penalty)
 
 

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ConfigSpace import ConfigurationSpace
 
 from baselines.engines import Engine, choose_engine
 from baselines.engines.compiled import program
 from baselines.engines.kernels import single_core
 from baselines.engines.messages import MessageEngine
+from baselines.formats import fingerprints
 from baselines.formats.files import shipped_name
 from baselines.layout import Layout
 from baselines.learners import LEARNERS, Learner, get_learner
@@ -37,6 +39,7 @@ from baselines.settings.config import (
     RunSettings,
 )
 from baselines.settings.errors import unknown
+from dacbench_candid.ranges import ranges_as_space
 
 # Measured: a step takes about twice its products' time, plus acting.
 _TIME_PER_PRODUCT_TIME = {"stacked": 2.0, "autograd": 12.0}
@@ -54,6 +57,9 @@ class QLearning(Method):
 
     def own_defaults(self) -> dict[str, Any]:
         return own_settings.own_defaults(self.learner)
+
+    def fingerprint(self) -> fingerprints.Fingerprint:
+        return fingerprints.of_code(self.learner)
 
     def configured(self, settings: RunSettings) -> QLearning:
         """Its own settings are its learner's."""
@@ -99,13 +105,17 @@ class QLearning(Method):
             **{key: value for key, value in values.items() if key in RUN_KEYS},
         )
 
-    def tuning_space(self) -> None:
-        return None
+    def tuning_space(self) -> ConfigurationSpace:
+        space = presets.paper_space()
+        space.add(ranges_as_space(self.learner.search_space).values())
+        return space
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
-        return "paper preset", start.replace(
-            hyperparameters=self.preset("paper", ""), learner_settings={}
-        )
+        """With the search's own warm-up, which a short run has had to shorten."""
+        paper = Hyperparameters(**self.preset("paper", ""))
+        warm_up = min(paper.learning_starts, start.hyperparameters.learning_starts)
+        hyperparameters = paper.replace(learning_starts=warm_up)
+        return "paper preset", start.replace(hyperparameters=hyperparameters, learner_settings={})
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         sizing.check_device(profile.device, profile.here)

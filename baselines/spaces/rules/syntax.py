@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Any
 
@@ -34,7 +35,7 @@ COLON: ":"
 POWER: "^"
 NUMBER.2: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?L?/
 NAME: /([^\W\d]|\.)[\w.]*/ | /`[^`]+`/
-STRING: /"[^"]*"/ | /'[^']*'/
+STRING: /"(\\.|[^"\\])*"/ | /'(\\.|[^'\\])*'/
 %ignore /\s+/
 """
 
@@ -91,7 +92,7 @@ class _Builder(lark.Transformer):
         return Literal(float(text.removesuffix("L")))
 
     def string(self, text: str) -> Expression:
-        return Literal(str(text[1:-1]))
+        return Literal(re.sub(r"""\\(["'\\])""", r"\1", text[1:-1]))
 
     def name(self, text: str) -> Expression:
         return Literal(_CONSTANTS[text]) if text in _CONSTANTS else Variable(text.strip("`"))

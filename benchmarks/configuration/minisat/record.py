@@ -29,7 +29,7 @@ def milliseconds(arguments: list[str]) -> float:
 
 
 def main(table: Path) -> None:
-    space = read_space(Path(__file__).with_name("parameters.txt"))
+    space = read_space(Path(__file__).parents[1] / "solvers/minisat/parameters.txt")
     switches = {name: parameter.meta["switch"] for name, parameter in space.items()}
     command = f"minisat -verb=0 -cpu-lim={CUTOFF:.0f} {{parameters}} {{instance}}"
     template = Template(command, switches=switches)

@@ -1,43 +1,58 @@
-"""irace and `candid configure` on two real solvers, from the same scenario files.
+"""`candid configure` beside irace and a plain random race on real solvers, from the same files.
 
-Usage: python benchmarks/configuration/solvers/compare.py FOLDER [--solver cadical|cbc]
-It needs cadical, cbc and Rscript with irace on the PATH. The same command again carries on.
+Usage: python benchmarks/configuration/solvers/compare.py FOLDER [--solver cadical|minisat|highs]
+It needs the solvers, and Rscript with irace, on the PATH. The same command again carries on.
+The costs are counts, so a busy machine changes nothing.
 """
 
 import argparse
-import json
+import itertools
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
-from baselines.acband.programs.program import Program
-from baselines.acband.programs.scenario_files import read_configurations
+from baselines.acband.programs.program import ProgramSearch
 from baselines.api.configuration import make_scenario, validate_program
 
-REPEATS, INSTANCES = 5, 100
+REPEATS = 24
+INSTANCES = 100
 IRACE = """
 library(irace)
 scenario <- readScenario("scenario.txt")
-scenario[c("seed", "logFile", "quiet")] <- list({seed}, "", TRUE)
-scenario[c("testInstances", "testInstancesDir")] <- list(NULL, "")
+scenario[c("seed", "logFile", "quiet", "nbIterations")] <- list({seed}, "", TRUE, {iterations})
 write.table(removeConfigurationsMetaData(irace(scenario))[1, ], "{answer}", row.names = FALSE)
 """
 
 
-def formula(rng: np.random.Generator, variables: int = 180) -> str:
-    """Random 3-SAT at the threshold."""
-    clauses = round(4.26 * variables)
-    rows = (
-        (1 + rng.choice(variables, 3, replace=False)) * rng.choice([-1, 1], 3)
-        for _ in range(clauses)
-    )
-    return f"p cnf {variables} {clauses}\n" + "".join(f"{a} {b} {c} 0\n" for a, b, c in rows)
+def cnf(variables: int, clauses: list) -> str:
+    lines = "".join(" ".join(map(str, clause)) + " 0\n" for clause in clauses)
+    return f"p cnf {variables} {len(clauses)}\n{lines}"
 
 
-def knapsack(rng: np.random.Generator, items: int = 60, limits: int = 8) -> str:
+def colouring(rng: np.random.Generator, nodes: int = 50, colours: int = 4) -> str:
+    """Of a random graph, near the threshold at which so many colours stop being enough."""
+    uses = 1 + np.arange(nodes * colours).reshape(nodes, colours)
+    pairs = np.array(list(itertools.combinations(range(nodes), 2)))
+    edges = rng.choice(pairs, round(4.3 * nodes), replace=False)
+    differ = [(-uses[a, c], -uses[b, c]) for a, b in edges for c in range(colours)]
+    return cnf(uses.size, [*uses, *differ])
+
+
+def four_sat(rng: np.random.Generator, variables: int = 50) -> str:
+    """Random 4-SAT at the threshold."""
+    clauses = [
+        (1 + rng.choice(variables, 4, replace=False)) * rng.choice([-1, 1], 4)
+        for _ in range(round(9.93 * variables))
+    ]
+    return cnf(variables, clauses)
+
+
+def knapsack(rng: np.random.Generator, items: int = 13, limits: int = 3) -> str:
     """With several limits, and values that go with the weights (Chu and Beasley, 1998)."""
     weights = rng.integers(1, 1001, (limits, items))
     values = (weights.mean(0) + 500 * rng.random(items)).astype(int)
@@ -52,7 +67,7 @@ def knapsack(rng: np.random.Generator, items: int = 60, limits: int = 8) -> str:
     return "\n".join([*lines, "Binary", " ".join(f"x{i}" for i in range(items)), "End\n"])
 
 
-SOLVERS = {"cadical": (formula, "cnf"), "cbc": (knapsack, "lp")}
+SOLVERS = {"cadical": (colouring, "cnf"), "minisat": (four_sat, "cnf"), "highs": (knapsack, "lp")}
 
 
 def prepare(solver: str, folder: Path) -> None:
@@ -65,41 +80,53 @@ def prepare(solver: str, folder: Path) -> None:
             (folder / split / f"{number}.{suffix}").write_text(make(rng))
 
 
-def compare(solver: str, folder: Path) -> None:
-    prepare(solver, folder)
-    answers = {"irace": [], "ours": []}
-    for seed in range(1, REPEATS + 1):
-        theirs = folder / f"irace-{seed}.txt"
-        if not theirs.exists():
-            script = IRACE.format(seed=seed, answer=theirs.name)
-            subprocess.run(["Rscript", "-e", script], cwd=folder, check=True)
-        flags = ["--scenario", "scenario.txt", "--seed", str(seed), "--out", f"ours-{seed}"]
+def irace(iterations: int, folder: Path, seed: int) -> Path:
+    """With one iteration it is a race among random configurations; 0 is its own choice."""
+    answer = folder / f"irace-{iterations}-{seed}.txt"
+    if not answer.exists():
+        script = IRACE.format(seed=seed, iterations=iterations, answer=answer.name)
+        subprocess.run(["Rscript", "-e", script], cwd=folder, check=True, capture_output=True)
+    return answer
+
+
+def ours(method: str, folder: Path, seed: int) -> Path:
+    out = folder / f"{method}-{seed}"
+    if not (out / "incumbent.json").exists():
+        flags = ["--scenario", "scenario.txt", "--method", method, "--seed", str(seed), "--out", out]
         subprocess.run(["candid", "configure", *flags], cwd=folder, check=True, capture_output=True)
-        answers["irace"].append(theirs)
-        answers["ours"].append(folder / f"ours-{seed}/incumbent.json")
-    # Side by side, so that a change in the machine's speed falls on both.
-    scenario = make_scenario(folder / "scenario.txt")
-    pairs = zip(*answers.values(), strict=True)
-    starts = [read_configurations(path, scenario.space)[0] for pair in pairs for path in pair]
-    program = Program(make_scenario(scenario, initial=starts), folder / "validation")
-    default, *costs = (
-        s.cost
-        for s in validate_program(program, folder / "validation", None, lambda *_: None).values()
-    )
-    irace, ours = np.reshape(costs, (-1, 2)).T
-    (folder / "costs.json").write_text(
-        json.dumps({"default": default, "irace": [*irace], "ours": [*ours]})
-    )
-    cells = [f"{each.mean():.6g} ± {stats.sem(each):.2g}" for each in (irace, ours)]
-    p_value = stats.ttest_ind(irace, ours, equal_var=False).pvalue
-    print(f"| {solver} | {default:.6g} | {' | '.join(cells)} | {p_value:.3f} |", flush=True)
+    return out / "incumbent.json"
+
+
+CONFIGURATORS = {
+    "Random race": partial(irace, 1),
+    "AC-Band": partial(ours, "ac-band"),
+    "irace": partial(irace, 0),
+    "`configure`": partial(ours, "auto"),
+}
+
+
+def compare(solver: str, folder: Path, workers: int) -> None:
+    prepare(solver, folder)
+    searches = itertools.product(range(1, REPEATS + 1), CONFIGURATORS.values())
+    with ThreadPoolExecutor(workers) as pool:
+        answers = list(pool.map(lambda search: search[1](folder, search[0]), searches))
+    tests = {"test_instances": folder / "test", "initial": answers, "workers": workers}
+    program = ProgramSearch(make_scenario(folder / "scenario.txt", **tests), folder / "validation")
+    default, *scores = validate_program(program, folder / "validation", None, lambda *_: None).values()
+    shares = np.reshape([score.cost / default.cost for score in scores], (REPEATS, -1)).T
+    cells = [f"{own.mean():.3f} ± {stats.sem(own):.3f}" for own in shares]
+    welch = stats.ttest_ind(np.log(shares[-1]), np.log(shares[-2]), equal_var=False)
+    low, high = np.expm1(welch.confidence_interval())
+    gap = np.expm1(np.log(shares[-1]).mean() - np.log(shares[-2]).mean())
+    print(f"| {solver} | {' | '.join(cells)} | {gap:+.1%} [{low:+.1%}, {high:+.1%}] |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--solver", action="append", choices=SOLVERS)
+    parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
-    print("| Solver | Default | irace | `candid configure` | Welch's p |\n|---|---|---|---|---|")
+    print(f"| Solver | {' | '.join(CONFIGURATORS)} | Against irace |\n|---|---|---|---|---|---|")
     for name in given.solver or SOLVERS:
-        compare(name, given.folder.absolute() / name)
+        compare(name, given.folder.absolute() / name, given.workers)

@@ -11,7 +11,7 @@ from ConfigSpace import Configuration, ConfigurationSpace
 from baselines.acband.core.outcomes import Outcome
 from baselines.acband.core.search import Trial, by_play
 from baselines.acband.methods.anytime.comparisons import GROUP, PairwiseWins
-from baselines.acband.methods.anytime.proposers import ThompsonProposer
+from baselines.acband.methods.anytime.thompson import ThompsonProposer
 from baselines.spaces.configurations import complete, key_of
 
 _SAMPLES = 400
@@ -49,12 +49,12 @@ class Analysis:
             picks = [self._proposer.pick_of(trial.config) for trial in group]
             self._proposer.observe(picks, pairwise.wins(costs, solved))  # type: ignore[arg-type]
         for _ in range(_REFITS):
-            self._proposer.refit()
+            self._proposer.evidence.refit()
 
     def importance(self) -> dict[str, float]:
         """Each parameter's share of the total effects on the model's score, the largest first."""
         grid = self._proposer.grid
-        model = self._proposer.model
+        model = self._proposer.evidence.model
         rows, others = np.random.default_rng(0).integers(
             grid.sizes, size=(2, _SAMPLES, len(grid.sizes))
         )
@@ -78,7 +78,9 @@ class Analysis:
             if len(path) == steps - 1 or not changes:
                 return [*path, ("all the rest" if len(changes) != 1 else changes[0][0], target)]
             picks = [self._proposer.pick_of(configuration) for _, configuration in changes]
-            path.append(changes[int(self._proposer.model.scores(np.array(picks)).argmin())])
+            path.append(
+                changes[int(self._proposer.evidence.model.scores(np.array(picks)).argmin())]
+            )
             current = path[-1][1]
         return path
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from baselines.acband.core.budgeted import BudgetedSearch, Rounds
-from baselines.acband.core.outcomes import Failed, Outcome, Stopped
+from baselines.acband.core.outcomes import Failed, Outcome, Stopped, time_to_beat
 from baselines.acband.core.task import SearchTask
 
 # The favourite has all earlier runs behind it, so a rival must be ahead by more than chance.
@@ -47,7 +47,7 @@ class FinalRace(BudgetedSearch):
         if self._deterministic:
             self._known[arm, place] = outcome, cap
         if isinstance(outcome, float) and self.budget.is_timed:
-            self._fastest[place] = min(outcome, self._fastest.get(place, math.inf))
+            self._fastest[place] = min(time_to_beat(outcome), self._fastest.get(place, math.inf))
 
     def _claim(self, arm: int, place: int) -> None:
         if self._deterministic:
@@ -99,7 +99,8 @@ class FinalRace(BudgetedSearch):
         costs: dict[int, list[float]] = {arm: [] for arm in arms}
         played = 0
         for share in (0.5, 1.0):
-            fresh = plays[played : played + max(1, int(share * self._left) // len(arms))]
+            runs = int(share * self._left / self._most_charged(None))
+            fresh = plays[played : played + max(1, runs // len(arms))]
             wanted = [(arm, play, None) for play in fresh for arm in arms]
             outcomes = yield from self._run_or_recall(wanted)
             for play in (p for p in fresh if all((arm, p) in outcomes for arm in arms)):
@@ -125,14 +126,18 @@ class FinalRace(BudgetedSearch):
             totals = handicap * bounds[:, :count].sum(1)
             totals[[self._is_unsound(arm) for arm in arms]] = math.inf
             finished = exact[:, :count].all(1)
-            ahead = ~finished & (totals < totals[finished].min(initial=math.inf))
+            # Where a cost may be negative, a part of a sum is no bound on the whole.
+            is_bounded = bounds.min() >= 0
+            lowest = totals[finished].min(initial=math.inf) if is_bounded else math.inf
+            ahead = ~finished & (totals < lowest)
             if not ahead.any():
                 self._conclude([arms[row] for row in np.lexsort((~finished, totals))], count)
                 if count == bounds.shape[1]:
                     return
                 count = min(count + max(_FIRST_PLAYS, count // 2), bounds.shape[1])
                 continue
-            ahead &= totals <= 2 * totals[ahead].min()
+            if is_bounded:
+                ahead &= totals <= 2 * totals[ahead].min()
             cells = np.argwhere((ahead[:, None] & ~exact[:, :count]).T)[:, ::-1].tolist()
             caps = [self._next_cap(bounds[row, column], plays[column]) for row, column in cells]
             wanted = [(arms[r], plays[c], cap) for (r, c), cap in zip(cells, caps, strict=True)]

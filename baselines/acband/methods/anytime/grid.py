@@ -12,6 +12,9 @@ from ConfigSpace import CategoricalHyperparameter, Configuration, ConfigurationS
 from baselines.spaces.configurations import choices_of, own_copy
 from baselines.spaces.rules.space import deactivate, is_forbidden
 
+Pick = tuple[int, ...]
+"""What stands for a configuration in the race. For a `ConfigurationSpace`, it begins with a row."""
+
 LEVELS = 49
 INACTIVE = -1
 _HARMONICS = range(3, 7)
@@ -152,12 +155,15 @@ class Grid:
         return self.table[masked[:, self.owner], np.arange(len(self.owner))]
 
     def configuration(self, masked: Sequence[int]) -> Configuration:
-        vector = self._entries[list(masked), np.arange(len(masked))]
-        configuration = Configuration(self.space, vector=vector)
-        # Its own conversion is slow, and would not give the levels' values to the last digit.
-        configuration._values = {
-            parameter.name: values[level]
-            for parameter, values, level in zip(self.parameters, self.values, masked, strict=True)
+        values = {
+            parameter.name: own[level]
+            for parameter, own, level in zip(self.parameters, self.values, masked, strict=True)
             if level != INACTIVE
         }
+        return self.with_values(self._entries[list(masked), np.arange(len(masked))], values)
+
+    def with_values(self, vector: np.ndarray, values: dict[str, Any]) -> Configuration:
+        configuration = Configuration(self.space, vector=vector)
+        # Its own conversion is slow, and would not give these values to the last digit.
+        configuration._values = values
         return configuration

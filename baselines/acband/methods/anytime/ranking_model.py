@@ -53,8 +53,11 @@ class RankingModel:
         left, right = (features[:, side] - self._centre[side] for side in self._pairs)
         return np.hstack([features, (features @ self._distance)[:, None], left * right])
 
-    def scores(self, masked: np.ndarray) -> np.ndarray:
-        return self._inputs(self.grid.features(masked)) @ self.weights
+    def scores(self, masked: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """[row]; or [row, draw], under weights [weight, draw]."""
+        return self._inputs(self.grid.features(masked)) @ (
+            self.weights if weights is None else weights
+        )
 
     def gains(self, masked: np.ndarray, baseline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far each row's score is below the baseline's, and the standard deviation of that."""

@@ -13,12 +13,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from baselines.acband.core.budgeted import Rounds
-from baselines.acband.core.outcomes import Failed, Outcome
+from baselines.acband.core.outcomes import Failed, Outcome, time_to_beat
 from baselines.acband.core.search import Trial
 from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.anytime.comparisons import GROUP, PairwiseWins
 from baselines.acband.methods.anytime.final import FinalRace
-from baselines.acband.methods.anytime.proposers import Pick, RaceProposer, race_proposer
+from baselines.acband.methods.anytime.grid import Pick
+from baselines.acband.methods.anytime.proposers import RaceProposer, race_proposer
 from baselines.formats.plain import plain
 
 _FINAL_SHARE = 0.12
@@ -52,7 +53,8 @@ class AnytimeSearch(FinalRace):
         earlier: Runs of an earlier search, as in a result's `history`, to learn from.
         deterministic: Whether a run depends on its configuration and instance alone. None is
             then made twice.
-        proposer: By default a model for a `ConfigurationSpace`, and ratings for a list.
+        proposer: By default a model for a `ConfigurationSpace` or a list of mappings, and
+            ratings for any other list.
         stage: Tells apart searches that share a journal.
     """
 
@@ -113,6 +115,9 @@ class AnytimeSearch(FinalRace):
                 self._observe(runs[first : first + GROUP], place)
 
     def _play_rounds(self) -> Rounds:
+        if not self._most_charged(self._limit):  # One run shows how much of the budget each takes.
+            yield from self._run_or_recall([(self._starts[0], self._next_play, None)])
+            self._next_play += 1
         groups: deque[_Group] = deque()
         while True:
             while len(groups) < self._window() and (new := self._open_group()):
@@ -141,12 +146,12 @@ class AnytimeSearch(FinalRace):
     def _left_to_explore(self) -> float:
         kept = _FINAL_SHARE * self.budget.total
         if self._deterministic and not self.budget.is_timed:
-            kept = min(kept, 4 * len(self._instances))
+            kept = min(kept, 4 * len(self._instances) * self._most_charged(None))
         return self._left - kept
 
     def _open_group(self) -> _Group | None:
         # A leader's run is wasted unless there is room for others after it.
-        needed = 2 * self._limit if self._limit else 1
+        needed = 2 * self._limit if self._limit else self._most_charged(None)
         if self._idle_groups > _MOST_IDLE_GROUPS or self._left_to_explore() < needed:
             return None
         group = _Group(self._next_play, [], awaits_leader=self.budget.is_timed)
@@ -171,22 +176,22 @@ class AnytimeSearch(FinalRace):
 
     def _start_challengers(self, group: _Group) -> None:
         """Start what comes after the run whose time is to cap the others."""
-        leader = group.runs[0][0]
+        leader, _, leader_cap = group.runs[0]
+        last_arm, outcome, _ = group.runs[-1]
         place = self._place(group.play)
         limit = self._limit or math.inf
-        last_arm, seconds, _ = group.runs[-1]
         group.awaits_leader = False
         group.trials = []
-        if not isinstance(seconds, float):
+        if not isinstance(outcome, float):
             if last_arm == leader:  # Is the leader to blame, or the instance?
                 rival = self._starts[0] if leader != self._starts[0] else self._next_arms(1)[0]
                 self._enter(group, [rival], limit)
                 group.awaits_leader = bool(group.trials)
             return
+        seconds = time_to_beat(outcome)
         slack = _SLACK_AFTER_A_TIMEOUT if place in self._timeout_instances else _SLACK
-        if (
-            last_arm == leader or (group.runs[0][2] or 0) < seconds
-        ):  # Or the instance is merely hard.
+        is_merely_hard = (leader_cap or 0) < seconds
+        if last_arm == leader or is_merely_hard:
             self._leader_times.append(seconds)
             arms = self._next_arms(GROUP - len(group.runs))
         else:
@@ -211,7 +216,7 @@ class AnytimeSearch(FinalRace):
                 group.runs.append((arm, known, cap))
             elif self._is_under_way(arm, place):
                 continue
-            elif (left := left - self.budget.most_charged(cap)) >= 0:
+            elif (left := left - self._most_charged(cap)) >= 0:
                 self._claim(arm, place)
                 group.trials.append(self._start(arm, group.play, cap))
         self._idle_groups = 0 if group.trials else self._idle_groups + 1
@@ -276,7 +281,8 @@ class AnytimeSearch(FinalRace):
     def _finalists(self) -> list[int]:
         """The favourite first, then its rivals: the runner-up, earlier leaders and the starts."""
         key = f"finalists/{self._stage}"
-        best = self._journalled(key, lambda: self._sound(self._proposer.best(GROUP)))
+        proposer = self._proposer
+        best = self._journalled(key, lambda: self._sound(proposer.best(GROUP)) + proposer.rivals())
         earlier = [
             [arm for spent, arm in self._trajectory if spent <= share * self.spent][-1]
             for share in (0.6, 0.3)

@@ -3,19 +3,24 @@
 Slow runs are the dear ones, so early rounds stop them early: the cap grows tenfold from the
 screening to the last round. No round starts unless it would fit if every run reached its cap.
 The first cap is a tenth of the cutoff, or twice the first configuration's slowest run if that is
-less. A run that reaches a cap counts double.
+less. A run that reaches a cap counts double. Since that hides what a timeout costs, an
+arm's stopped runs are finished before it goes on, and the default plays every round.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 from baselines.acband.core.budget import Budget
 from baselines.acband.core.budgeted import Rounds
-from baselines.acband.core.outcomes import mean
+from baselines.acband.core.outcomes import Stopped, mean
 from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.guided.search import EPOCHS, MOST_ARMS, GuidedSearch
 
+_SETTLING_SHARE = 0.3
+_FAR_BEHIND = 1.5
 _FIRST_CAP = 0.1
 _LEAST_PLAYS = 4
 _MOST_PLAYS_A_ROUND = 1_000
@@ -28,12 +33,24 @@ def all_can_enter(size: float, budget: Budget) -> bool:
 
 
 class RuntimeSearch(GuidedSearch):
-    """Minimises mean runtime within a budget of seconds."""
+    """Minimises mean runtime within a budget of seconds.
 
-    def __init__(self, task: SearchTask) -> None:
+    Args:
+        minds_timeouts: False for a journal from release 0.3.0, whose search did neither.
+    """
+
+    def __init__(self, task: SearchTask, minds_timeouts: bool = True) -> None:
         super().__init__(task)
         self.cutoff = float(task.budget.cutoff or math.inf)
+        # Without a penalty, a playoff that ends at the cutoff has seen what a timeout costs.
+        ends_at_the_cutoff = all_can_enter(self._proposer.size, self.budget)
+        self._minds_timeouts = minds_timeouts and (
+            self.budget.penalty > 1 or not ends_at_the_cutoff
+        )
         self.seconds = float(task.budget.total)
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"minds_timeouts": True} if self._minds_timeouts else {})
 
     def _play_rounds(self) -> Rounds:
         size = self._proposer.size
@@ -96,6 +113,9 @@ class RuntimeSearch(GuidedSearch):
         top = min(self.cutoff, cap / _FIRST_CAP)
         self._incumbent_arm = arms[0]
         for number in range(first_round, rounds):
+            if self._minds_timeouts and self._has_default and 0 not in arms:
+                arms.append(0)
+                yield from self._play([0], range(played), cap)
             now = top if number == rounds - 1 else cap * (top / cap) ** (number / (rounds - 1))
             if math.isclose(now, self.cutoff):
                 now = self.cutoff
@@ -113,4 +133,30 @@ class RuntimeSearch(GuidedSearch):
                 self._screening += [
                     (self.spent, arm, mean([*self._costs[arm].values()])) for arm in arms
                 ]
+            if self._minds_timeouts:
+                yield from self._settle_stopped_runs(arms, range(played))
             arms = self._halve(arms, played)
+
+    def _settle_stopped_runs(self, arms: Sequence[int], plays: range) -> Rounds:
+        """Before an arm goes on, it runs to the cutoff where it was stopped far behind another."""
+        end = self.spent + _SETTLING_SHARE * self._left
+        caps = {(trial.arm, trial.play): trial.cap or 0.0 for trial in self._trials}
+        fastest = {p: min(own.get(p, math.inf) for own in self._costs.values()) for p in plays}
+
+        def open_plays(arm: int) -> list[int]:
+            return [
+                play
+                for play in plays
+                if _FAR_BEHIND * fastest[play] < caps.get((arm, play), 0) < self.cutoff
+                and self._costs[arm][play] == self._cost(Stopped(), caps[arm, play])
+            ]
+
+        while self.spent < end and self.cutoff <= self._left:
+            survivors = self._ranked(arms, plays)[: -(-len(arms) // 2)]
+            unsettled = [(arm, play) for arm in survivors for play in open_plays(arm)]
+            if not unsettled:
+                return
+            arm, play = unsettled[0]
+            caps[arm, play] = self.cutoff
+            del self._costs[arm][play]
+            yield from self._play([arm], range(play, play + 1), self.cutoff)

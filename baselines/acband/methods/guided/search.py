@@ -1,4 +1,4 @@
-"""AC-Band with a plain budget, a model and pooled statistics.
+"""The guided search: elimination as in AC-Band, with a model and pooled statistics.
 
 A search has two parts. In the *screening*, epochs of new configurations all play the same first
 instances, so that any two can be compared, and the model proposes most of each epoch after the
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.acband.core.budgeted import Rounds, guaranteed_share
+from baselines.acband.core.budgeted import Rounds, guaranteed_share, sampling_guarantee
 from baselines.acband.core.outcomes import mean
 from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.pooled import PooledSearch
@@ -103,6 +103,10 @@ class RunsSearch(GuidedSearch):
         return (
             0.0 if sum(self.epochs) >= self._proposer.size else guaranteed_share(draws, self.delta)
         )
+
+    def summary(self) -> str:
+        size = f"{sum(self.epochs)} configurations, {self.budget.runs} runs."
+        return f"The guided search: {size} {sampling_guarantee(self.alpha, self.delta)}"
 
     def _play_rounds(self) -> Rounds:
         played = self.repeats

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import bisect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from numbers import Integral
 from typing import Literal
 
@@ -75,6 +77,12 @@ class Plan:
     @property
     def runs(self) -> int:
         return sum(stage.sets * stage.plays * stage.set_size for stage in self.rounds)
+
+    def summary(self) -> str:
+        epochs = f"{len(self.epochs)} epoch" + "s" * (len(self.epochs) > 1)
+        return (
+            f"{self.configurations} configurations, {epochs}, {self.plays} plays, {self.runs} runs."
+        )
 
 
 class BudgetError(ValueError):
@@ -168,3 +176,43 @@ def acband_plan(
 def _epoch_keep(epoch: int, k: int) -> Keep:
     # In integers: the paper's x / 2^ρ slips in floating point.
     return lambda size: max(1, size * epoch // (epoch + k - 1))
+
+
+USUAL_ALPHA = 0.05
+_MOST_PLAYS = 1_000_000
+_SHARE_TO_USE = 0.9
+
+
+def fit_to_runs(
+    runs: int,
+    alpha: float | None = None,
+    delta: float = 0.05,
+    k: int = 8,
+    n0: int | Literal["paper"] | None = None,
+) -> tuple[float, Plan]:
+    """The plan with the most plays that makes at most so many runs, and its α.
+
+    Unless α is given, it is 0.05 or the nearest whose plan fits and uses nine tenths of the runs.
+    """
+    if alpha is not None:
+        alphas = [alpha]
+    else:
+        usual = sample_size(USUAL_ALPHA, delta)
+        sizes = range(-(-n0 // 2), n0) if isinstance(n0, int) else range(1, 2 * usual)
+        nearest_first = sorted(sizes, key=lambda size: (size < usual, abs(size - usual)))
+        alphas = [USUAL_ALPHA if n == usual else 1 - delta ** (1 / n) for n in nearest_first]
+    least = {each: acband_plan(each, delta, k, n0) for each in alphas or [USUAL_ALPHA]}
+    fitting = [each for each, plan in least.items() if plan.runs <= runs]
+    if not fitting:
+        needed = min(plan.runs for plan in least.values())
+        remedy = "raise the budget" + ", or leave out alpha" * (alpha is not None)
+        raise ValueError(f"this plan of AC-Band needs {needed} runs, and has {runs}; {remedy}")
+    plans = {}
+    for each in fitting:
+        plan_of = partial(acband_plan, each, delta, k, n0)
+        budgets = range(least[each].budget, max(_MOST_PLAYS, least[each].budget) + 1)
+        count = bisect.bisect_right(budgets, runs, key=lambda plays: plan_of(plays).runs)
+        plans[each] = plan_of(budgets[count - 1])
+        if plans[each].runs >= _SHARE_TO_USE * runs:
+            return each, plans[each]
+    return max(plans.items(), key=lambda item: item[1].runs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from baselines.acband.core.budgeted import sampling_guarantee
 from baselines.acband.methods.published import schedule
 from baselines.acband.methods.published.schedule import BudgetError, Keep, Plan
 from baselines.acband.methods.published.tournament import Tournament
@@ -65,6 +66,10 @@ class ACBand(Tournament):
         plan = _plan_for(lambda b: schedule.acband_plan(alpha, delta, k, n0, b), budget, instances)
         configurations = sample(space, plan.configurations, seed, default)
         super().__init__(plan, configurations, instances, statistic, seed, True, space)
+        self._guarantee = sampling_guarantee(alpha, delta)
+
+    def summary(self) -> str:
+        return f"AC-Band: {self.plan.summary()} {self._guarantee}"
 
 
 class CSE(Tournament):
@@ -102,9 +107,18 @@ class RandomSearch(CSE):
         repeats: int = 1,
         seed: int = 0,
         default: Any = None,
+        statistic: str = "mean",
     ) -> None:
         if not 1 <= repeats <= runs:
             raise ValueError(f"repeats is {repeats}; it must be from 1 to runs, {runs}")
         arms = sample(space, runs // repeats, seed, default)
-        super().__init__(arms, instances, k=max(2, len(arms)), budget=repeats, seed=seed)
+        super().__init__(
+            arms, instances, k=max(2, len(arms)), budget=repeats, statistic=statistic, seed=seed
+        )
         self.space = space
+
+    def summary(self) -> str:
+        count = len(self.configurations)
+        return (
+            f"Random search: {count} configurations × {self.plan.budget}, by the {self.statistic}."
+        )

@@ -66,12 +66,19 @@ class Tournament(Search):
         return self.plan.runs - len(self._outcomes)
 
     def optimize(
-        self, cost: Callable[[Any, Any], float], journal: str | Path | None = None
+        self,
+        cost: Callable[[Any, Any], float],
+        journal: str | Path | None = None,
+        accept_changes: bool = False,
     ) -> Result:
         """Run `cost(config, instance)` for every trial. With a journal, a rerun carries on."""
-        return self.run_with_file(Calls(cost, InProcess(), seeded=False), journal)
+        return self.run_with_file(
+            Calls(cost, InProcess(), seeded=False), journal, cost, accept_changes
+        )
 
-    def optimize_races(self, race: Race, journal: str | Path | None = None) -> Result:
+    def optimize_races(
+        self, race: Race, journal: str | Path | None = None, accept_changes: bool = False
+    ) -> Result:
         """Run `race(configs, instance)` for every play."""
         if self.statistic != "win-frequency":
             raise ValueError(f"statistic is {self.statistic!r}; races need 'win-frequency'")
@@ -81,7 +88,7 @@ class Tournament(Search):
                 outcomes = race([trial.config for trial in play], play[0].instance)
                 yield from zip(play, outcomes, strict=True)
 
-        return self.run_with_file(run, journal, whole_plays=True)
+        return self.run_with_file(run, journal, race, accept_changes, whole_plays=True)
 
     def resume(self, journal: Journal) -> None:
         if journal.first_configurations is not None:
@@ -91,6 +98,9 @@ class Tournament(Search):
             pairs = zip(journal.first_configurations, self.configurations, strict=True)
             self.configurations = [restore(recorded, like) for recorded, like in pairs]
             self._trials = [replace(t, config=self.configurations[t.arm]) for t in self._trials]
+
+    def summary(self) -> str:
+        return f"A tournament: {self.plan.summary()}"
 
     def describe(self) -> dict[str, Any]:
         return {

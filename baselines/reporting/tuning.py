@@ -1,0 +1,111 @@
+"""The files that `tune` leaves: what the searches did, and how their incumbents compare."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from baselines.acband.core.budget import Budget
+from baselines.acband.methods.anytime.analysis import Analysis
+from baselines.formats.files import safe_name, write_atomically
+from baselines.reporting import markup
+from baselines.reporting.comparisons import against
+from baselines.reporting.page import write_page
+from baselines.reporting.results import Results
+from baselines.reporting.searches import draw_search
+from baselines.reporting.searches.view import SearchView
+from baselines.reporting.sources import read_results
+from baselines.reporting.tables import number
+from baselines.reporting.verdicts import Outcome, judged
+from baselines.reporting.writing import SEARCH_FILE, write_report
+from baselines.tuning.search import Tuning, TuningResult
+from baselines.tuning.searches import AC_BAND
+
+_WORDS = {
+    Outcome.BETTER: "beats",
+    Outcome.WORSE: "is worse than",
+    Outcome.UNCLEAR: "is not clearly different from",
+}
+
+
+def write_tuning(tuning: Tuning, outcome: TuningResult, folder: Path) -> None:
+    views = [_view(tuning, title, outcome) for title in outcome.results]
+    markup.write_csv(folder / "runs.csv", pd.concat(view.table("seed") for view in views))
+    results = read_results([folder]) if outcome.finalists else None
+    title = f"Tuning {tuning.start.learner} on {tuning.start.benchmark.label}"
+    sections = [
+        markup.bullets(verdicts(outcome, results)),
+        markup.markdown(incumbents(tuning, outcome)),
+    ]
+    length = f"{tuning.start.budget:,} {tuning.start.unit}s"
+    for place, view in enumerate(views):
+        summary = f"{tuning.searches[view.title].summary()} A run has {length}."
+        sections += [markup.heading(view.title, 3), markup.markdown_text(summary)]
+        if view.result.incumbent is not None:
+            analysis = Analysis(
+                view.space, view.result.history, tuning.start_values, view.result.incumbent
+            )
+            suffix = f"-{safe_name(view.title)}" if place else ""
+            sections += draw_search(view, analysis.importance(), folder, suffix)
+    write_atomically(folder / SEARCH_FILE, "\n\n".join([markup.heading(title), *sections]) + "\n")
+    if results:
+        write_report(results, folder)
+    else:
+        write_page(folder, title, sections)
+
+
+def _view(tuning: Tuning, title: str, outcome: TuningResult) -> SearchView:
+    is_race = tuning.search.race_to is not None
+    split = "validation" if tuning.start.holdout else "training"
+    return SearchView(
+        title,
+        outcome.results[title],
+        tuning.space,
+        Budget(runs=tuning.runs),
+        objective=f"{tuning.start.unit}s to the race's return" if is_race else f"{split} return",
+        sign=1 if is_race else -1,
+        default="the start" if tuning.search.include_start else None,
+        is_tournament=title == AC_BAND,
+        is_race=is_race,
+    )
+
+
+def incumbents(tuning: Tuning, outcome: TuningResult) -> markup.Rows:
+    """Each search's values, beside those that it was to improve on."""
+    columns = {title: result.incumbent or {} for title, result in outcome.results.items()}
+    columns["start"] = tuning.start_values
+
+    def cell(value: object) -> str:
+        return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+    rows = [
+        [name, *(cell(own.get(name, "-")) for own in columns.values())] for name in tuning.space
+    ]
+    return [["setting", *columns], *rows]
+
+
+def verdicts(outcome: TuningResult, results: Results | None) -> list[str]:
+    """Each incumbent against the untuned settings, seed by seed."""
+    if results is None:
+        return [outcome.first.caveat() or "The incumbent was not measured on fresh seeds."]
+    series = {label: results.series[settings.id] for label, settings in outcome.finalists.items()}
+    found = [label for label in series if label.endswith(" incumbent")]
+    usual = next(label for label in series if label not in found)
+    differences = {label: against(series[label], series[usual]) for label in found}
+    outcomes = judged(difference for difference in differences.values() if difference)
+    lines = []
+    for label, difference in differences.items():
+        if difference is None:
+            lines.append(f"The {label} did not finish on the fresh seeds.")
+            continue
+        size = f"{number(difference.mean)} in {difference.split} return"
+        if difference.seeds < 2:
+            lines.append(f"The {label} minus the {usual} is {size}; it takes more seeds to tell.")
+            continue
+        interval = f"[{number(difference.low)}, {number(difference.high)}]"
+        lines.append(
+            f"The {label} {_WORDS[outcomes[difference]]} the {usual}: {size} {interval}, "
+            f"over {difference.seeds} fresh seeds."
+        )
+    return lines
