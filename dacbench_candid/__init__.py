@@ -10,6 +10,7 @@ import dacbench  # noqa: E402, F401
 
 from dacbench_candid import registry  # noqa: E402
 from dacbench_candid.algorithm import benchmark  # noqa: E402
+from dacbench_candid.algorithm.formula import Formula  # noqa: E402
 from dacbench_candid.moead import MOEADBenchmark, MOEADEnv, MOEADInstance  # noqa: E402
 from dacbench_candid.onemax import OneMaxGABenchmark, OneMaxGAEnv, OneMaxGAInstance  # noqa: E402
 from dacbench_candid.piecewise_linear import (  # noqa: E402
@@ -23,6 +24,7 @@ from dacbench_candid.upstream import dacbo  # noqa: E402
 dacbo.load_on_first_use()
 
 __all__ = [
+    "Formula",
     "MOEADBenchmark",
     "MOEADEnv",
     "MOEADInstance",

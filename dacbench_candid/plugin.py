@@ -13,11 +13,10 @@ import gymnasium
 from dacbench.envs.policies import OPTIMAL_POLICIES
 
 if TYPE_CHECKING:
-    from dacbench_candid.base import CandidBenchmark
-    from dacbench_candid.base.batched import BatchedBenchmark
+    from dacbench_candid.base import BaseBenchmark
 
 
-def register(*benchmarks: type[CandidBenchmark] | type[BatchedBenchmark]) -> None:
+def register(*benchmarks: type[BaseBenchmark]) -> None:
     """Make benchmarks importable from DACBench and known to Gymnasium. Idempotent."""
     for benchmark in benchmarks:
         _export(dacbench.benchmarks, benchmark)

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dacbench_candid import cmaes, de, moead, onemax, piecewise_linear, plugin, sigmoid
-from dacbench_candid.base import CandidBenchmark
-from dacbench_candid.base.batched import BatchedBenchmark
+from dacbench_candid.base import BaseBenchmark
 from dacbench_candid.onemax import pictures as onemax_pictures
 from dacbench_candid.piecewise_linear import pictures as piecewise_linear_pictures
 from dacbench_candid.sigmoid import pictures as sigmoid_pictures
@@ -25,7 +24,7 @@ class Picture:
 @dataclass(frozen=True)
 class Entry:
     name: str
-    benchmark: type[CandidBenchmark] | type[BatchedBenchmark]
+    benchmark: type[BaseBenchmark]
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The defaults of those flags, of `dim`, `n_actions`, `importance_decay`, `importances` and
     `size`, that it takes. Any other key of its config is reached as an option."""

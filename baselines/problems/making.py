@@ -20,8 +20,8 @@ from baselines.settings.lookup import import_object
 from baselines.settings.quiet_imports import dacbench, name_key, registry
 from baselines.spaces.configurations import describe_space
 from baselines.spaces.reading import read_space
-from dacbench_candid.algorithm import DeclaredBenchmark
-from dacbench_candid.base import BatchedBenchmark, CandidBenchmark
+from dacbench_candid.algorithm.declared import DeclaredBenchmark
+from dacbench_candid.base import BaseBenchmark
 from dacbench_candid.external import program
 from dacbench_candid.upstream import making as upstream
 
@@ -40,15 +40,12 @@ def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
     for field, key in _PATH_KEYS.items():
         if file := getattr(settings, field):
             options[key] = file.unchanged_path()
-    if isinstance(source, type) and issubclass(source, CandidBenchmark):
-        named = settings.model_dump(
-            exclude={"name", "options", "test_sets", *_PATH_KEYS}, exclude_none=True
-        )
+    if isinstance(source, type) and issubclass(source, BaseBenchmark):
+        unnamed = {"name", "options", "test_sets", *_PATH_KEYS}
+        named = settings.model_dump(exclude=unnamed, exclude_none=True)
         if "dim" in named:
             named["dimension"] = named.pop("dim")
         return _call(source().get_benchmark, settings.name, {**named, **options})
-    if isinstance(source, type) and issubclass(source, BatchedBenchmark):
-        return source().get_benchmark(dimension=settings.dim, **options)
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
         return upstream.make_env(source, settings.dim, options)
     if settings.dim or settings.instances or settings.test_instances:
@@ -133,9 +130,7 @@ def as_maker(source: Any) -> Any:
     """Settings, a DACBench benchmark or its class, as a function that makes an env."""
     if isinstance(source, BenchmarkSettings):
         return partial(make_env, source)
-    if isinstance(source, type) and issubclass(
-        source, CandidBenchmark | BatchedBenchmark | DeclaredBenchmark
-    ):
+    if isinstance(source, type) and issubclass(source, BaseBenchmark):
         return source().get_environment
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
         return partial(upstream.make_env, source, None, {})

@@ -46,7 +46,9 @@ def main(folder: Path) -> None:
         print(f"\n| {episodes:,} episodes | {' | '.join(LEARNERS)} |\n|---|---|---|---|---|")
         for number, name in enumerate(found[LEARNERS[0]]):
             cells = [
-                test_return(each, found[each][name], episodes, folder / each / f"{episodes}-{number}")
+                test_return(
+                    each, found[each][name], episodes, folder / each / f"{episodes}-{number}"
+                )
                 for each in LEARNERS
             ]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -1,4 +1,4 @@
-"""The benchmark that every CANDID benchmark shares: configs, instance sets, saving."""
+"""What every benchmark of ours shares: options, instance sets, saving."""
 
 from __future__ import annotations
 
@@ -11,29 +11,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ConfigSpace import ConfigurationSpace
 from dacbench.abstract_benchmark import AbstractBenchmark, objdict
-from gymnasium import spaces
 
-from dacbench_candid.base import actions, checks, saving
-from dacbench_candid.base.env import CandidEnv
+from dacbench_candid.base import checks, saving
+from dacbench_candid.base.instances import InstanceEnv
 from dacbench_candid.instance_files import Schema, read_instances
+from dacbench_candid.rules import HasRules
 
 BUILT_IN = "built-in"
 """As an instance path: the set that comes with the benchmark."""
 
-_COMMON = {
-    "seed": 0,
-    "multi_agent": False,
-    "instance_update_func": "round_robin",
-    "instance_set_path": BUILT_IN,
-    "test_set_path": BUILT_IN,
-}
-_OPTIONAL = (
-    *("instance_set", "test_set", "reward_function", "state_method", "default_action"),
-    *("render_mode", "config_space", "benchmark_info", "seed_action_space", "observation_space"),
-    *("observation_space_class", "observation_space_args", "observation_space_type"),
-)
 _ABSENT = object()
 
 
@@ -51,11 +38,19 @@ class _Config(objdict):
         return copied
 
 
-class CandidBenchmark(AbstractBenchmark):
+class BaseBenchmark(HasRules, AbstractBenchmark):
     """Settings live in `config`; whatever follows from them is derived afresh for each env."""
 
-    env_class: ClassVar[type[CandidEnv]]
+    env_class: ClassVar[type[InstanceEnv]]
     defaults: ClassVar[dict[str, Any]]
+    common: ClassVar[dict[str, Any]] = {
+        "seed": 0,
+        "instance_update_func": "round_robin",
+        "instance_set_path": BUILT_IN,
+        "test_set_path": BUILT_IN,
+    }
+    optional_keys: ClassVar[tuple[str, ...]] = ()
+    """Further keys of its config, which have no default."""
     info: ClassVar[dict[str, str]]
     config: Any
     _arguments: dict[str, tuple[dict[str, Any], Any]]
@@ -68,14 +63,22 @@ class CandidBenchmark(AbstractBenchmark):
             self.load_config({})
 
     @abstractmethod
+    def _built_in_sets(self, test: bool) -> Mapping[str, Any]:
+        """By name: the training set, or the test sets. Each is a list, or a mapping by id."""
+
+    @abstractmethod
+    def _derive(self) -> None:
+        """Put into the config what follows from its settings."""
+
     def instance_schema(self) -> Schema:
         """The columns of this benchmark's instance files."""
+        raise ValueError(f"{type(self).__name__} has no format for instance files")
 
-    @abstractmethod
-    def built_in_instances(self, test: bool) -> dict[int, Any]: ...
+    def _default_config(self) -> dict[str, Any]:
+        return {**self.common, **copy.deepcopy(self.defaults)}
 
-    @abstractmethod
-    def state_description(self, n_dimensions: int) -> list[str]: ...
+    def _env_config(self) -> Any:
+        return _detached(self.config)
 
     def get_benchmark(self, *args: Any, **settings: Any) -> Any:
         """An env, with any keys of the config passed by name."""
@@ -89,29 +92,6 @@ class CandidBenchmark(AbstractBenchmark):
         """The settings, besides its path, on which a loaded instance set depends."""
         return None
 
-    def _action_space(self) -> ConfigurationSpace:
-        """The user's own `config_space` if there is one, else one generated from the settings."""
-        space = self.config.get("config_space")
-        if space is not None and not actions.is_generated(space):
-            counts = [len(values) for values in actions.choices(space).values()]
-            asked = {k: self.config[k] for k in ("dimension", "n_actions") if k in self._arguments}
-            if checks.action_counts(asked.get("dimension"), asked.get("n_actions", counts)) != (
-                *counts,
-            ):
-                raise ValueError(f"config_space has the action counts {counts}, against {asked}")
-            self.config.update(dimension=None, n_actions=counts)
-            return space
-        return actions.indexed_space(self.env_class.make_dynamics(self.config).n_actions)
-
-    def _derive(self) -> None:
-        config = self.config
-        config.config_space = self._action_space()
-        self.env_class.make_dynamics(config)
-        info = objdict({**self.info, **config.get("benchmark_info", {})})
-        if not (config.get("state_method") and "state_description" in info):
-            info.state_description = self.state_description(len(config.config_space))
-        config.benchmark_info = info
-
     def get_environment(self) -> Any:
         """An env for the present config. Later changes to the config do not reach it."""
         self._take_translation()
@@ -121,16 +101,17 @@ class CandidBenchmark(AbstractBenchmark):
             stale = self._was_read(key) and self._read[key][0] != self._source(key)
             if stale or key not in self.config:
                 self.read_instance_set(test=test)
-        env = self.env_class(_detached(self.config))
+        if "test_set" in self._read and not self._was_read("test_set"):
+            self.config.pop("test_sets", None)  # They named the parts of a set that is replaced.
+        env = self.env_class(self._env_config())
+        env.rules = self.rules
         for wrap in self.wrap_funcs:
             env = wrap(env)
         return env
 
     def _get_benchmark(self, **settings: Any) -> Any:
         """Apply `get_benchmark`'s arguments in place of those of the call before."""
-        for key in settings:
-            if key not in self._known_keys():
-                raise TypeError(f"unknown setting {key!r}; allowed: {sorted(self._known_keys())}")
+        checks.known_options(type(self).__name__, settings, self._known_keys())
         before = self.config.copy()
         previous = self._arguments
         for key, (original, applied) in previous.items():
@@ -155,12 +136,12 @@ class CandidBenchmark(AbstractBenchmark):
         self.config.update(translated)
 
     def _known_keys(self) -> set[str]:
-        return {*_COMMON, *_OPTIONAL, *self.defaults}
+        return {*self.common, *self.defaults, *self.optional_keys, "instance_set", "test_set"}
 
     def _warn_of_typos(self) -> None:
         # Other keys are legal, since hooks may read them.
         known = self._known_keys()
-        for key in self.config.keys() - known:
+        for key in self.config.keys() - known - {"test_sets"}:
             for meant in difflib.get_close_matches(key, known, n=1, cutoff=0.8):
                 warnings.warn(f"config.{key} has no effect; did you mean {meant}?", stacklevel=3)
 
@@ -183,22 +164,28 @@ class CandidBenchmark(AbstractBenchmark):
         if path is None and not test:
             raise ValueError(f"instance_set_path is None; it must be a file or {BUILT_IN!r}")
         if path is None:
-            instances = None
+            sets: Mapping[str, Any] = {}
         elif path == BUILT_IN:
-            instances = self.built_in_instances(test)
+            sets = self._built_in_sets(test)
         else:
-            instances = read_instances(path, self.instance_schema())
-        self.config[key] = instances
-        self._read[key] = (self._source(key), instances, copy.copy(instances))
+            sets = {"test": read_instances(path, self.instance_schema())}
+        self._use_sets(key, sets)
+        self._read[key] = (self._source(key), self.config[key], copy.copy(self.config[key]))
 
-    def set_action_space(self, kind: str, args: list[Any]) -> None:
-        if kind not in ("Discrete", "MultiDiscrete") or "n_actions" not in self.defaults:
-            raise ValueError(f"{type(self).__name__} cannot take a {kind} action space")
-        self.config.update(dimension=None, n_actions=[args[0]] if kind == "Discrete" else args[0])
-        self._derive()
-
-    def set_observation_space(self, kind: str, args: list[Any], data_type: Any) -> None:
-        self.config.observation_space = getattr(spaces, kind)(*args, dtype=data_type)
+    def _use_sets(self, key: str, sets: Mapping[str, Any]) -> None:
+        """Several follow each other in the one set, and `test_sets` says where each lies."""
+        joined: dict[Any, Any] = {}
+        places = {}
+        for name, instances in sets.items():
+            start = len(joined)
+            joined |= instances if isinstance(instances, Mapping) else enumerate(instances, start)
+            places[name] = range(start, len(joined))
+        self.config[key] = joined if sets or key == "instance_set" else None
+        self._read.pop(key, None)
+        if key == "test_set":
+            self.config.pop("test_sets", None)
+            if places.keys() - {"test"}:
+                self.config["test_sets"] = places
 
     def serialize_config(self) -> dict[str, Any]:
         """The config in JSON's types. Sets are kept whole unless their path restores them."""
@@ -223,7 +210,7 @@ class CandidBenchmark(AbstractBenchmark):
             raise ValueError(f"{path}: {error}") from None
 
     @classmethod
-    def from_json(cls, json_config: str) -> CandidBenchmark:
+    def from_json(cls, json_config: str) -> BaseBenchmark:
         return cls(config=json.loads(json_config))
 
     def load_config(self, config: Mapping[str, Any]) -> None:
@@ -240,7 +227,7 @@ class CandidBenchmark(AbstractBenchmark):
                 raise ValueError(f"this is a config of {benchmark}, not of {ours}")
             given = saving.decode(given)
             self.wrap_funcs = [saving.check_wrapper(w) for w in given.pop("wrappers", [])]
-        self.config = _Config({**_COMMON, **copy.deepcopy(self.defaults), **given})
+        self.config = _Config({**self._default_config(), **given})
         self._take_translation()
         self._arguments = {}
         self._derive()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from numbers import Real
 from typing import Any
 
@@ -59,3 +60,11 @@ def action_counts(dimension: Any, n_actions: Any, default_dimension: int = 5) ->
             "entries; give one count a dimension, or leave dimension out"
         )
     return tuple(whole_number("n_actions", count, 2, MAX_ACTIONS) for count in n_actions)
+
+
+def known_options(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            near = difflib.get_close_matches(key, sorted(known), n=1)
+            hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(sorted(known))}"
+            raise ValueError(f"{owner} has no option {key!r}; {hint}")

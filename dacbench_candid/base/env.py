@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium import spaces
@@ -24,11 +24,8 @@ class CandidEnv(TurnTakingEnv):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
-    reference_names: ClassVar[tuple[str, ...]] = ()
-    """The policies that `reference_action` and `reference_return` know."""
     bootstrap_on_truncation = False
     """Whether a learner should value the state at which an episode is cut off."""
-    checks_actions = True
 
     def __init__(self, config: Any) -> None:
         config = config.copy()

@@ -34,6 +34,11 @@ class InstanceEnv(AbstractMADACEnv):
     """DACBench's env with a cursor for each set and no use of global randomness."""
 
     instance_class: ClassVar[type]
+    rules: Mapping[str, Any] = {}
+    """Its benchmark's."""
+    reference_names: ClassVar[tuple[str, ...]] = ()
+    """The policies that `reference_action` and `reference_return` know."""
+    checks_actions = True
 
     def __init__(self, config: Any) -> None:
         self._splits = {False: self._split("instance_set", config["instance_set"])}
@@ -43,6 +48,8 @@ class InstanceEnv(AbstractMADACEnv):
         # DACBench crashes on `test_set=None`, and its turn-taking replaces our methods.
         upstream = config.copy()
         upstream.pop("test_set", None)
+        if "action_space" in config:  # Its own would drop an integer's last value.
+            upstream.pop("config_space", None)
         upstream["instance_set"] = self._splits[False].instances
         upstream["multi_agent"] = False
         super().__init__(upstream)

@@ -28,6 +28,8 @@ def encode(value: Any) -> Any:
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, range):
+        return {_TAG: "range", "value": [value.start, value.stop, value.step]}
     if isinstance(value, list | tuple):
         return [encode(item) for item in value]
     if isinstance(value, ConfigurationSpace):
@@ -65,6 +67,8 @@ def decode(value: Any) -> Any:
         return float(content)
     if kind == "config_space":
         return ConfigurationSpace.from_serialized_dict(content)
+    if kind == "range":
+        return range(*content)
     if kind == "pairs":
         return dict(content)
     if kind == "box":

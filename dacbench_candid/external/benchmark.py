@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from dacbench_candid.algorithm import DeclaredBenchmark, benchmark
+from dacbench_candid.algorithm import benchmark
+from dacbench_candid.algorithm.declared import DeclaredBenchmark
 from dacbench_candid.external.connection import Connection, ProgramError, usual_step
 from dacbench_candid.processes import require_posix
 

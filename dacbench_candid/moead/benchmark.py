@@ -8,7 +8,8 @@ from typing import Any
 from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace
 
 from dacbench_candid.base import actions as action_spaces
-from dacbench_candid.base.benchmark import CandidBenchmark, given
+from dacbench_candid.base.benchmark import given
+from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.instance_files import Column, Schema
 from dacbench_candid.moead.dynamics import STATES
 from dacbench_candid.moead.env import MOEADEnv, MOEADInstance

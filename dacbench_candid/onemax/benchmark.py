@@ -9,7 +9,8 @@ import numpy as np
 from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace
 
 from dacbench_candid.base import actions
-from dacbench_candid.base.benchmark import CandidBenchmark, given
+from dacbench_candid.base.benchmark import given
+from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.instance_files import Column, Schema, parse_whole_number
 from dacbench_candid.onemax.dynamics import GRID
 from dacbench_candid.onemax.env import OneMaxGAEnv, OneMaxGAInstance

@@ -9,7 +9,8 @@ from importlib import resources
 from typing import Any
 
 from dacbench_candid.base.actions import is_generated
-from dacbench_candid.base.benchmark import CandidBenchmark, given
+from dacbench_candid.base.benchmark import given
+from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.instance_files import Schema, read_instances
 from dacbench_candid.piecewise_linear.env import PiecewiseLinearEnv
 from dacbench_candid.piecewise_linear.instances import SCHEMA

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from dacbench_candid.base.benchmark import BUILT_IN, CandidBenchmark, given
+from dacbench_candid.base.benchmark import BUILT_IN, given
+from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.instance_files import Schema
 from dacbench_candid.sigmoid import instances
 from dacbench_candid.sigmoid.env import SigmoidEnv

@@ -92,7 +92,16 @@ def irace(iterations: int, folder: Path, seed: int) -> Path:
 def ours(method: str, folder: Path, seed: int) -> Path:
     out = folder / f"{method}-{seed}"
     if not (out / "incumbent.json").exists():
-        flags = ["--scenario", "scenario.txt", "--method", method, "--seed", str(seed), "--out", out]
+        flags = [
+            "--scenario",
+            "scenario.txt",
+            "--method",
+            method,
+            "--seed",
+            str(seed),
+            "--out",
+            out,
+        ]
         subprocess.run(["candid", "configure", *flags], cwd=folder, check=True, capture_output=True)
     return out / "incumbent.json"
 
@@ -112,7 +121,9 @@ def compare(solver: str, folder: Path, workers: int) -> None:
         answers = list(pool.map(lambda search: search[1](folder, search[0]), searches))
     tests = {"test_instances": folder / "test", "initial": answers, "workers": workers}
     program = ProgramSearch(make_scenario(folder / "scenario.txt", **tests), folder / "validation")
-    default, *scores = validate_program(program, folder / "validation", None, lambda *_: None).values()
+    default, *scores = validate_program(
+        program, folder / "validation", None, lambda *_: None
+    ).values()
     shares = np.reshape([score.cost / default.cost for score in scores], (REPEATS, -1)).T
     cells = [f"{own.mean():.3f} ± {stats.sem(own):.3f}" for own in shares]
     welch = stats.ttest_ind(np.log(shares[-1]), np.log(shares[-2]), equal_var=False)
