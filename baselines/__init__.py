@@ -8,7 +8,7 @@ from typing import Any
 # Imported on first use: AC-Band, saved policies and `candid --help` need no torch.
 _HOMES = {
     "Agent": "baselines.methods.q.agent",
-    "Policy": "baselines.policies.mlp",
+    "Policy": "baselines.policies.base",
     "configure_program": "baselines.api.configuration",
     "evaluate": "baselines.api.evaluation",
     "explain": "baselines.api.explanation",

@@ -6,25 +6,23 @@ import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from baselines.methods.registry import ENTRIES
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.loading import load
 from baselines.problems.evaluation import (
-    Chooser,
     Controller,
-    Episodes,
+    EpisodeFigures,
     Score,
     by_instance,
     common_stream,
-    play,
     score_controller,
     score_policy,
+    trace,
 )
 from baselines.problems.making import fingerprint_of, is_dacbench, stored_name
 from baselines.problems.parameters import parameters_of
@@ -49,7 +47,7 @@ class Evaluation(Score):
     instance_ids: list[Any] = field(default_factory=list)
     references: dict[str, float] = field(default_factory=dict)
     """The mean returns of the benchmark's oracles."""
-    by_instance: Episodes = field(default_factory=dict)
+    by_instance: EpisodeFigures = field(default_factory=dict)
     """Each episode's figures, where the benchmark reports them instance by instance."""
 
 
@@ -91,7 +89,7 @@ def evaluate(
         raise ValueError("to store the score, give both `out` and `label`")
     if isinstance(policy, str | Path):
         policy = load(policy, learner)
-    ours = isinstance(policy, BasePolicy)
+    ours = isinstance(policy, Policy)
     own = (policy.origin.get("settings") or {}) if ours else {}
     benchmark = benchmark if out is None else stored_name(benchmark)
     named = benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings)
@@ -186,7 +184,7 @@ def _neighbour(store: Store, benchmark: BenchmarkSettings) -> dict[str, Any]:
     return runs[0].model_dump() if runs else {}
 
 
-def adopt(problem: Problem, policy: BasePolicy) -> None:
+def adopt(problem: Problem, policy: Policy) -> None:
     """Make the problem take this policy's actions, or refuse it."""
 
     def form(space: Description) -> list[Any]:
@@ -240,7 +238,7 @@ def _controller(method: Any) -> Controller:
     try:
         signature = inspect.signature(method)
         signature.bind(None)
-        if isinstance(getattr(method, "__self__", None), BasePolicy):
+        if isinstance(getattr(method, "__self__", None), Policy):
             return method
     except TypeError:
         return method
@@ -249,12 +247,8 @@ def _controller(method: Any) -> Controller:
     return lambda observation, _: method(observation)
 
 
-def _alone(choose: Chooser, features: np.ndarray) -> np.ndarray:
-    return choose(features, np.zeros(1, int))
-
-
 def _draw(
-    policy: BasePolicy,
+    policy: Policy,
     problem: Problem,
     split: str,
     count: int,
@@ -267,13 +261,8 @@ def _draw(
         warnings.warn("only this package's benchmarks can draw episodes", stacklevel=2)
         return
     for episode in range(count if problem.stochastic else min(count, len(problem.splits[split]))):
-        play(
-            partial(_alone, policy.chooser(1)),
-            problem,
-            split,
-            episode,
-            env_seed(seed, "draw", episode),
-            limit,
+        trace(
+            policy.chooser(1), problem, split, [episode], [env_seed(seed, "draw", episode)], limit
         )
         draw_episode(env, folder / f"episode-{episode}.png")
     if count and not policy.uses_step:

@@ -13,7 +13,7 @@ from baselines.api.evaluation import adopt, benchmark_of
 from baselines.explaining.findings import Findings, examine
 from baselines.explaining.traces import Trials
 from baselines.formats.versions import POLICY
-from baselines.policies.base import POLICY_FILE, BasePolicy, find_policies
+from baselines.policies.base import POLICY_FILE, Policy, find_policies
 from baselines.policies.loading import load
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
@@ -54,7 +54,7 @@ def explain(
     """
     if episodes < 1:
         raise ValueError(f"episodes is {episodes}; it must be at least 1")
-    paths = [] if isinstance(policy, BasePolicy) else _first_seeds(Path(policy))
+    paths = [] if isinstance(policy, Policy) else _first_seeds(Path(policy))
     asked = [load(path, learner) for path in paths] or [policy]
     home = _folder_of_runs(paths[0]) if paths else None
     if out is None and home is None:
@@ -100,7 +100,7 @@ def _folder_of_runs(path: Path) -> Path | None:
     return parents[3] if is_stored else None
 
 
-def _trained_on(policy: BasePolicy) -> dict[str, Any] | None:
+def _trained_on(policy: Policy) -> dict[str, Any] | None:
     stored = (policy.origin.get("settings") or {}).get("benchmark")
     return stored and as_benchmark(stored).identity()
 
@@ -114,7 +114,7 @@ def _is_own(path: Path) -> bool:
     return trust.is_own(as_benchmark(stored), signed)
 
 
-def _beside(home: Path, paths: list[Path], first: BasePolicy, learner: Any) -> list[BasePolicy]:
+def _beside(home: Path, paths: list[Path], first: Policy, learner: Any) -> list[Policy]:
     """The other methods' policies on the same benchmark, as far as they can be loaded."""
     taken = {path.resolve().parents[1] for path in paths}
     others = []
@@ -125,8 +125,8 @@ def _beside(home: Path, paths: list[Path], first: BasePolicy, learner: Any) -> l
     return [other for other in others if _trained_on(other) == _trained_on(first)]
 
 
-def _labelled(policies: list[BasePolicy]) -> dict[str, BasePolicy]:
-    labelled: dict[str, BasePolicy] = {}
+def _labelled(policies: list[Policy]) -> dict[str, Policy]:
+    labelled: dict[str, Policy] = {}
     for policy in policies:
         name = (policy.origin.get("settings") or {}).get("learner", policy.kind)
         labelled[f"{name} {len(labelled) + 1}" if name in labelled else name] = policy.precise()

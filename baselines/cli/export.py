@@ -15,13 +15,14 @@ def export(
         str | None, Option(help="In a folder of runs: the method whose policy to take.")
     ] = None,
     seed: Annotated[int | None, Option(min=0, help="In a folder of runs: its seed.")] = None,
+    prefix: Annotated[str, Option(help="What a header's names begin with.")] = "policy",
 ) -> None:
     """Write a policy as a C header or an ONNX model, with its scaling inside."""
     from baselines.policies import export as exporting
     from baselines.policies.loading import select
 
     path = select(policy, method, seed)
-    typer.echo(f"Wrote {exporting.export(path, out, to)} from {path}.")
+    typer.echo(f"Wrote {exporting.export(path, out, to, prefix)} from {path}.")
 
 
 def header(

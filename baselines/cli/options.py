@@ -45,6 +45,10 @@ StepTimeout = Annotated[
 WorstReturn = Annotated[
     float | None, Option(help="Give an episode in which it fails this return, and go on.")
 ]
+Cost = Annotated[
+    str | None,
+    Option(metavar="KEY", help="Minimise this figure of its done line, which may say solved=0."),
+]
 BenchmarkOption = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE", help="Any other setting of the benchmark.")
 ]
@@ -148,6 +152,7 @@ _BENCHMARK_FLAGS = {
     "space": Space,
     "step_timeout": StepTimeout,
     "worst_return": WorstReturn,
+    "cost": Cost,
 }
 
 
@@ -190,7 +195,11 @@ def _test_sets(texts: list[str] | None) -> Any:
 
 def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The benchmark settings that a command's arguments give."""
-    limits = {"timeout": flags.get("step_timeout"), "worst": flags.get("worst_return")}
+    limits = {
+        "timeout": flags.get("step_timeout"),
+        "worst": flags.get("worst_return"),
+        "cost": flags.get("cost"),
+    }
     options = assignments(flags["option"]) | {k: v for k, v in limits.items() if v is not None}
     given = {
         "name": flags["benchmark"],

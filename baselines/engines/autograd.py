@@ -26,7 +26,7 @@ from baselines.learners.networks import (
     torch_seeded,
 )
 from baselines.learners.registry import learner_name
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.module import ModulePolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
@@ -209,7 +209,7 @@ class AutogradEngine(Engine):
         for networks in (self.online, self.target):
             scale_choices(networks, *units)
 
-    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> BasePolicy:
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> Policy:
         network = self.online["network"]
         settings = self.settings
         standard = is_standard(network, self._shape)

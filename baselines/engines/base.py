@@ -15,8 +15,8 @@ from baselines.engines.scale import Scale
 from baselines.layout import Layout
 from baselines.learners import Batch, Learner, QValues
 from baselines.learners.networks import Shape, build_network, uniform
-from baselines.policies.base import BasePolicy
-from baselines.policies.mlp import Policy
+from baselines.policies.base import Policy
+from baselines.policies.mlp import QPolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import Uniforms
 from baselines.settings.config import Hyperparameters
@@ -128,7 +128,7 @@ class Engine(ABC):
     def _restore_networks(self, index: int, arrays: Mapping[str, np.ndarray]) -> None: ...
 
     @abstractmethod
-    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> BasePolicy:
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> Policy:
         """One seed's greedy policy. It may share the weights; `precise()` copies them."""
 
     @abstractmethod
@@ -153,10 +153,10 @@ class Engine(ABC):
 
     def _mlp_policy(
         self, index: int, layers: Sequence[np.ndarray], problem: Problem, origin: dict[str, Any]
-    ) -> Policy:
+    ) -> QPolicy:
         scale = self.scale.centre[index, 0].copy(), self.scale.gain[index, 0].copy()
         spaces = problem.observation_space, problem.action_space
-        return Policy(self.layout, layers, *scale, *spaces, origin, self.settings.squash)
+        return QPolicy(self.layout, layers, *scale, *spaces, origin, self.settings.squash)
 
     def act(self, observation: np.ndarray, progress: float) -> np.ndarray:
         """Exploring actions [seed, env, dimension], in the env's order."""

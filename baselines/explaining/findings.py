@@ -8,7 +8,7 @@ import numpy as np
 
 from baselines.explaining import probes
 from baselines.explaining.traces import Trace, Trials
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.linear import LinearPolicy
 from baselines.problems import spaces
 
@@ -20,9 +20,9 @@ _NETWORKS = ("mlp", "module", "network")
 
 @dataclass
 class Findings:
-    policy: BasePolicy
+    policy: Policy
     trace: Trace
-    constant: BasePolicy
+    constant: Policy
     """What it is compared with."""
     constant_trace: Trace
     constant_label: str
@@ -44,7 +44,7 @@ class Findings:
 
 
 def examine(
-    policy: BasePolicy, trace: Trace, trials: Trials, static: tuple[BasePolicy, Trace] | None
+    policy: Policy, trace: Trace, trials: Trials, static: tuple[Policy, Trace] | None
 ) -> Findings:
     if static is None:
         typical = probes.typical_constant(policy, trace)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from baselines.explaining.traces import Trace, Trials
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy
 from baselines.policies.units import Coding, Standardiser
@@ -34,7 +34,7 @@ def _held(features: np.ndarray, place: int, value: float) -> np.ndarray:
     return changed
 
 
-def response(policy: BasePolicy, trace: Trace, place: int) -> Response:
+def response(policy: Policy, trace: Trace, place: int) -> Response:
     rows = np.linspace(0, len(trace.steps) - 1, _STATES_PROBED).astype(int)
     low, high = np.percentile(trace.features[:, place], [2, 98]).tolist()
     grid = np.linspace(low, high, _POINTS_OF_A_RESPONSE)
@@ -46,13 +46,13 @@ def response(policy: BasePolicy, trace: Trace, place: int) -> Response:
     )
 
 
-def hiding_costs(policy: BasePolicy, trace: Trace, trials: Trials, place: int) -> np.ndarray:
+def hiding_costs(policy: Policy, trace: Trace, trials: Trials, place: int) -> np.ndarray:
     """The return lost in each episode when one observation is held at its median."""
     mask = partial(_held, place=place, value=np.median(trace.features[:, place]))
     return trace.returns - trials.trace(policy, mask).returns
 
 
-def typical_constant(policy: BasePolicy, trace: Trace) -> ConstantPolicy:
+def typical_constant(policy: Policy, trace: Trace) -> ConstantPolicy:
     """Each entry's median, or its most frequent choice where choices have no order."""
     entries = np.sort(trace.actions, axis=0)[len(trace.actions) // 2]
     for m, dimension in enumerate(dimensions_of(policy.action_space)):
@@ -61,7 +61,7 @@ def typical_constant(policy: BasePolicy, trace: Trace) -> ConstantPolicy:
     return ConstantPolicy(entries, policy.observation_space, policy.action_space)
 
 
-def imitation(policy: BasePolicy, trace: Trace) -> LinearPolicy:
+def imitation(policy: Policy, trace: Trace) -> LinearPolicy:
     """Least squares on the visited states, with a few terms for each parameter."""
     inputs = np.c_[trace.steps, trace.features]
     standardiser = Standardiser.of(inputs)

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from baselines.policies.base import BasePolicy
-from baselines.problems import spaces
-from baselines.problems.global_state import borrowed_generators
+from baselines.policies.base import Policy
+from baselines.problems import evaluation
 from baselines.problems.problem import Problem
 
 
@@ -43,23 +42,16 @@ class Trials:
     seeds: list[int]
     max_steps: int
 
-    def trace(
-        self, policy: BasePolicy, mask: Callable[[np.ndarray], np.ndarray] = np.asarray
-    ) -> Trace:
+    def trace(self, policy: Policy, mask: Callable[[np.ndarray], np.ndarray] = np.asarray) -> Trace:
         """The policy sees the features as `mask` gives them."""
-        player = self.problem.player
         choose = policy.chooser(len(self.seeds))
-        rows = []
-        with borrowed_generators():
-            for episode, seed in enumerate(self.seeds):
-                features = player.reset(self.split, episode, seed)
-                for step in range(self.max_steps):
-                    (action,) = choose(mask(features)[None], np.array([episode]))
-                    after, reward, *ends = player.step(
-                        spaces.to_action(policy.action_space, action)
-                    )
-                    rows.append((episode, step, features, action, reward))
-                    features = after
-                    if any(ends):
-                        break
-        return Trace(*map(np.array, zip(*rows, strict=True)))
+
+        def masked(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            return choose(mask(features[0])[None], rows)
+
+        self.problem.action_space = policy.action_space
+        episodes = range(len(self.seeds))
+        steps = evaluation.trace(
+            masked, self.problem, self.split, episodes, self.seeds, self.max_steps
+        )
+        return Trace(*map(np.array, zip(*steps, strict=True)))

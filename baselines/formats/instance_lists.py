@@ -24,8 +24,6 @@ class Instance(str):
     """What follows the path in its list."""
     label: str
     """What a journal calls it. It stays the same when the project's folder moves."""
-    line: str
-    """The instance and its arguments, as one text."""
     number: str | None = None
     """The id that its scenario's own tool gives it."""
 
@@ -35,7 +33,6 @@ class Instance(str):
         instance.path = path
         instance.specifics = specifics
         instance.label = label or str(instance)
-        instance.line = str(instance)
         return instance
 
     def __getnewargs__(self) -> tuple[str, str, str]:  # type: ignore[override]

@@ -99,7 +99,7 @@ class Template:
         ]
         if "parameter_line" in self.names:
             values["parameter_line"] = " ".join(self._spelled(name, config[name]) for name in free)
-        values["instance_line"] = getattr(instance, "line", instance)
+        values["instance_line"] = instance
         arguments: list[str] = []
         for before, word in zip(["", *self._words], self._words, strict=False):
             if word == "{parameters}" and "parameters" not in values:

@@ -143,8 +143,8 @@ def _digest(arrays: Mapping[str, np.ndarray], text: str) -> str:
 
 
 CHECKPOINT = ArraysFormat("checkpoint", [migrations.name_checkpoint_arrays])
-# Version 3 adds kinds, continuous actions and names; an earlier file needs no change.
-POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict])
+# Version 3 adds kinds, continuous actions and names, and 4 formulas. Earlier files need no change.
+POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict, dict])
 RESULT = JsonFormat("result", [migrations.name_the_engine])
 JOURNAL = Format(
     "journal",

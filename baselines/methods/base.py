@@ -52,10 +52,13 @@ class Method(ABC):
     common_keys: ClassVar[Collection[str]] = RUN_KEYS
     """The settings that it takes besides its own."""
     needs_bins: ClassVar[bool] = False
+    plays_formulas: ClassVar[bool] = False
     spreads_episodes: ClassVar[bool] = False
     """Whether one seed's episodes can be played by several workers."""
     seconds_a_step: ClassVar[float] = 1e-5
     """Its own, beside the env's, for the estimate of a run's time."""
+    new_defaults: ClassVar[Mapping[str, Any]] = {}
+    """What new runs get in place of an attribute's value, which stored runs go on with."""
     search_space: ClassVar[Mapping[str, Any]] = {}
     """For `candid tune`: its settings' ranges as (low, high), or their choices as lists."""
 
@@ -80,14 +83,14 @@ class Method(ABC):
         """The flat settings that it takes from a preset. Others' settings are passed over."""
         preset = shipped_name(preset, presets.PRESETS) or preset
         if preset == "paper":
-            return {}
+            return dict(self.new_defaults)
         # A searched preset gives its length and its evaluation.
         content = presets.read_settings_file(
             presets.preset_file(preset, [self.name, "iql"], benchmark)
         )
         is_shipped = preset in presets.PRESETS
         keys = {*RUN_KEYS, *(() if is_shipped else self.own_defaults())}
-        return {key: value for key, value in content.items() if key in keys}
+        return {**self.new_defaults, **{key: content[key] for key in content if key in keys}}
 
     def run_settings(self, benchmark: BenchmarkSettings, values: Mapping[str, Any]) -> RunSettings:
         """From flat settings, whose keys have been checked."""
@@ -114,7 +117,7 @@ class Method(ABC):
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
         """What a tuned setting is measured against, with its label."""
-        return "defaults", start.replace(learner_settings={})
+        return "defaults", start.replace(learner_settings=dict(self.new_defaults))
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         """Raises ValueError for a run that could not start."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays
-from baselines.policies.base import BasePolicy, Shared
+from baselines.policies.base import Policy, Shared
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy
 from baselines.policies.units import Coding, Standardiser
@@ -20,8 +21,10 @@ from baselines.problems.evaluation import Chooser, Score, play_seeded
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 from baselines.settings.config import RunSettings
+from dacbench_candid.algorithm.env import UNSOLVED_FACTOR
 
 _PILOT_EPISODES = 8
+_TYPICAL_EPISODES = 4
 _MOST_STEPS_SEEN = 2_000
 
 
@@ -58,6 +61,7 @@ class Episodes:
         self.state: Arrays = {}
         """For a search that cannot be run again from its start: its checkpoints hold these."""
         self._next_block = 0
+        self._lowest_solved = math.inf
         self._records: list[np.ndarray] = []
         """Each has a digest of what was asked, the steps that it took, and its values."""
         self._recorded: deque[np.ndarray] = deque()
@@ -105,9 +109,7 @@ class Episodes:
         self._next_block += count
         return list(range(self._next_block - count, self._next_block))
 
-    def play(
-        self, policies: Sequence[BasePolicy], blocks: Sequence[int], size: int = 1
-    ) -> np.ndarray:
+    def play(self, policies: Sequence[Policy], blocks: Sequence[int], size: int = 1) -> np.ndarray:
         """Each policy's mean return on its block of `size` episodes.
 
         A block's number decides its instances and seeds, so policies on one block meet the same
@@ -122,17 +124,35 @@ class Episodes:
 
         def means() -> tuple[np.ndarray, int]:
             score, _ = self._play(policies, blocks, size, observes=False)
-            return score.returns.reshape(-1, size).mean(1), score.steps
+            if self.problem.cost is None:
+                return score.returns.reshape(-1, size).mean(1), score.steps
+            returns, lowest = self._with_unsolved_last(score)
+            return np.r_[returns.reshape(-1, size).mean(1), lowest], score.steps
 
-        return np.r_[known, self._replayed(policies, blocks, size, means)]
+        values = self._replayed(policies, blocks, size, means)
+        if self.problem.cost is not None:
+            self._lowest_solved = values[-1]
+        return np.r_[known, values[: len(policies)]]
 
-    def observe(self, policies: Sequence[BasePolicy]) -> ObservationStats:
+    def _with_unsolved_last(self, score: Score) -> tuple[np.ndarray, float]:
+        """Giving up early must not pay: an unsolved run costs more than any solved one so far.
+
+        Also gives the lowest return of those.
+        """
+        if "solved" not in score.figures:
+            raise ValueError(f"an episode was cut off before it gave its {self.problem.cost}")
+        is_solved = score.figures["solved"] > 0
+        lowest = score.returns[is_solved].min(initial=self._lowest_solved)
+        worse = np.minimum(score.returns, lowest - math.log(UNSOLVED_FACTOR))
+        return np.where(is_solved, score.returns, worse), lowest
+
+    def observe(self, policies: Sequence[Policy], keeps_flags: bool = False) -> ObservationStats:
         """One fresh episode of each, to learn the units of the observations."""
         blocks = self.fresh(len(policies))
 
         def summary() -> tuple[np.ndarray, int]:
             score, seen = self._play(policies, blocks, 1, observes=True)
-            standardiser = Standardiser.of(np.concatenate(seen))
+            standardiser = Standardiser.of(np.concatenate(seen), keeps_flags)
             length = np.median([episode[-1, 0] + 1 for episode in seen])
             return np.r_[standardiser.centre, standardiser.gain, length, score.returns], score.steps
 
@@ -141,6 +161,12 @@ class Episodes:
         centre, gain, length, returns = np.split(values, [width, 2 * width, 2 * width + 1])
         return ObservationStats(Standardiser(centre, gain), float(length[0]), returns)
 
+    def typical_features(self, policy: Policy) -> np.ndarray:
+        """Their mean over a few episodes of this policy. Like an evaluation, it costs no budget."""
+        blocks = range(_TYPICAL_EPISODES)
+        _, seen = self._play([policy] * len(blocks), blocks, 1, observes=True, is_free=True)
+        return np.concatenate(seen).mean(0)[1:]
+
     def charge(self, steps: int, episodes: int) -> None:
         """For a search that steps the env itself."""
         self.steps += steps
@@ -148,7 +174,7 @@ class Episodes:
 
     def _replayed(
         self,
-        policies: Sequence[BasePolicy],
+        policies: Sequence[Policy],
         blocks: Sequence[int],
         size: int,
         play: Callable[[], tuple[np.ndarray, int]],
@@ -170,11 +196,16 @@ class Episodes:
         return record[2:]
 
     def _play(
-        self, policies: Sequence[BasePolicy], blocks: Sequence[int], size: int, observes: bool
+        self,
+        policies: Sequence[Policy],
+        blocks: Sequence[int],
+        size: int,
+        observes: bool,
+        is_free: bool = False,
     ) -> tuple[Score, list[np.ndarray]]:
         problem = self.problem
         settings = self.settings
-        allowance = settings.steps - self.steps if settings.steps else None
+        allowance = settings.steps - self.steps if settings.steps and not is_free else None
         length = problem.episode_steps(settings) or 1
         if allowance is not None and allowance < length * len(policies) * size:
             raise BudgetSpentError
@@ -210,7 +241,7 @@ class Episodes:
     def _instance_order(self) -> np.ndarray:
         return stream(self.seed, "static instances").permutation(len(self.problem.splits["train"]))
 
-    def _from_earlier_blocks(self, policies: Sequence[BasePolicy], size: int) -> list[float]:
+    def _from_earlier_blocks(self, policies: Sequence[Policy], size: int) -> list[float]:
         """Earlier releases recorded constants alone: the mean, steps, episodes, and the action."""
         means: list[float] = []
         for policy in policies if self._earlier_blocks else ():
@@ -248,7 +279,7 @@ class Episodes:
 class _Play:
     """Some episodes, as plain data that a worker can play too."""
 
-    policies: Sequence[BasePolicy]
+    policies: Sequence[Policy]
     owners: np.ndarray
     numbers: np.ndarray
     seeds: Sequence[int]
@@ -259,7 +290,7 @@ class _Play:
     def __call__(self, problem: Problem) -> tuple[Score | None, list[np.ndarray]]:
         """No score, if they would take more steps than the allowance."""
         kinds = {type(policy) for policy in self.policies}
-        cls = kinds.pop() if len(kinds) == 1 else BasePolicy
+        cls = kinds.pop() if len(kinds) == 1 else Policy
         seen: list[list[np.ndarray]] = [[] for _ in self.seeds] if self.observes else []
         choose = self._watched(cls.together(self.policies, self.owners), seen)
         try:

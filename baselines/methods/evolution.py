@@ -2,47 +2,26 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
+from baselines.methods.constants import weight_spreads, zero_of
 from baselines.methods.episodes import Episodes, ObservationStats
+from baselines.methods.remarks import at_bounds, still_inputs
 from baselines.methods.rungs import Rung
 from baselines.methods.stages import RefineConstant
-from baselines.policies.base import BasePolicy
+from baselines.methods.strategy import Genome, Strategy
+from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import SchedulePolicy
 
-GROUP = 4
-"""Two mirrored pairs of perturbations, which share an instance and a seed."""
-
-_FINAL_SPREAD = 0.5
 _DISCRETE_SPREAD = 2.0
 _BIAS_MARGIN = 0.1
-_DIFFERENCES_KEPT = 240
-
-
-class Utilities:
-    """How much better each return is than the others of its group.
-
-    A difference counts in units of the recent median difference, and as `clip` at most. So a huge
-    instance counts as in a ranking, and a tiny gain counts for less than a rescue.
-    """
-
-    def __init__(self, clip: float) -> None:
-        self._clip = clip
-        self._sizes: deque[float] = deque(maxlen=_DIFFERENCES_KEPT)
-
-    def __call__(self, returns: np.ndarray) -> np.ndarray:
-        """Both are [group, member]."""
-        differences = returns[:, :, None] - returns[:, None, :]
-        self._sizes.extend(differences[differences > 0].tolist())
-        unit = np.median(self._sizes) if self._sizes else 1.0
-        clipped = np.clip(differences / unit, -self._clip, self._clip)
-        return clipped.sum(2) / np.sqrt(self._clip * (GROUP**2 - 1) / 3)
+_SHAKEN_EPISODES = 4
 
 
 class Evolution(RefineConstant):
@@ -59,50 +38,77 @@ class Evolution(RefineConstant):
 
     def improve(
         self, episodes: Episodes, start: Any, seen: ObservationStats, until: float
-    ) -> Generator[BasePolicy, None, BasePolicy]:
-        policy = start
-        utilities = Utilities(self.clip)
-        outputs, width = start.weights.shape
+    ) -> Generator[Policy, None, Policy]:
+        strategy = Strategy(self.rate, self.clip, self.groups, self._pruning_share())
+        return (yield from strategy.evolve(episodes, self._genome(start), until))
+
+    def _pruning_share(self) -> float:
+        return 0.0
+
+    def _genome(self, start: Any) -> Genome:
+        coding = start.coding
+        shape = start.weights.shape
         spreads = (
-            self.spread / np.sqrt(width) * np.where(start.coding.is_discrete, _DISCRETE_SPREAD, 1)
+            self.spread / np.sqrt(shape[1]) * np.where(coding.is_discrete, _DISCRETE_SPREAD, 1)
         )
-        population = GROUP * self.groups
-        began = episodes.progress
-        generations = max(
-            1.0, episodes.left() * (until - began) / max(1e-9, 1 - began) / population
-        )
-        done = 0.0
-        share_of_one = 1 / generations
-        while done + share_of_one <= 1 + 1e-9:
-            noise = spreads[:, None] * episodes.rng.standard_normal(
-                (population // 2, outputs, width)
-            )
-            noise = np.stack([noise, -noise], axis=1).reshape(population, outputs, width)
-            tried = [policy.with_weights(w) for w in policy.weights + _FINAL_SPREAD**done * noise]
-            returns = episodes.play(tried, np.repeat(episodes.fresh(self.groups), GROUP).tolist())
-            utility = utilities(returns.reshape(self.groups, GROUP)).ravel()
-            direction = (utility[:, None, None] * noise).mean(0)
-            weights = (
-                policy.weights + self.rate / np.sqrt(max(generations, 8)) * (1 - done) * direction
-            )
-            weights[:, 0] = weights[:, 0].clip(-_BIAS_MARGIN, 1 + _BIAS_MARGIN)
-            policy = policy.with_weights(weights)
-            yield policy
-            before = done
-            done = (episodes.progress - began) / max(1e-9, until - began)
-            share_of_one = done - before
-        return policy
+        spreads = np.tile(spreads[:, None], shape[1])
+        is_bias = np.broadcast_to(np.arange(shape[1]) == 0, shape)
+        dropped = np.where(is_bias, np.nan, 0.0)
+        adapts = np.zeros(shape, bool)
+        own_spreads = weight_spreads(coding.dimensions)
+        for dimension, own in zip(coding.dimensions, coding.outputs, strict=True):
+            if dimension.formula:  # Its weights last for a run, so they follow no input.
+                spreads[own] = own_spreads[dimension.name] * is_bias[own]
+                adapts[own] = is_bias[own]
+                dropped[own, 0] = zero_of(dimension)
+        low = np.where(is_bias, -_BIAS_MARGIN, -np.inf)
+        high = np.where(is_bias, 1 + _BIAS_MARGIN, np.inf)
+        return Genome(start.weights, spreads, low, high, adapts, dropped, start.with_weights)
+
+    def remarks(self, policy: Any) -> list[str]:
+        return at_bounds(policy.coding.dimensions, policy.formula_values)
 
 
 class Linear(Evolution):
     """A linear function of the step and the observation."""
 
     rung = Rung.FEEDBACK
+    new_defaults = {"pruning_share": 0.08, "sees_all_inputs": True}  # noqa: RUF012
+
+    pruning_share: Annotated[float, Field(ge=0, le=0.3)] = 0.0
+    """Of the budget, for finding the terms that earn nothing. They are dropped."""
+    sees_all_inputs: bool = False
+    """Whether no flag is clipped, and other constants scale what stands still under the best."""
+
+    def _pruning_share(self) -> float:
+        return self.pruning_share
+
+    def observe(self, episodes: Episodes, policies: Sequence[Policy]) -> ObservationStats:
+        seen = episodes.observe(policies, keeps_flags=self.sees_all_inputs)
+        if seen.standardiser.gain[1:].all() or not self.sees_all_inputs:
+            return seen
+        rng = episodes.rng
+        centre: Any = policies[0]
+        shaken = [centre.with_weights(_shaken(centre, rng)) for _ in range(_SHAKEN_EPISODES)]
+        wider = episodes.observe(shaken, keeps_flags=True).standardiser
+        return replace(seen, standardiser=seen.standardiser.filled_from(wider))
+
+    def remarks(self, policy: Any) -> list[str]:
+        return super().remarks(policy) + still_inputs(policy)
 
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
-    ) -> BasePolicy:
+    ) -> Policy:
         return episodes.linear(constant.indices, seen.standardiser)
+
+
+def _shaken(constant: Any, rng: np.random.Generator) -> np.ndarray:
+    """The weights of a constant from anywhere in the ranges. Formulas stay as they are."""
+    weights = constant.weights.copy()
+    for dimension, own in zip(constant.coding.dimensions, constant.coding.outputs, strict=True):
+        if not dimension.formula:
+            weights[own, 0] = rng.random(own.stop - own.start)
+    return weights
 
 
 class Schedule(Evolution):
@@ -115,7 +121,7 @@ class Schedule(Evolution):
 
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
-    ) -> BasePolicy:
+    ) -> Policy:
         steps = np.unique(np.rint(np.linspace(0, max(1, seen.length - 1), self.knots)))
         weights = np.zeros((episodes.coding.size, len(steps)))
         weights[:, 0] = episodes.coding.units(constant.indices[None].astype(float))[0]

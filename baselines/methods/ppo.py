@@ -15,7 +15,7 @@ from baselines.formats.versions import Arrays
 from baselines.methods.episodes import Episodes, ObservationStats
 from baselines.methods.rungs import Rung
 from baselines.methods.stages import RefineConstant
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.network import NetworkPolicy
 from baselines.policies.units import CLIP
@@ -90,6 +90,7 @@ class PPO(RefineConstant):
 
     rung = Rung.NETWORK
     spreads_episodes = False
+    plays_formulas = False
     seconds_a_step = 3e-4
     search_space = {"learning_rate": (1e-4, 3e-3), "spread": (0.05, 0.4), "discount": (0.8, 1.0)}  # noqa: RUF012
 
@@ -106,23 +107,25 @@ class PPO(RefineConstant):
 
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
-    ) -> BasePolicy:
+    ) -> Policy:
         layer = np.zeros((len(seen.standardiser.centre) + 1, episodes.coding.size))
         layer[-1] = episodes.coding.units(constant.indices[None].astype(float))[0]
         return NetworkPolicy([layer], seen.standardiser, *episodes.shared)
 
     def improve(
         self, episodes: Episodes, start: Any, seen: ObservationStats, until: float
-    ) -> Generator[BasePolicy, None, BasePolicy]:
+    ) -> Generator[Policy, None, Policy]:
         settings = episodes.settings
         state = episodes.state
         began = episodes.progress
         state.setdefault("ppo.resets", np.array([0]))
         last = int(until * settings.budget)
         steps = (last - episodes.clock) * (1 if settings.steps else seen.length)
+        player = episodes.problem.player
         count = (
-            int(np.clip(steps / seen.length / 8, 1, _MOST_ENVS)) if episodes.problem.make_env else 1
+            int(np.clip(steps / seen.length / 8, 1, _MOST_ENVS)) if episodes.problem.lockstep else 1
         )
+        episodes_begun = player.episodes_begun
         own = GlobalState()
         progress = 0.0
         with single_core(), borrowed_generators():
@@ -140,9 +143,10 @@ class PPO(RefineConstant):
             progress = (episodes.progress - began) / (until - began)
             with single_core(), borrowed_generators():
                 own.seed(env_seed(episodes.seed, "ppo updates", episodes.steps))
-                if episodes.problem.make_env is None:  # An evaluation may have used the one env.
-                    model._last_obs = None
+                if not episodes.problem.lockstep and player.episodes_begun != episodes_begun:
+                    model._last_obs = None  # An evaluation has used the one env.
                 model.learn(model.n_steps * count, callback=goes_on, reset_num_timesteps=False)
+                episodes_begun = player.episodes_begun
             state.update(
                 _export(model), **{"ppo.clock": np.array([episodes.steps, episodes.count])}
             )
@@ -158,7 +162,8 @@ class PPO(RefineConstant):
         steps: float,
     ) -> Any:
         scale = _TYPICAL_RETURN / (np.median(np.abs(seen.returns)) or 1.0)
-        rollout = int(np.clip(steps / _UPDATES / count, _SHORTEST_ROLLOUT, _LONGEST_ROLLOUT))
+        longest = _LONGEST_ROLLOUT * _MOST_ENVS // count
+        rollout = int(np.clip(steps / _UPDATES / count, _SHORTEST_ROLLOUT, longest))
         rollout -= rollout % _MINIBATCHES
         model = stable_baselines3.PPO(
             "MlpPolicy",

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
 
 from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 from baselines.methods.base import Cost, EnvProfile, Method
+from baselines.methods.constants import configurator_episodes, refine, tune_policies
 from baselines.methods.episodes import Episodes
-from baselines.methods.fixed import Untrained, tune_policies
+from baselines.methods.fixed import Untrained
+from baselines.methods.remarks import at_bounds
 from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.rule import RulePolicy
+from baselines.problems.parameters import Parameter, dimensions_of
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from dacbench_candid.rules import Rule
@@ -40,24 +45,56 @@ class AsWritten(_OnTrueRanges, Untrained):
 
     rung = Rung.RULE
 
-    def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
+    def search(self, episodes: Episodes) -> Iterator[Policy]:
         yield self._policy(episodes, episodes.settings.learner_settings)
 
 
 class Tuned(_OnTrueRanges):
+    """Searches the rule's constants, and the weights of the benchmark's formulas."""
+
     rung = Rung.TUNED_RULE
     least_episodes = 2
+    new_defaults = {"evolution_share": 0.6}  # noqa: RUF012
+
+    evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
+    """Of the budget, for the evolution strategy on the continuous constants."""
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
-        if not self.rule.ranges:
+        if not (self.rule.ranges or problem.actions.formulas):
             raise ValueError(f"the rule {self.rule_name} declares no range for any constant")
         return super().check(settings, problem, profile)
 
-    def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
+    def _ranges(self, policy: RulePolicy) -> list[Parameter]:
+        space: dict[str, Any] = dict(self.rule.space())
+        own = [
+            Parameter(
+                name,
+                "real" if isinstance(each.lower, float) else "integer",
+                each.lower,
+                each.upper,
+                each.log,
+            )
+            for name, each in space.items()
+            if hasattr(each, "lower")
+        ]
+        return own + [each for each in dimensions_of(policy.action_space) if each.formula]
+
+    def search(self, episodes: Episodes) -> Iterator[Policy]:
         policy_of = partial(self._policy, episodes)
-        yield policy_of({})
-        start = {name: self.rule.defaults[name] for name in self.rule.ranges}
-        yield from tune_policies(episodes, episodes.left(), self.rule.space(), policy_of, start)
+        best = policy_of({})
+        yield best
+        reals = [each for each in self._ranges(best) if each.kind == "real"]
+        count = configurator_episodes(episodes, reals, self.evolution_share)
+        has_second_stage = count < episodes.left()
+        if self.rule.ranges:
+            start = {name: self.rule.defaults[name] for name in self.rule.ranges}
+            best = yield from tune_policies(episodes, count, self.rule.space(), policy_of, start)
+        values = {**best.constants, **best.formula_values}
+        if has_second_stage:
+            yield from refine(episodes, reals, values, lambda own: policy_of({**values, **own}))
+
+    def remarks(self, policy: Any) -> list[str]:
+        return at_bounds(self._ranges(policy), {**policy.constants, **policy.formula_values})
 
 
 def rule_methods(rules: Mapping[str, Rule]) -> dict[str, Callable[[], Method]]:

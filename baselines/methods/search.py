@@ -16,7 +16,10 @@ from baselines.methods import training
 from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.episodes import BudgetSpentError, Episodes
 from baselines.methods.training import Event, Log, Training
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
+from baselines.policies.linear import WeightedPolicy
+from baselines.problems.evaluation import common_stream
+from baselines.problems.player import is_test
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
 
@@ -27,16 +30,21 @@ _POINTS_OF_A_CURVE = 4
 class PolicySearch(Method):
     """Subclass it, and write `search`. Evaluation, curves and resuming come with it."""
 
+    plays_formulas = True
     spreads_episodes = True
     least_episodes: ClassVar[int] = 0
     """A smaller budget is refused."""
 
     @abstractmethod
-    def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
+    def search(self, episodes: Episodes) -> Iterator[Policy]:
         """Yield the best policy so far, at least once and then often: a run is saved only there.
 
         It may return, or go on until `episodes.play` ends it at the budget.
         """
+
+    def remarks(self, policy: Any) -> list[str]:
+        """What its user should know about the policy that it has found."""
+        return []
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         problem.actions.check_bounded()
@@ -73,7 +81,7 @@ class SearchTraining(Training):
         super().__init__(settings, seeds, problem)
         self._method = method
         self._episodes = Episodes(settings, self.seeds[0], problem, self._origin(0))
-        self._policy: BasePolicy | None = None
+        self._policy: Policy | None = None
         self._clock_restored = 0
         self._started = 0.0
 
@@ -140,8 +148,24 @@ class SearchTraining(Training):
             if final:
                 self._keep_final(0, split, result)
                 log.common[split] = result.columns()
+        if final:
+            log.remarks = self._method.remarks(self._policy)
+            self._play_held_still()
 
-    def policy(self, index: int) -> BasePolicy:
+    def _play_held_still(self) -> None:
+        """Without this, a report could not tell feedback from better constants."""
+        policy = self._policy
+        (log,) = self.logs
+        if not isinstance(policy, WeightedPolicy):
+            return
+        held = policy.held_still(self._episodes.typical_features(policy))
+        for split in list(filter(is_test, self.splits)) or self.splits:
+            if np.array_equal(held.weights, policy.weights):
+                log.held[split] = log.common[split]
+            else:
+                log.held[split] = self._score(held, split, common_stream(self.seeds[0])).columns()
+
+    def policy(self, index: int) -> Policy:
         assert self._policy is not None
         return self._policy
 

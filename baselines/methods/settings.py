@@ -127,8 +127,11 @@ class Request:
         ]
         if any(each.settings.id == wanted.id for each in own):
             return wanted
+        earlier_id = self._before_the_new_defaults(wanted).id
         matches = [
-            each.settings.replace(benchmark=wanted.benchmark) for each in own if self._began(each)
+            each.settings.replace(benchmark=wanted.benchmark)
+            for each in own
+            if each.settings.id == earlier_id or self._began(each)
         ]
         if not matches:
             self.method.warn_about(self.preset, self.benchmark.name)
@@ -142,12 +145,17 @@ class Request:
         )
         return stored
 
+    def _before_the_new_defaults(self, settings: RunSettings) -> RunSettings:
+        unasked = {k: v for k, v in self.method.new_defaults.items() if k not in self.overrides}
+        own = {k: v for k, v in settings.learner_settings.items() if unasked.get(k, ()) != v}
+        return settings.replace(learner_settings=own)
+
     def _began(self, begun: StoredSettings) -> bool:
         stored = begun.settings
         if self.record["preset"] not in ("tuned", "auto"):
             # Only the meaning of bins has changed: beside a Q-learner, and for integer ranges.
             asked = make_settings(self.method, self.benchmark, self.preset, **self._with_bins())
-            return not begun.requests and stored.id == asked.id
+            return not begun.requests and stored.id == self._before_the_new_defaults(asked).id
         if begun.requests:
             return self.record in begun.requests
         flat = {**stored.flat(), **self._with_bins()}
@@ -165,7 +173,7 @@ class Request:
         ids = set()
         for preset in {*presets.PRESETS} - {self.record["preset"]}:
             try:
-                ids.add(self.settings(preset).id)
+                ids.add(self._before_the_new_defaults(self.settings(preset)).id)
             except ValueError:  # There is no such preset for this benchmark.
                 continue
         return ids

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
+from baselines.methods.constants import best_constant, race
 from baselines.methods.episodes import Episodes, ObservationStats
-from baselines.methods.fixed import best_constant
 from baselines.methods.search import PolicySearch
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.units import Standardiser
 
@@ -20,7 +20,6 @@ _OBSERVING_SHARE = 0.024
 _FEWEST_OBSERVED = 2
 _MOST_OBSERVED = 64
 _OBSERVING_SPREAD = 0.04
-_PAIRS_AT_ONCE = 16
 
 
 class RefineConstant(PolicySearch):
@@ -34,16 +33,20 @@ class RefineConstant(PolicySearch):
     @abstractmethod
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
-    ) -> BasePolicy:
+    ) -> Policy:
         """A policy of this method's kind that plays the constant."""
 
     @abstractmethod
     def improve(
-        self, episodes: Episodes, start: BasePolicy, seen: ObservationStats, until: float
-    ) -> Generator[BasePolicy, None, BasePolicy]:
+        self, episodes: Episodes, start: Policy, seen: ObservationStats, until: float
+    ) -> Generator[Policy, None, Policy]:
         """Train until that share of the budget is spent. Yields the policy as it goes."""
 
-    def search(self, episodes: Episodes) -> Iterator[BasePolicy]:
+    def observe(self, episodes: Episodes, policies: Sequence[Policy]) -> ObservationStats:
+        """The units of the observations, from constants near the best one."""
+        return episodes.observe(policies)
+
+    def search(self, episodes: Episodes) -> Iterator[Policy]:
         budget = episodes.left() + episodes.count
         self.check_budget(2 * budget if episodes.settings.steps else budget, episodes.settings)
         observed = int(np.clip(_OBSERVING_SHARE * budget, _FEWEST_OBSERVED, _MOST_OBSERVED))
@@ -59,28 +62,19 @@ class RefineConstant(PolicySearch):
                 episodes.progress > 1.5 * self.constant_share
             ):  # Good constants' episodes are longer.
                 break
-        seen = episodes.observe(_around(episodes, constant, observed))
+        seen = self.observe(episodes, _around(episodes, constant, observed))
         start = self.from_constant(episodes, constant, seen)
         yield start
         improved = yield from self.improve(episodes, start, seen, 1 - self.race_share)
-        yield from _race(episodes, improved, start)
+        yield from race(episodes, improved, start)
 
 
-def _around(episodes: Episodes, constant: ConstantPolicy, count: int) -> list[BasePolicy]:
+def _around(episodes: Episodes, constant: ConstantPolicy, count: int) -> list[Policy]:
     """Constants near this one, so that an observation that echoes the action varies too."""
     blind = Standardiser(*np.zeros((2, 1 + episodes.problem.n_features)))
     centre = episodes.linear(constant.indices, blind)
     shifts = np.zeros((count, *centre.weights.shape))
     shifts[:, :, 0] = _OBSERVING_SPREAD * episodes.rng.standard_normal(shifts.shape[:2])
+    for dimension, own in zip(centre.coding.dimensions, centre.coding.outputs, strict=True):
+        shifts[:, own] *= not dimension.formula
     return [centre.with_weights(centre.weights + shift) for shift in shifts]
-
-
-def _race(episodes: Episodes, improved: BasePolicy, constant: BasePolicy) -> Iterator[BasePolicy]:
-    """Both play the same fresh episodes, and the one with the higher mean stays."""
-    lead = 0.0
-    yield improved
-    while pairs := min(_PAIRS_AT_ONCE, episodes.left() // (4 if episodes.settings.steps else 2)):
-        blocks = episodes.fresh(pairs)
-        returns = episodes.play([improved] * pairs + [constant] * pairs, blocks + blocks)
-        lead += returns[:pairs].sum() - returns[pairs:].sum()
-        yield improved if lead > 0 else constant

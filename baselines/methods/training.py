@@ -10,8 +10,14 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays, Content
-from baselines.policies.base import BasePolicy
-from baselines.problems.evaluation import Episodes, Score, by_instance, common_stream, score_policy
+from baselines.policies.base import Policy
+from baselines.problems.evaluation import (
+    EpisodeFigures,
+    Score,
+    by_instance,
+    common_stream,
+    score_policy,
+)
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
 
@@ -40,9 +46,13 @@ class Log:
     """For each split, the env's own figures in the last evaluation, on each instance."""
     common: dict[str, dict[str, float]] = field(default_factory=dict)
     """For each split, the final means on the episodes that all methods with this seed play."""
+    held: dict[str, dict[str, float]] = field(default_factory=dict)
+    """As `common`, for the same policy with its inputs held still."""
+    remarks: list[str] = field(default_factory=list)
+    """What its user should know about the policy."""
     evaluation_steps: list[int] = field(default_factory=list)
     """The env steps of each evaluation so far."""
-    final_episodes: dict[str, Episodes] = field(default_factory=dict)
+    final_episodes: dict[str, EpisodeFigures] = field(default_factory=dict)
     """For each split, the last evaluation's single episodes, if the benchmark asks for them."""
 
 
@@ -73,7 +83,7 @@ class Training(ABC):
     def __iter__(self) -> Iterator[Event]: ...
 
     @abstractmethod
-    def policy(self, index: int) -> BasePolicy: ...
+    def policy(self, index: int) -> Policy: ...
 
     @abstractmethod
     def summary(self, index: int) -> Content:
@@ -89,7 +99,7 @@ class Training(ABC):
     def _origin(self, index: int) -> dict[str, Any]:
         return {"settings": self.settings.model_dump(mode="json"), "seed": self.seeds[index]}
 
-    def _score(self, policy: BasePolicy, split: str, rng: np.random.Generator) -> Score:
+    def _score(self, policy: Policy, split: str, rng: np.random.Generator) -> Score:
         limits = self.settings.eval_episodes, self.settings.max_episode_steps
         return score_policy(policy, self.problem, split, rng, *limits)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from baselines.formats.versions import POLICY, Arrays, Content
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import parameters_of, values_by_name
+from baselines.problems.player import LARGEST
 
 POLICY_FILE = "policy.safetensors"
 SQUASH_FROM = 3.0
@@ -36,7 +36,7 @@ def scaled_features(
     return squashed(scaled) if squash else scaled
 
 
-class BasePolicy(ABC):
+class Policy(ABC):
     kind: ClassVar[str]
     observation_space: spaces.Description
     action_space: spaces.Description
@@ -67,20 +67,27 @@ class BasePolicy(ABC):
         return {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
 
     def _entries(self, observation: Any, step: int | None) -> np.ndarray:
-        if step is None and self.uses_step:
-            warnings.warn(
-                "this policy uses the step, which is taken as 0; call act(observation, step)",
-                stacklevel=3,
+        if step is None and self.needs_step():
+            raise ValueError(
+                "this policy depends on the step; call act(observation, step), counting from 0"
             )
         features = spaces.to_features(self.observation_space, observation)
+        if not (np.abs(features) <= LARGEST).all():
+            raise ValueError(
+                f"the observation is {observation}; as in training, its entries must be numbers "
+                f"between ±{LARGEST:.1e}"
+            )
         return self.act_batch(features[None], np.array([step or 0]))
+
+    def needs_step(self) -> bool:
+        return self.uses_step
 
     def chooser(self, episodes: int) -> Chooser:
         """Plays so many episodes in lockstep, and counts their steps."""
         return counting_steps(lambda features, _, steps: self.act_batch(features, steps), episodes)
 
     @classmethod
-    def together(cls, policies: Sequence[BasePolicy], owners: np.ndarray) -> Chooser:
+    def together(cls, policies: Sequence[Policy], owners: np.ndarray) -> Chooser:
         """Plays several policies of this kind at once; `owners` has each episode's."""
         choosers = [policy.chooser(len(owners)) for policy in policies]
 
@@ -105,7 +112,7 @@ class BasePolicy(ABC):
         arrays, facts = self._content()
         return b"".join([repr(facts).encode(), *(array.tobytes() for array in arrays.values())])
 
-    def precise(self) -> BasePolicy:
+    def precise(self) -> Policy:
         """A copy that shares nothing with a run, and acts as it will once loaded."""
         return self
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays, Content
-from baselines.policies.base import BasePolicy
+from baselines.policies import equations
+from baselines.policies.base import Policy
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import dimensions_of, parameters_of, values_by_name
@@ -17,7 +18,7 @@ from baselines.problems.randomness import stream
 
 
 @dataclass
-class ConstantPolicy(BasePolicy):
+class ConstantPolicy(Policy):
     kind = "constant"
 
     indices: np.ndarray
@@ -39,20 +40,35 @@ class ConstantPolicy(BasePolicy):
         actions = np.array([policy.indices for policy in policies])[owners]
         return lambda _, rows: actions[rows]
 
-    def formula(self) -> str:
+    def by_name(self) -> dict[str, Any]:
+        """The parameters' values, as their user knows them."""
         values = values_by_name(self.action_space, self.indices[None])
-        shown = {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
-        return "\n".join(
-            f"{name} = {v:.4g}" if isinstance(v, float) else f"{name} = {v}"
-            for name, v in shown.items()
-        )
+        return {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
+
+    @property
+    def formula_values(self) -> dict[str, Any]:
+        return self.by_name()
+
+    def formula(self) -> str:
+        parameters = parameters_of(self.action_space)
+        values = self.by_name()
+        lines = []
+        for parameter in parameters:
+            value = values[parameter.name]
+            if parameter.kind == "real" and not parameter.bins:
+                value = equations.in_range(value, parameter.high - parameter.low)
+            if not parameter.formula:
+                lines.append(
+                    f"{parameter.name} = {f'{value:.4g}' if isinstance(value, float) else value}"
+                )
+        return "\n".join(lines + equations.formula_lines(parameters, values))
 
     def _content(self) -> tuple[Arrays, Content]:
         return {"indices": self.indices}, {}
 
 
 @dataclass
-class RandomPolicy(BasePolicy):
+class RandomPolicy(Policy):
     """Uniform in every dimension, drawn anew at every step."""
 
     kind = "random"

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays, Content
+from baselines.policies import equations
 from baselines.policies.base import Shared, counting_steps
 from baselines.policies.units import CLIP, Standardiser, UnitPolicy
 from baselines.problems import spaces
@@ -46,17 +47,33 @@ class WeightedPolicy(UnitPolicy):
 
         return counting_steps(act, len(owners))
 
-    def _outputs_in_own_units(self) -> Iterator[tuple[str, np.ndarray, str]]:
-        """For each output: what it sets, its weights in that thing's units, and its limits."""
+    def _outputs_in_own_units(self) -> Iterator[tuple[str, np.ndarray, str, float]]:
+        """For each output: what it sets, its weights in that thing's units, its limits and span."""
         coding = self.coding
         for m, (dimension, own) in enumerate(zip(coding.dimensions, coding.outputs, strict=True)):
+            if dimension.formula:
+                continue
             if dimension.kind == "unordered":
                 for label, weights in zip(dimension.labels, self.weights[own], strict=True):
-                    yield f"share({dimension.name} = {label})", weights, "within [0, 1]"
+                    yield f"share({dimension.name} = {label})", weights, "within [0, 1]", 1.0
                 continue
             weights = self.weights[own.start] * coding.span[m]
             weights[0] += coding.start[m]
-            yield _left_side(dimension), weights, _limits(dimension)
+            yield _left_side(dimension), weights, _limits(dimension), coding.span[m] or 1.0
+
+    @property
+    def formula_values(self) -> dict[str, float]:
+        """The weights of the benchmark's formulas, by name. They follow no input."""
+        action = self.coding.actions(self.weights[None, :, 0], np.zeros(1))[0]
+        pairs = zip(self.coding.dimensions, action.tolist(), strict=True)
+        return {dimension.name: value for dimension, value in pairs if dimension.formula}
+
+    def _formula_lines(self) -> list[str]:
+        return equations.formula_lines(self.coding.dimensions, self.formula_values)
+
+    @abstractmethod
+    def held_still(self, features: np.ndarray) -> WeightedPolicy:
+        """Without what its kind adds to the one below. `features` are typical ones."""
 
 
 def _weighted(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -74,7 +91,7 @@ def _limits(dimension: Parameter) -> str:
     if dimension.is_choice:
         return f"dithered, into {list(dimension.labels or range(dimension.count))}"
     rounding = "" if dimension.kind == "real" else "dithered, "
-    return f"{rounding}{dimension.name} within [{dimension.low:.4g}, {dimension.high:.4g}]"
+    return f"{rounding}{dimension.name} within [{dimension.low:.12g}, {dimension.high:.12g}]"
 
 
 @dataclass
@@ -90,28 +107,55 @@ class LinearPolicy(WeightedPolicy):
     def inputs(self, features: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return self.standardiser(features, steps)
 
-    def formula(self) -> str:
-        """Its terms are ordered by their effect."""
+    def needs_step(self) -> bool:
+        return bool(self.weights[:, 1].any() or self.coding.is_discrete.any())
+
+    def held_still(self, features: np.ndarray) -> LinearPolicy:
+        weights = self.weights.copy()
+        weights[:, 0] += weights[:, 2:] @ self.standardiser(features[None], np.zeros(1))[0, 1:]
+        weights[:, 2:] = 0
+        return self.with_weights(weights)
+
+    @property
+    def input_names(self) -> list[str]:
+        count = len(self.standardiser.centre) - 1
+        return ["step", *spaces.feature_names(self.observation_space, count)]
+
+    def windows(self) -> dict[int, tuple[float, float]]:
+        """By the place of each input that counts: the range that it is clipped to."""
         centre = self.standardiser.centre
         gain = self.standardiser.gain
-        names = ["step", *spaces.feature_names(self.observation_space, len(centre) - 1)]
+        used = np.flatnonzero(self.weights[:, 1:].any(0) & (gain > 0)).tolist()
+        return {
+            i: (float(centre[i] - CLIP / gain[i]), float(centre[i] + CLIP / gain[i])) for i in used
+        }
+
+    def in_raw_inputs(self, weights: np.ndarray) -> tuple[float, dict[int, float]]:
+        """An output's constant, and its slopes by input, the one with the largest effect first."""
+        slopes = weights[1:] * self.standardiser.gain
+        places = np.argsort(-np.abs(weights[1:]), kind="stable").tolist()
+        constant = float(weights[0] - slopes @ self.standardiser.centre)
+        return constant, {i: float(slopes[i]) for i in places if slopes[i]}
+
+    def formula(self) -> str:
+        names = self.input_names
+        windows = self.windows()
         lines = []
-        used = np.zeros(len(names), bool)
-        for left, weights, limits in self._outputs_in_own_units():
-            slopes = weights[1:] * gain
-            places = [i for i in np.argsort(-np.abs(weights[1:]), kind="stable") if slopes[i]]
+        for left, weights, limits, span in self._outputs_in_own_units():
+            constant, slopes = self.in_raw_inputs(weights)
             terms = [
-                f"{'-' if slopes[i] < 0 else '+'} {abs(slopes[i]):.4g}*{names[i]}" for i in places
+                (equations.in_range(slope, span, max(map(abs, windows[i]))), names[i])
+                for i, slope in slopes.items()
             ]
-            lines.append(
-                " ".join([f"{left} = {weights[0] - slopes @ centre:.4g}", *terms])
-                + f"    ({limits})"
-            )
-            used[places] = True
-        reach = CLIP / gain[used]
-        ends = zip(np.array(names)[used], centre[used] - reach, centre[used] + reach, strict=True)
-        held = ", ".join(f"{name} within [{low:.4g}, {high:.4g}]" for name, low, high in ends)
-        return "\n".join(lines + [f"with {held}"] * bool(held))
+            right = equations.linear_sum(equations.in_range(constant, span), terms)
+            lines.append(f"{left} = {right}    ({limits})")
+        held = []
+        for i, (low, high) in windows.items():
+            ends = (equations.in_range(end, high - low) for end in (low, high))
+            held.append(f"{names[i]} within [{', '.join(ends)}]")
+        if held:
+            lines.append(f"with {', '.join(held)}")
+        return "\n".join(lines + self._formula_lines())
 
     def _content(self) -> tuple[Arrays, Content]:
         return {"weights": self.weights, **vars(self.standardiser)}, {}
@@ -150,17 +194,21 @@ class SchedulePolicy(WeightedPolicy):
         self.inputs(np.zeros((1, 0)), np.zeros(1))  # So that the copies share its table.
         return super().with_weights(weights)
 
+    def held_still(self, features: np.ndarray) -> SchedulePolicy:
+        weights = np.zeros_like(self.weights)
+        weights[:, 0] = self.weights[:, 0]
+        return self.with_weights(weights)
+
     def formula(self) -> str:
         lines = []
-        for left, weights, limits in self._outputs_in_own_units():
-            values = weights[0] + weights[1:] @ self.basis
-            points = ", ".join(
-                f"{v:.4g} at step {k:.0f}" for k, v in zip(self.knots, values, strict=True)
-            )
+        for left, weights, limits, span in self._outputs_in_own_units():
+            values = [equations.in_range(v, span) for v in weights[0] + weights[1:] @ self.basis]
+            points = (f"{v} at step {k:.0f}" for k, v in zip(self.knots, values, strict=True))
             lines.append(
-                f"{left} = {points if weights[1:].any() else f'{weights[0]:.4g}'}    ({limits})"
+                f"{left} = {', '.join(points) if weights[1:].any() else values[0]}    ({limits})"
             )
-        return "\n".join([*lines, "straight between those steps, and level after the last"])
+        lines.append("straight between those steps, and level after the last")
+        return "\n".join(lines + self._formula_lines())
 
     def _content(self) -> tuple[Arrays, Content]:
         return {"weights": self.weights, "knots": self.knots}, {}

@@ -8,10 +8,10 @@ from typing import Any
 
 from baselines.formats.versions import POLICY, Arrays, Content
 from baselines.layout import Layout
-from baselines.policies.base import POLICY_FILE, BasePolicy, Shared, find_policies
+from baselines.policies.base import POLICY_FILE, Policy, Shared, find_policies
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
-from baselines.policies.mlp import Policy
+from baselines.policies.mlp import QPolicy
 from baselines.policies.network import NetworkPolicy
 from baselines.policies.rule import RulePolicy
 
@@ -62,14 +62,14 @@ def select(path: Path, method: str | None, seed: int | None) -> Path:
     return matches[0]
 
 
-def _load_mlp(arrays: Arrays, facts: Content, shared: Shared) -> BasePolicy:
+def _load_mlp(arrays: Arrays, facts: Content, shared: Shared) -> Policy:
     layout = Layout.from_facts(facts["layout"])
     layers = [arrays[f"layer_{i}"] for i in range(len(layout.shapes))]
     scale = arrays["centre"], arrays["gain"]
-    return Policy(layout, layers, *scale, *shared, facts.get("squash", False)).precise()
+    return QPolicy(layout, layers, *scale, *shared, facts.get("squash", False)).precise()
 
 
-KINDS: dict[str, Callable[[Arrays, Content, Shared], BasePolicy]] = {
+KINDS: dict[str, Callable[[Arrays, Content, Shared], Policy]] = {
     "constant": lambda arrays, _, shared: ConstantPolicy(arrays["indices"], *shared),
     "random": lambda _, __, shared: RandomPolicy(*shared),
     "mlp": _load_mlp,
@@ -83,7 +83,7 @@ KINDS: dict[str, Callable[[Arrays, Content, Shared], BasePolicy]] = {
 
 def _load_module(
     path: Path, arrays: Arrays, facts: Content, learner: Any, shared: Shared
-) -> BasePolicy:
+) -> Policy:
     from baselines.learners import LEARNERS, Learner, get_learner
     from baselines.learners.networks import Shape, build_network, load_arrays, scale_choices
     from baselines.learners.registry import learner_name

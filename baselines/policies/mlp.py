@@ -11,7 +11,7 @@ import numpy as np
 
 from baselines.formats.versions import Arrays, Content
 from baselines.layout import Layout
-from baselines.policies.base import BasePolicy, check_width, scaled_features
+from baselines.policies.base import Policy, check_width, scaled_features
 from baselines.problems import spaces
 
 _VALUES_AT_ONCE = 2**18
@@ -19,7 +19,7 @@ _LEAST_ROWS = 320
 
 
 @dataclass
-class Policy(BasePolicy):
+class QPolicy(Policy):
     kind = "mlp"
 
     layout: Layout
@@ -56,7 +56,7 @@ class Policy(BasePolicy):
                 inputs[:, column] = (choices[:, head] - self.centre[column]) * self.gain[column]
         return layout.split_joint(choices[:, 0]) if layout.heads == "joint" else choices
 
-    def precise(self) -> Policy:
+    def precise(self) -> QPolicy:
         """A float64 copy. In float32, a near tie could fall differently in a batch and alone."""
         return dataclasses.replace(self, layers=[layer.astype(float) for layer in self.layers])
 

@@ -14,14 +14,14 @@ from torch import nn
 from baselines.formats.versions import Arrays, Content
 from baselines.layout import Layout
 from baselines.learners.networks import head_values
-from baselines.policies.base import BasePolicy, check_width, scaled_features
+from baselines.policies.base import Policy, check_width, scaled_features
 from baselines.problems import spaces
 
 _VALUES_AT_ONCE = 2**22
 
 
 @dataclass
-class ModulePolicy(BasePolicy):
+class ModulePolicy(Policy):
     kind = "module"
 
     layout: Layout

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays, Content
-from baselines.policies.base import BasePolicy, Shared, counting_steps
+from baselines.policies import equations
+from baselines.policies.base import Policy, Shared, counting_steps
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import Parameter, dimensions_of
@@ -20,7 +21,7 @@ from dacbench_candid.rules import Rule
 
 
 @dataclass
-class RulePolicy(BasePolicy):
+class RulePolicy(Policy):
     kind = "rule"
     uses_step = True
 
@@ -41,6 +42,19 @@ class RulePolicy(BasePolicy):
     def _dimensions(self) -> list[Parameter]:
         return dimensions_of(self.action_space)
 
+    @cached_property
+    def formula_values(self) -> dict[str, Any]:
+        """Of the benchmark's formulas, which a rule leaves at their start until it is tuned."""
+        return {
+            d.name: self.constants.get(d.name, d.default) for d in self._dimensions if d.formula
+        }
+
+    @cached_property
+    def own_constants(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self.constants.items() if name not in self.formula_values
+        }
+
     def _action(self, features: list[float], step: int, memory: dict[str, Any]) -> list[float]:
         if self.rule is None:
             raise ValueError(
@@ -51,12 +65,13 @@ class RulePolicy(BasePolicy):
             memory.clear()
         names = spaces.feature_names(self.observation_space, len(features))
         seen = {"step": step, **dict(zip(names, features, strict=True))}
-        values = self.rule(seen, memory, self.constants)
-        if not isinstance(values, Mapping) or values.keys() != {d.name for d in self._dimensions}:
-            wanted = [dimension.name for dimension in self._dimensions]
+        values = self.rule(seen, memory, self.own_constants)
+        wanted = [dimension.name for dimension in self._dimensions if not dimension.formula]
+        if not isinstance(values, Mapping) or values.keys() != set(wanted):
             raise ValueError(
                 f"the rule {self.name} gave {values!r}; it must give a dict of {wanted}"
             )
+        values = {**values, **self.formula_values}
         return [dimension.entry_of(values[dimension.name]) for dimension in self._dimensions]
 
     def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
@@ -89,9 +104,10 @@ class RulePolicy(BasePolicy):
     def formula(self) -> str:
         shown = (
             f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}"
-            for k, v in self.constants.items()
+            for k, v in self.own_constants.items()
         )
-        return f"{self.name}({', '.join(shown)})"
+        call = f"{self.name}({', '.join(shown)})"
+        return "\n".join([call, *equations.formula_lines(self._dimensions, self.formula_values)])
 
     def _content(self) -> tuple[Arrays, Content]:
         return {"constants": np.array([len(self.constants)])}, {

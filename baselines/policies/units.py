@@ -15,13 +15,14 @@ from functools import cached_property
 
 import numpy as np
 
-from baselines.policies.base import BasePolicy, check_width
+from baselines.policies.base import Policy, check_width
 from baselines.problems.parameters import Parameter, dimensions_of
 
 DITHER_START = 0.5
 DITHER_A_STEP = 0.618034
 DITHER_A_DIMENSION = 0.4142
 LEAST_SHARE = 1e-9
+_VALUES_OF_A_FLAG = 5
 CLIP = 3.0
 """A standardised input lies within this many standard deviations."""
 
@@ -99,15 +100,28 @@ class Standardiser:
         return np.minimum(np.maximum(inputs, -CLIP, out=inputs), CLIP, out=inputs)
 
     @classmethod
-    def of(cls, inputs: np.ndarray) -> Standardiser:
-        """From rows of the step and the features."""
+    def of(cls, inputs: np.ndarray, keeps_flags: bool = False) -> Standardiser:
+        """From rows of the step and the features.
+
+        Under `keeps_flags`, an input with only a few values is scaled so that none is clipped.
+        """
         centre = inputs.mean(0)
         spread = inputs.std(0)
         varies = spread > 1e-12 * np.abs(centre)
+        if keeps_flags:
+            is_flag = np.array([len(np.unique(column)) <= _VALUES_OF_A_FLAG for column in inputs.T])
+            farthest = (1 + 1e-6) * np.abs(inputs - centre).max(0)
+            spread = np.maximum(spread, is_flag * farthest / CLIP)
         return cls(centre, np.divide(1, spread, out=np.zeros(len(centre)), where=varies))
 
+    def filled_from(self, other: Standardiser) -> Standardiser:
+        """With the other's scales for the inputs that never varied."""
+        is_still = (self.gain == 0) & (other.gain > 0)
+        reach = CLIP / np.where(is_still, other.gain, 1) + np.abs(other.centre - self.centre)
+        return Standardiser(self.centre, np.where(is_still, CLIP / reach, self.gain))
 
-class UnitPolicy(BasePolicy):
+
+class UnitPolicy(Policy):
     uses_step = True
 
     @cached_property

@@ -12,10 +12,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from baselines.problems.parameters import Parameter, choice
+from baselines.problems.parameters import Parameter, choice, formulas_of
 from baselines.problems.spaces import Description, describe
 from baselines.settings.bins import ALL
 from baselines.settings.errors import unknown
+from baselines.spaces.configurations import choices_of
+from dacbench_candid.algorithm.formula import formula_of
 
 Bins = Mapping[str, Mapping[str, Any]]
 
@@ -35,6 +37,10 @@ class Actions:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dimension.name for dimension in self.dimensions)
+
+    @cached_property
+    def formulas(self) -> dict[str, list[Parameter]]:
+        return formulas_of(self.parameters)
 
     @cached_property
     def ranges(self) -> list[Parameter]:
@@ -161,7 +167,9 @@ def _read_box(
         parameter = Parameter(name, kind, float(low), float(high), bool(getattr(own, "log", False)))
         if hasattr(own, "lower"):
             parameter = replace(parameter, default=parameter.entry_of(float(own.default_value)))
-        if rule := bins.get(name, bins.get(ALL)):
+        if formula := formula_of(own):
+            parameter = replace(parameter, formula=formula, place=own.meta["place"])
+        elif rule := bins.get(name, bins.get(ALL)):
             parameter = replace(parameter, bins=_bounded(parameter, rule, box.dtype))
         parameters.append(parameter)
     is_binned = any(parameter.bins for parameter in parameters)
@@ -185,7 +193,7 @@ def _read_discrete(
 
 
 def _discrete_parameter(name: str, count: int, start: int, own: Any, is_single: bool) -> Parameter:
-    choices = getattr(own, "choices", getattr(own, "sequence", ()))
+    choices = [own.value] if hasattr(own, "value") else choices_of(own)
     if len(choices) == count:
         parameter = choice(name, list(choices), ordered=hasattr(own, "sequence"))
         return replace(parameter, default=list(choices).index(own.default_value))

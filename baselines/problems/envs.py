@@ -6,7 +6,7 @@ Of N envs, env e plays the episodes e, N + e, 2N + e and so on.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -199,10 +199,6 @@ class SerialEnvs(Envs):
                     self._start(place)
         return Transition(seen, rewards, ends, cuts, self._first(most))
 
-    def after_evaluation(self) -> None:
-        if self._problem.make_env is None:
-            self.restore(0, self.export(0))
-
     def export(self, index: int) -> dict[str, np.ndarray]:
         actions = [self._actions[index, env] for env in range(self._count)]
         return {
@@ -213,13 +209,62 @@ class SerialEnvs(Envs):
 
     def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
         self.episodes[index] = arrays["envs.episodes"]
+        for env, own in enumerate(self._stored_actions(arrays)):
+            self._replay((index, env), own)
+
+    def _stored_actions(self, arrays: Mapping[str, np.ndarray]) -> list[np.ndarray]:
         actions = arrays["envs.actions"].reshape(-1, len(self._problem.n_actions))
-        for env, own in enumerate(np.split(actions, np.cumsum(arrays["envs.ages"])[:-1])):
-            self._start((index, env))
-            for action in own:
-                if any(self._play((index, env), action)[2:]):
-                    self._start((index, env))  # An env that ignores its seed begins anew.
-                    break
+        return np.split(actions, np.cumsum(arrays["envs.ages"])[:-1])
+
+    def _replay(self, place: tuple[int, ...], actions: Iterable[np.ndarray]) -> None:
+        self._start(place)
+        for action in actions:
+            if any(self._play(place, action)[2:]):
+                self._start(place)  # An env that ignores its seed begins anew.
+                break
+
+
+class SuccessiveEnvs(SerialEnvs):
+    """One seed's envs take turns on one player, each for a whole episode."""
+
+    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+        Envs.__init__(self, problem, seeds, settings)
+        self._players = dict.fromkeys(np.ndindex(self.episodes.shape), problem.player)
+        self._actions = {place: [] for place in self._players}
+        self.observation = np.zeros((*self.episodes.shape, problem.n_features))
+        self._take_turn()
+
+    def _take_turn(self) -> None:
+        """Of the env that is in mid-episode, or else of the one that has played the fewest."""
+        under_way = [place for place, actions in self._actions.items() if actions]
+        self._place = under_way[0] if under_way else (0, int(self.episodes[0].argmin()))
+        self._replay(self._place, self._actions[self._place])
+        self._episodes_begun = self._problem.player.episodes_begun
+
+    def step(self, action: np.ndarray, most: int) -> Transition:
+        place = self._place
+        rewards = np.zeros(self.episodes.shape)
+        ends, cuts = np.zeros((2, *self.episodes.shape), bool)
+        _, rewards[place], ends[place], cuts[place] = self._play(place, action[place])
+        cuts[place] |= len(self._actions[place]) >= self._max_steps
+        moved = np.array(place[1:]) if self._count > 1 else None
+        transition = Transition(self.observation.copy(), rewards, ends, cuts, moved)
+        if ends[place] or cuts[place]:
+            self.episodes[place] += 1
+            self._actions[place] = []
+            self._take_turn()
+        return transition
+
+    def after_evaluation(self) -> None:
+        if self._episodes_begun != self._problem.player.episodes_begun:
+            self._take_turn()
+
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        self.episodes[index] = arrays["envs.episodes"]
+        self._actions = {
+            (0, env): list(own) for env, own in enumerate(self._stored_actions(arrays))
+        }
+        self._take_turn()
 
 
 class NativeEnvs(Envs):
@@ -293,4 +338,6 @@ def envs_class(problem: Problem, settings: RunSettings) -> type[Envs]:
             return LockstepEnvs
         if settings.hyperparameters.n_envs > 1:
             return BatchedEnvs
-    return NativeEnvs if NativeEnvs.suit(problem, settings) else SerialEnvs
+    if NativeEnvs.suit(problem, settings):
+        return NativeEnvs
+    return SerialEnvs if problem.lockstep else SuccessiveEnvs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,19 +16,25 @@ from baselines.problems.player import EnvError, Player, is_test, use_set
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 
-BatchPolicy = Callable[[np.ndarray], np.ndarray]
-"""From features [row, feature] to actions [row, dimension]."""
 Controller = Callable[[Any, int], Any]
 """From the env's own observation, and the steps taken, to its own action."""
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""As a `BatchPolicy`, but also told which episode each row belongs to."""
-Episodes = dict[str, dict[str, list[float]]]
+"""From features [row, feature], and the episode of each row, to actions [row, dimension]."""
+EpisodeFigures = dict[str, dict[str, list[float]]]
 """By a key of the env's `info` and an instance's name: the value at the end of each episode."""
 
 _EPISODES_AT_ONCE = 4096
 _SEEDED_AT_ONCE = 256
 _LEAST_BATCHED_EPISODES = 300
 _LEAST_SERIAL_EPISODES = 10
+
+
+class Step(NamedTuple):
+    episode: int
+    age: int
+    features: np.ndarray
+    action: np.ndarray
+    reward: float
 
 
 class Playable(Protocol):
@@ -70,10 +76,9 @@ class Score:
     @classmethod
     def joined(cls, parts: Sequence[Score]) -> Score:
         """Of scores whose arrays are [episode]."""
-        shared = [key for key in parts[0].figures if all(key in part.figures for part in parts)]
         return cls(
             np.concatenate([part.returns for part in parts]),
-            {key: np.concatenate([part.figures[key] for part in parts]) for key in shared},
+            _joined_figures([part.figures for part in parts], [len(p.returns) for p in parts]),
             sum(part.steps for part in parts),
             max(part.longest for part in parts),
         )
@@ -83,9 +88,9 @@ class Score:
         return Score(self.returns.reshape(-1, instances), figures, self.steps, self.longest)
 
 
-def by_instance(result: Score, problem: Problem, split: str) -> Episodes:
+def by_instance(result: Score, problem: Problem, split: str) -> EpisodeFigures:
     """The figures that the benchmark wants reported instance by instance."""
-    found: Episodes = {key: {} for key in problem.by_episode}
+    found: EpisodeFigures = {key: {} for key in problem.by_episode}
     for key, own in found.items():
         instances = problem.instances(split).values()
         for instance, values in zip(instances, result.figures[key].T, strict=True):
@@ -256,25 +261,42 @@ def score_controller(
     return played.folded(len(problem.splits[split]))
 
 
-def play(
-    policy: BatchPolicy, problem: Problem, split: str, episode: int, seed: int, max_steps: int
-) -> float:
-    """The return of one episode in the env itself, which can then draw it."""
+Act = Callable[[Sequence[Player], np.ndarray, np.ndarray, Sequence[int]], Sequence[Any]]
+"""From the busy players, their features, their episodes and their steps, to the env's actions."""
 
-    def act(_: Any, seen: np.ndarray, *__: Any) -> list[Any]:
-        return [spaces.to_action(problem.action_space, policy(seen)[0])]
 
-    return _play_envs(act, [problem.player], split, np.array([episode]), [seed], max_steps).mean
+def trace(
+    choose: Chooser,
+    problem: Problem,
+    split: str,
+    numbers: Sequence[int],
+    seeds: Sequence[int],
+    max_steps: int,
+) -> list[Step]:
+    """Each step of these episodes, played one after another in the env itself."""
+    steps: list[Step] = []
+    actions = []
+
+    def act(_: Any, seen: np.ndarray, rows: np.ndarray, __: Any) -> list[Any]:
+        actions.append(choose(seen, rows)[0])
+        return [spaces.to_action(problem.action_space, actions[-1])]
+
+    def record(row: int, age: int, features: np.ndarray, reward: float) -> None:
+        steps.append(Step(row, age, features, actions.pop(), reward))
+
+    _play_envs(act, [problem.player], split, np.array(numbers), seeds, max_steps, record)
+    return steps
 
 
 @borrowed_generators()
 def _play_envs(
-    act: Callable[[Sequence[Player], np.ndarray, np.ndarray, Sequence[int]], Sequence[Any]],
+    act: Act,
     players: Sequence[Player],
     split: str,
     numbers: np.ndarray,
     seeds: Sequence[int],
     max_steps: int,
+    record: Callable[[int, int, np.ndarray, float], None] | None = None,
 ) -> Score:
     """A player that ends an episode takes the next one."""
     returns = [0.0] * len(seeds)
@@ -282,27 +304,44 @@ def _play_envs(
     figures: list[dict[str, float]] = [{} for _ in seeds]
     waiting = list(range(len(seeds)))[::-1]
     idle = list(players)
-    running: dict[int, tuple[Player, np.ndarray]] = {}
+    running: dict[int, Player] = {}
+    latest: dict[int, np.ndarray] = {}
     while waiting or running:
         while waiting and idle:
             row = waiting.pop()
-            player = idle.pop()
-            running[row] = player, player.reset(split, int(numbers[row]), seeds[row])
-        rows = list(running)
-        (busy, seen) = zip(*running.values(), strict=True)
-        actions = act(busy, np.array(seen), np.array(rows), [ages[row] for row in rows])
-        for row, player, action in zip(rows, busy, actions, strict=True):
-            features, reward, terminated, truncated = player.step(action)
-            returns[row] += reward
-            ages[row] += 1
-            running[row] = player, features
-            if terminated or truncated or ages[row] >= max_steps:
-                figures[row] = player.figures()
-                idle.append(running.pop(row)[0])
-    shared = [key for key in figures[0] if all(key in each for each in figures)]
-    return Score(
-        np.array(returns),
-        {k: np.array([each[k] for each in figures]) for k in shared},
-        sum(ages),
-        max(ages),
-    )
+            running[row] = idle.pop()
+            latest[row] = running[row].reset(split, int(numbers[row]), seeds[row])
+        busy = list(running.items())
+        lineup = list(running.values())
+        rows = np.array(list(running))
+        while len(running) == len(busy):  # Until an episode ends.
+            seen = np.array(list(latest.values()))
+            actions = act(lineup, seen, rows, [ages[row] for row in running])
+            for (row, player), action in zip(busy, actions, strict=True):
+                features, reward, terminated, truncated = player.step(action)
+                if record:
+                    record(row, ages[row], latest[row], reward)
+                returns[row] += reward
+                ages[row] += 1
+                latest[row] = features
+                if terminated or truncated or ages[row] >= max_steps:
+                    figures[row] = player.figures()
+                    player.end_episode()
+                    idle.append(running.pop(row))
+                    del latest[row]
+    parts = [{key: np.array([value]) for key, value in own.items()} for own in figures]
+    return Score(np.array(returns), _joined_figures(parts, [1] * len(parts)), sum(ages), max(ages))
+
+
+def _joined_figures(
+    parts: Sequence[dict[str, np.ndarray]], sizes: Sequence[int]
+) -> dict[str, np.ndarray]:
+    """Those that all episodes have. A program's failed episode has none, and gets NaN."""
+    whole = [part for part in parts if not part.get("failed", np.zeros(1)).all()] or parts
+    shared = [key for key in whole[0] if all(key in part for part in whole)]
+    return {
+        key: np.concatenate(
+            [part.get(key, np.full(size, np.nan)) for part, size in zip(parts, sizes, strict=True)]
+        )
+        for key in shared
+    }

@@ -2,35 +2,61 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from baselines.problems import spaces
 from baselines.problems.global_state import borrowed_generators
-from baselines.problems.player import layers
+from baselines.problems.player import EnvError, Player, layers
 from baselines.problems.problem import Problem
+from dacbench_candid.external import ProgramError
 
 EPISODES = 3
 _MOST_STEPS = 2_000
 _STEPS_COMPARED = 20
 
 
-def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
+def _random_steps(problem: Problem, player: Player, episode: int, steps: int) -> Iterator[Any]:
+    """Use it inside `borrowed_generators`."""
     rng = np.random.default_rng(episode)
-    player = problem.player
-    with borrowed_generators():
-        trace: list[Any] = [player.reset("train", episode, episode, training=True).tolist()]
-        for _ in range(steps):
-            action = spaces.to_action(problem.action_space, problem.actions.draw(rng))
-            features, reward, *flags = player.step(action)
-            trace.append((features.tolist(), reward))
-            if any(flags):
-                break
-    return trace
+    yield player.reset("train", episode, episode, training=True).tolist()
+    for _ in range(steps):
+        action = spaces.to_action(problem.action_space, problem.actions.draw(rng))
+        features, reward, *flags = player.step(action)
+        yield features.tolist(), reward
+        if any(flags):
+            break
+    player.end_episode()
+
+
+@borrowed_generators()
+def _random_episode(problem: Problem, episode: int, steps: int) -> list[Any]:
+    return list(_random_steps(problem, problem.player, episode, steps))
+
+
+def copies_disturb_each_other(problem: Problem) -> bool:
+    """Whether a program plays otherwise beside a copy of itself, as with one scratch file."""
+    if not getattr(problem.env.unwrapped, "is_program", False) or problem.make_env is None:
+        return False
+    alone = [_random_episode(problem, episode, _STEPS_COMPARED) for episode in (0, 1, 0)]
+    if alone[0] != alone[2]:
+        return False  # There is no telling.
+    players = problem.player, problem.copied_player()
+    episodes = [_random_steps(problem, each, n, _STEPS_COMPARED) for n, each in enumerate(players)]
+    try:
+        with borrowed_generators():
+            together = list(itertools.zip_longest(*episodes))
+    except ProgramError:
+        return True
+    finally:
+        for player in players:
+            player.end_episode()
+    return together != list(itertools.zip_longest(*alone[:2]))
 
 
 def _length_and_quickest_step(problem: Problem, most_steps: int) -> tuple[float, float]:
@@ -66,9 +92,11 @@ def final_figures(problem: Problem, max_steps: int) -> list[str] | None:
     return None if cut_by_us else list(problem.player.figures())
 
 
-def warn_of_pitfalls(problem: Problem) -> None:
-    """Name what would make a run's figures other than they seem."""
-    for text in filter(None, (_normalises(problem), _tests_on_training_set(problem))):
+def check_pitfalls(problem: Problem) -> None:
+    """Refuse what would make a run's figures wrong, and name what limits their meaning."""
+    if text := _normalises(problem):
+        raise EnvError(text)
+    if text := _tests_on_training_set(problem):
         warnings.warn(text, stacklevel=2)
     if problem.dynamics is None:
         first, second = (_random_episode(problem, 0, _STEPS_COMPARED) for _ in range(2))
@@ -86,11 +114,11 @@ def _normalises(problem: Problem) -> str | None:
         name = type(layer).__name__
         if name == "NormalizeObservation" and getattr(layer, "update_running_mean", True):
             return (
-                f"{name} keeps statistics that are not saved with a policy, which will act "
+                f"{name} keeps statistics that are not saved with a policy, which would act "
                 "otherwise once loaded; remove the wrapper, and set standardise = true"
             )
         if name == "NormalizeReward":
-            return f"under {name} the logged returns are normalised ones; use reward_scale instead"
+            return f"under {name} the returns would be normalised ones; use reward_scale instead"
     return None
 
 

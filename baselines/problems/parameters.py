@@ -33,10 +33,19 @@ class Parameter:
     default: float | None = None
     """As an entry, if the benchmark has declared one."""
     bins: Mapping[str, Any] | None = None
+    formula: str | None = None
+    """The formula that it is a weight of."""
+    place: int = 0
+    """Among that formula's terms; the bias is the first."""
 
     @property
     def is_choice(self) -> bool:
         return self.kind in ("ordered", "unordered")
+
+    @property
+    def term(self) -> str:
+        """A weight's input."""
+        return self.name.removeprefix(f"{self.formula}.")
 
     @property
     def count(self) -> int:
@@ -133,6 +142,15 @@ def _unnamed(space: Description, name: str) -> Iterator[Parameter]:
 
 def dimensions_of(space: Description) -> list[Parameter]:
     return [dimension for parameter in parameters_of(space) for dimension in parameter.dimensions]
+
+
+def formulas_of(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
+    """By name: each one's bias, and then the weights of its inputs."""
+    found: dict[str, list[Parameter]] = {}
+    for parameter in sorted(parameters, key=lambda each: each.place):
+        if parameter.formula:
+            found.setdefault(parameter.formula, []).append(parameter)
+    return found
 
 
 def columns_of(parameters: Sequence[Parameter]) -> list[slice]:

@@ -16,7 +16,7 @@ from baselines.problems.global_state import GlobalState, reseed_private_generato
 from baselines.settings.quiet_imports import dacbench
 from dacbench_candid.base import CandidEnv
 
-_LARGEST = float(np.finfo(np.float32).max)
+LARGEST = float(np.finfo(np.float32).max)
 
 
 class EnvError(ValueError):
@@ -51,6 +51,19 @@ def is_plain(env: Any) -> bool:
     return not (env.has_hooks or overridden)
 
 
+def allows_lockstep(env: Any) -> bool:
+    """Whether several of its episodes may be under way in one process, each on a copy of it.
+
+    A user's episodes may share an object, a file or a clock, so they must say that they do not.
+    """
+    core = env.unwrapped
+    if hasattr(core, "lockstep"):
+        return bool(core.lockstep)
+    packages = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
+    is_known = packages <= {"dacbench", "dacbench_candid", "gymnasium"}
+    return is_plain(env) or (is_known and not getattr(core, "has_hooks", False))
+
+
 class Player:
     """Use it inside `borrowed_generators`. The arguments of `reset` alone decide an episode."""
 
@@ -69,9 +82,11 @@ class Player:
         self.observation: Any = None
         """The latest one, as the env gave it."""
         self.info: Mapping[str, Any] = {}
+        self.episodes_begun = 0
 
     def reset(self, split: str, episode: int, seed: int, training: bool = False) -> np.ndarray:
         """Start the split's `episode`-th episode, and give its first features."""
+        self.episodes_begun += 1
         if self._globals:
             self._globals.seed(seed)
             reseed_private_generators(self._core, seed)
@@ -117,12 +132,16 @@ class Player:
             reward = float(given)
         except (TypeError, ValueError):
             reward = math.nan
-        if not abs(reward) <= _LARGEST:
+        if not abs(reward) <= LARGEST:
             raise EnvError(
                 f"the env gave the reward {given!r} for the action {action!r}; "
-                f"it must be a number between ±{_LARGEST:.1e}"
+                f"it must be a number between ±{LARGEST:.1e}"
             )
         return self._features(unused=terminated), reward, bool(terminated), bool(truncated)
+
+    def end_episode(self) -> None:
+        """Stop an algorithm or a program in mid-episode."""
+        getattr(self._core, "end_episode", lambda: None)()
 
     def _features(self, unused: bool) -> np.ndarray:
         features = spaces.to_features(self._space, self.observation)
@@ -131,14 +150,14 @@ class Player:
             raise EnvError(
                 f"the env gave an observation of {len(features)} entries after one of {self._size}"
             )
-        if math.hypot(*features.tolist()) <= _LARGEST:  # Faster than numpy on a few entries.
+        if math.hypot(*features.tolist()) <= LARGEST:  # Faster than numpy on a few entries.
             return features
         if unused:  # Nothing is chosen or valued at a terminal state.
             return np.zeros_like(features)
         place = int(np.argmax(np.where(np.isnan(features), np.inf, np.abs(features))))
         raise EnvError(
             f"the env gave an observation whose entry {place} is {features[place]}; "
-            f"it must be a number between ±{_LARGEST:.1e}"
+            f"it must be a number between ±{LARGEST:.1e}"
         )
 
     def figures(self) -> dict[str, float]:

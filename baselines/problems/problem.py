@@ -14,9 +14,10 @@ from baselines.problems import spaces
 from baselines.problems.actions import Actions, keyed_names, read_actions
 from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.making import as_maker, native_vector
-from baselines.problems.player import Player, is_plain, is_test, use_set
+from baselines.problems.player import Player, allows_lockstep, is_plain, is_test, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.quiet_imports import dacbench
+from dacbench_candid.algorithm.env import AlgorithmEnv
 from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics
 
 EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]
@@ -78,6 +79,9 @@ class Problem:
         self.player = Player(self.env, self.splits)
         self._evaluators = [self.player]
         self._copying_seconds = 0.0
+        self.lockstep = self.make_env is not None and allows_lockstep(self.env)
+        """Otherwise all episodes take turns on the one player."""
+        self.cost: str | None = core.cost if isinstance(core, AlgorithmEnv) else None
 
         self.stochastic = core.dynamics.stochastic if isinstance(core, CandidEnv) else True
         bare = issubclass(type(self.env), CandidEnv)
@@ -98,6 +102,7 @@ class Problem:
         if probe:
             with borrowed_generators():
                 self.n_features = len(self.player.reset("train", 0, seed=0))
+                self.player.end_episode()
         if names := self._observation_names(core):
             self.observation_space["names"] = names
 
@@ -130,12 +135,15 @@ class Problem:
         return self._made[-1]
 
     def new_player(self) -> Player:
-        """On a copy of the env; or the one player, if the user gave a single env."""
-        return self.player if self.make_env is None else Player(self._new_env(), self.splits)
+        """On a copy of the env, where episodes may be under way together; or the one player."""
+        return self.copied_player() if self.lockstep else self.player
+
+    def copied_player(self) -> Player:
+        return Player(self._new_env(), self.splits)
 
     def evaluators(self, wanted: int) -> list[Player]:
         """Players for episodes in lockstep. Fewer, where a copy of the env is slow to make."""
-        wanted = min(wanted, _MOST_EVALUATORS if self.make_env else 1)
+        wanted = min(wanted, _MOST_EVALUATORS if self.lockstep else 1)
         while len(self._evaluators) < wanted and self._copying_seconds < _SECONDS_FOR_COPIES:
             started = time.monotonic()
             self._evaluators.append(self.new_player())

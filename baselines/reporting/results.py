@@ -14,7 +14,7 @@ import pandas as pd
 from baselines.formats.versions import EXPORT
 from baselines.methods.registry import ENTRIES
 from baselines.methods.rungs import Rung
-from baselines.problems.evaluation import Episodes
+from baselines.problems.evaluation import EpisodeFigures
 from baselines.settings.config import OUTSIDE, BenchmarkSettings, RunSettings
 from baselines.settings.errors import unknown
 from baselines.settings.metrics import RETURN, Metric, split_direction
@@ -43,7 +43,7 @@ class Series:
     label: str = ""
     common: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
     """By seed and split: the final means on the episodes that all methods with that seed play."""
-    episodes: dict[int, dict[str, Episodes]] = field(default_factory=dict)
+    episodes: dict[int, dict[str, EpisodeFigures]] = field(default_factory=dict)
     """By seed and split: the last evaluation's single episodes, where the benchmark keeps them."""
     stated_benchmark: str | None = None
     """A CSV file's word for it."""
@@ -53,6 +53,8 @@ class Series:
     """By seed, split and column: the final mean on each instance, on the common episodes."""
     held: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
     """As `common`, for the same policy with its inputs held still."""
+    remarks: dict[int, list[str]] = field(default_factory=dict)
+    """By seed: what its method had to say about the policy."""
     cost: str | None = None
     """The figure that the benchmark minimises, if its returns are minus the logarithm of one."""
     fingerprints: tuple[Mapping[str, str], Mapping[str, str]] = ({}, {})
@@ -110,6 +112,7 @@ class Series:
                 self.curves[seed] = curve
                 self.states[seed] = other.states[seed]
                 self.common[seed] = other.common.get(seed, {})
+                self.remarks[seed] = other.remarks.get(seed, [])
                 self.held[seed] = other.held.get(seed, {})
                 self.instances[seed] = other.instances.get(seed, {})
                 self.episodes[seed] = other.episodes.get(seed, {})

@@ -57,6 +57,7 @@ def read_folder(folder: SettingFolder) -> Series:
             (result["failure"] or FINISHED) if result else progress.get("error", UNFINISHED)
         )
         series.common[run.seed] = (result or {}).get("common", {})
+        series.remarks[run.seed] = (result or {}).get("remarks", [])
         series.held[run.seed] = (result or {}).get("held", {})
         series.episodes[run.seed] = (result or {}).get("final_episodes", {})
         if result and (series.settings.common_episodes or series.settings.is_outside):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -106,7 +107,19 @@ def caveats(results: Results) -> list[str]:
     if notes:
         notes.append("Final returns cover the finished seeds only.")
     notes += [f"Not run: {name}." for name in results.not_run()]
-    return notes + _failed_episodes(results) + unequal_lengths(results)
+    return notes + _failed_episodes(results) + unequal_lengths(results) + _remarks(results)
+
+
+def _remarks(results: Results) -> list[str]:
+    groups = results.by_benchmark()
+    notes = []
+    for benchmark, group in groups.items():
+        for series in group:
+            name = f"{series.label} on {benchmark}" if len(groups) > 1 else series.label
+            counts = Counter(remark for own in series.remarks.values() for remark in own)
+            seeds = len(series.seeds(FINISHED))
+            notes += [f"{name}: {text} ({n} of {seeds} seeds)." for text, n in counts.items()]
+    return notes
 
 
 def _failed_episodes(results: Results) -> list[str]:

@@ -47,6 +47,8 @@ class Job:
     source: Any = None
     is_spreadable: bool = False
     """Whether one seed's episodes are worth playing on several workers."""
+    runs_alone: bool = False
+    """Whether its program must not run beside a copy of itself."""
 
     def task(
         self, store: Store, seeds: Iterable[int], device: str, checkpoint_seconds: float
@@ -65,6 +67,7 @@ class _Facts:
 
     episode_length: float = 100.0
     step_seconds: float = 0.0
+    runs_alone: bool = False
     references: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
@@ -150,10 +153,11 @@ class Planner:
             facts = _Facts()
             problem.actions.check_bounded()
             try:
-                inspection.warn_of_pitfalls(problem)
+                inspection.check_pitfalls(problem)
                 facts = _Facts(
                     *inspection.length_and_step_seconds(problem, settings.max_episode_steps)
                 )
+                facts.runs_alone = inspection.copies_disturb_each_other(problem)
             except (EnvError, ProgramError) as error:
                 raise EnvError(f"{settings.benchmark.label}: {error}") from None
             except Exception as error:  # It may be rare, and other settings' runs must go ahead.
@@ -193,6 +197,11 @@ class Planner:
             raise ValueError(f"the seeds are {list(seeds)}; give at least one, and none below 0")
         problem = self.problem(settings)
         method = find_method(learner or settings.learner, problem.rules)
+        if problem.actions.formulas and not method.plays_formulas:
+            raise ValueError(
+                f"{method.name} cannot learn the formula {next(iter(problem.actions.formulas))}, "
+                "whose weights last for a whole run; use static, linear or a tuned rule"
+            )
         if method.needs_bins:
             _ = problem.n_actions
         facts = self._inspect(settings)
@@ -211,6 +220,7 @@ class Planner:
             method,
             self._source,
             can_spread and is_slow,
+            facts.runs_alone,
         )
 
     def check_metric(self, runs: Iterable[RunSettings], metric: str) -> None:
@@ -278,6 +288,7 @@ class Planner:
             "learner_defaults": job.learner.own_defaults(),
             provenance.BENCHMARK: self.benchmark_fingerprint(settings),
             provenance.METHOD: job.learner.fingerprint() if self._lasting else {},
+            "cost": problem.cost,
             "rung": job.learner.rung.value,
             "signature": trust.signature(settings.benchmark) if is_named_code else None,
             **self._prepared[key],

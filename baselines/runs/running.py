@@ -60,6 +60,13 @@ class Resources:
 
     def executor(self, jobs: Sequence[Job]) -> Executor:
         workers = self.workers
+        if any(job.runs_alone for job in jobs) and (self.scheduler or self.count > 1):
+            warnings.warn(
+                "copies of the program disturb each other, as through one scratch file, so they "
+                "run one at a time on this machine; give each its own file to use all workers",
+                stacklevel=2,
+            )
+            return executors.Local(1)
         if not self.scheduler:
             workers = affordable_workers(jobs, self.count)
             if workers < self.count:

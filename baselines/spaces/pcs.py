@@ -27,6 +27,7 @@ _RANGE = re.compile(
     + r"(?:\s+(real|integer|r|i))?\s*\[([^,\]]*),([^\]]*)\]\s*\[([^\]]*)\]\s*(log|il|li|i|l)?",
     re.I,
 )
+_FORMULA = re.compile(_NAME + r"\s+formula\s*\{([^{}]*)\}\s*\[([^,\]]*),([^\]]*)\]", re.I)
 _CONDITION = re.compile(_NAME + r"\s*\|(.*)")
 _HEADING = re.compile(r"(conditionals?|conditions?|forbiddens?|parameters?)\s*:", re.I)
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
@@ -41,9 +42,9 @@ def read_pcs(lines: Lines) -> RuledSpace:
             rule_lines.append((number, line))
         elif not _HEADING.fullmatch(line):
             with at_line(number, line):
-                parameter = _parameter(line)
-                if parameters.setdefault(parameter.name, parameter) is not parameter:
-                    raise ValueError(f"{parameter.name} is there twice")
+                for parameter in _weights(line) or [_parameter(line)]:
+                    if parameters.setdefault(parameter.name, parameter) is not parameter:
+                        raise ValueError(f"{parameter.name} is there twice")
     if not parameters:
         raise ValueError("it has no parameters")
     conditions: dict[str, list[Rule]] = defaultdict(list)
@@ -69,6 +70,18 @@ def _number(text: str) -> float:
     if not _NUMBER.fullmatch(text.strip()):
         raise ValueError(f"{text.strip()!r} is not a number")
     return float(text)
+
+
+def _weights(line: str) -> list[Any]:
+    """Of our own addition to the syntax, `NAME formula {INPUT, ...} [LOW, HIGH]`."""
+    match = _FORMULA.fullmatch(line)
+    if not match:
+        return []
+    # Not at the top: it imports DACBench, which no other space needs.
+    from baselines.settings.quiet_imports import Formula
+
+    name, inputs, low, high = match.groups()
+    return Formula(inputs.replace(",", " ").split(), (_number(low), _number(high))).weights(name)
 
 
 def _parameter(line: str) -> Any:

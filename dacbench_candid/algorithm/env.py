@@ -55,6 +55,7 @@ class AlgorithmEnv(InstanceEnv):
         self.config = objdict({**algorithm["arguments"], **self.config})
         self.lockstep: bool = algorithm["lockstep"]
         self.cost: str | None = algorithm["cost"]
+        self.is_program = "command" in algorithm
         self.uses_global_generators = algorithm.get("uses_global_generators", True)
         self._steps: Generator[Any, dict[str, Any], Any] | None = None
         self._names = list(algorithm["observations"])

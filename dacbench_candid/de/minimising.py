@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import inspect
 import json
 from collections.abc import Callable
 from functools import cache
 from importlib import resources
-from numbers import Integral
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
@@ -56,12 +58,12 @@ def shipped_controller() -> Controller:
 def minimise(
     function: Callable[..., Any],
     bounds: Any,
-    evaluations: int | None = None,
+    evaluations: float | None = None,
     seed: int | np.random.Generator | None = None,
     *,
-    args: tuple[Any, ...] = (),
+    args: Any = (),
     vectorized: bool = False,
-    callback: Callable[[OptimizeResult], Any] | None = None,
+    callback: Callable[..., Any] | None = None,
     controller: Controller | None = None,
 ) -> OptimizeResult:
     """Minimise `function(x, *args)` in a box. The result has `x`, `fun`, `nfev` and `nit`.
@@ -70,8 +72,9 @@ def minimise(
         bounds: A (low, high) for each coordinate, or a `scipy.optimize.Bounds`.
         evaluations: The budget; by default 2,000 for each coordinate.
         vectorized: As in SciPy, `function` then gets [coordinate, point] and gives a value a point.
-        callback: Gets the result so far after each generation. It stops the state by returning
-            True, or by raising `StopIteration`.
+        callback: Gets the result so far after each generation. SciPy's `callback(xk, convergence)`
+            gets the best point and the share of the budget that is spent. Either stops the run
+            by returning True, or by raising `StopIteration`.
         controller: By default the shipped one.
     """
     from scipy.optimize import OptimizeResult
@@ -80,8 +83,12 @@ def minimise(
 
     low, high = _read_bounds(bounds)
     budget = parameters.EVALUATIONS_A_DIMENSION * len(low) if evaluations is None else evaluations
-    if not isinstance(budget, Integral) or budget < 1:
+    if not (isinstance(budget, Real) and budget >= 1 and float(budget).is_integer()):
         raise ValueError(f"evaluations is {budget!r}; it must be a whole number above 0")
+    budget = int(budget)
+    if not isinstance(args, tuple | list):
+        args = () if args is None else (args,)
+    watch = callback and _taking_the_result(callback, budget)
     controller = controller or shipped_controller()
     own_seed = int(np.random.default_rng(seed).integers(2**63))
     batch = optimiser.new_states(len(low), budget, [own_seed])
@@ -102,8 +109,8 @@ def minimise(
             step = parameters.STEPS * result.nfev // budget
             action = np.array(controller.act(state.observations.copy(), step), float)
             optimiser.control(state, action.clip(*ranges))
-        if callback and _stops(callback, OptimizeResult(result, x=result.x.copy())):
-            result.update(success=False, message="The callback has stopped the state.")
+        if watch and _stops(watch, OptimizeResult(result, x=result.x.copy())):
+            result.update(success=False, message="The callback has stopped the run.")
             break
     if result.fun == np.inf:
         result.update(success=False, message="Every value was NaN or infinite.")
@@ -132,7 +139,10 @@ def _values(
     function: Callable[..., Any], points: np.ndarray, args: tuple[Any, ...], vectorized: bool
 ) -> np.ndarray:
     lent = points.copy()
-    given = function(lent.T, *args) if vectorized else [function(point, *args) for point in lent]
+    if vectorized:
+        given = function(lent.T, *args)
+    else:
+        given = [_own(function(point, *args)) for point in lent]
     values = np.asarray(given)
     if values.size != len(points) or values.dtype.kind not in "biuf":
         raise ValueError(
@@ -140,6 +150,29 @@ def _values(
             "it must give one real number for each"
         )
     return np.where(np.isnan(values), np.inf, values).astype(float).ravel()
+
+
+def _own(value: Any) -> Any:
+    """A function may hand out the same array each time."""
+    return value if isinstance(value, float) else np.array(value).squeeze()
+
+
+def _taking_the_result(callback: Callable[..., Any], budget: int) -> Callable[..., Any]:
+    names: list[str] = []
+    with contextlib.suppress(ValueError):  # A built-in has no signature.
+        names = list(inspect.signature(callback).parameters)
+        if _needs_two(callback) or "convergence" in names:
+            return lambda result: callback(result.x, result.nfev / budget)
+    if names[:1] == ["xk"]:
+        return lambda result: callback(result.x)
+    if names == ["intermediate_result"]:
+        return lambda result: callback(intermediate_result=result)
+    return callback
+
+
+def _needs_two(callback: Callable[..., Any]) -> bool:
+    parameters = inspect.signature(callback).parameters.values()
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters) == 2
 
 
 def _stops(callback: Callable[[OptimizeResult], Any], result: OptimizeResult) -> bool:

@@ -253,7 +253,8 @@ def tell(state: State) -> bool:
         period = _STEP_A_DIMENSION * state.points.shape[1]
         status.due_at = (status.used // period + 1) * period
     is_flat = spread <= 4e-16 * abs(status.run_best) and np.isfinite(spread)
-    if is_flat or (share <= _CONVERGED_VALUES and status.diversity <= _CONVERGED_POINTS):
+    is_lost = status.run_best == np.inf  # With no finite value, uniform draws search best.
+    if is_flat or is_lost or (share <= _CONVERGED_VALUES and status.diversity <= _CONVERGED_POINTS):
         status.size = 0
     return ends_step
 

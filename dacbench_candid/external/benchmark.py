@@ -13,8 +13,10 @@ from typing import Any
 import numpy as np
 from ConfigSpace import ConfigurationSpace
 
-from dacbench_candid.algorithm import benchmark
+from dacbench_candid.algorithm import as_space, benchmark
 from dacbench_candid.algorithm.declared import DeclaredBenchmark
+from dacbench_candid.algorithm.env import UNSOLVED_FACTOR
+from dacbench_candid.algorithm.formula import BIAS, formula_of, formulas_in
 from dacbench_candid.external.connection import Connection, ProgramError, usual_step
 from dacbench_candid.processes import require_posix
 
@@ -28,21 +30,40 @@ class _Runs:
     """Plays episodes, and holds every one to the observations of the first."""
 
     def __init__(
-        self, arguments: Arguments, names: Sequence[str], timeout: float, worst: float | None
+        self,
+        arguments: Arguments,
+        space: ConfigurationSpace,
+        timeout: float,
+        worst: float | None,
+        cost: str | None,
     ) -> None:
+        names = sorted(name for name, parameter in space.items() if not formula_of(parameter))
         self._arguments = arguments
-        self._reply = " ".join(f"{name.replace('%', '%%')}=%s" for name in names) + "\n"
-        self._values = operator.itemgetter(*names)
+        self._formulas = list(formulas_in(space))
+        self._reply = " ".join(f"{name.replace('%', '%%')}=%s" for name in names)
+        self._values = operator.itemgetter(*names) if names else lambda _: ()
         self._timeout = timeout
         self._worst = worst
+        self._cost = cost
         self._keys: list[str] | None = None
         self._usual = usual_step(())
+
+    def _reply_form(self, chosen: Mapping[str, Any]) -> str:
+        """For one episode: the weights of its formulas stay the same."""
+        words = [self._reply] if self._reply else []
+        for name in self._formulas:
+            formula = chosen[name]
+            numbers = {f".{term}": w for term, w in {BIAS: formula.bias, **formula.weights}.items()}
+            numbers |= dict(zip((":low", ":high"), formula.within, strict=True))
+            words += [f"{name}{key}={number}".replace("%", "%%") for key, number in numbers.items()]
+        return " ".join(words) + "\n"
 
     def episode(self, instance: Any, seed: int) -> Generator[Any, Mapping[str, Any], Any]:
         arguments = self._arguments(instance, seed)
         connection = Connection(arguments, self._timeout)
         is_done = False
         step = 0
+        form = ""
         total = 0.0
         seen: dict[str, float] | list[float] = dict.fromkeys(self._keys or (), 0.0)
         try:
@@ -56,7 +77,8 @@ class _Runs:
                     total += reward if step else 0.0
                     chosen = yield seen, reward
                     step += 1
-                    connection.send((self._reply % self._values(chosen)).encode())
+                    form = form or self._reply_form(chosen)
+                    connection.send((form % self._values(chosen)).encode())
                     quick = connection.receive_quickly(self._usual)
                     if quick is None:
                         break
@@ -73,6 +95,8 @@ class _Runs:
                 ) from None
             reward = self._worst - total
             figures = {"failed": 1.0}
+            if self._cost:
+                figures |= {self._cost: math.exp(-self._worst) / UNSOLVED_FACTOR, "solved": 0.0}
         finally:
             connection.close(is_done)
         if not step:  # An episode has at least one step, which here changes nothing.
@@ -91,12 +115,13 @@ class _Runs:
 
 def program(
     arguments: Arguments,
-    space: ConfigurationSpace,
+    space: ConfigurationSpace | Mapping[str, Any],
     train: Sequence[Any],
     test: Any = (),
     *,
     timeout: float = STEP_TIMEOUT,
     worst: float | None = None,
+    cost: str | None = None,
 ) -> type[DeclaredBenchmark]:
     """A benchmark that starts the program once for each episode.
 
@@ -104,12 +129,18 @@ def program(
         arguments: Gives the command line for an instance and a seed.
         timeout: The seconds that it may take for one step.
         worst: The return of an episode in which it fails. Without it, that is an error.
+        cost: A figure of its `done` line to minimise, as for `benchmark`.
     """
     require_posix("a program")
     if not 0 < timeout < 1e6:
         raise ValueError(f"the timeout is {timeout}; it must be seconds, above 0")
     if worst is not None and not math.isfinite(worst):
         raise ValueError(f"the worst return is {worst}; it must be a finite number")
+    if cost and worst is not None and not abs(worst) < 700:
+        raise ValueError(
+            f"the worst return is {worst}; with a cost it is minus the cost's logarithm"
+        )
+    space = space if isinstance(space, ConfigurationSpace) else as_space(space)
     if not len(space):
         raise ValueError("the space has no parameters")
     for name, parameter in space.items():
@@ -118,11 +149,11 @@ def program(
                 raise ValueError(
                     f"the protocol cannot carry {word!r}, which has a blank or an equals sign"
                 )
-    runs = _Runs(arguments, sorted(space), timeout, worst)
+    runs = _Runs(arguments, space, timeout, worst, cost)
 
     def Program(instance: Any, rng: np.random.Generator) -> Generator[Any, Any, Any]:
         return (yield from runs.episode(instance, int(rng.integers(1, 2**31 - 1))))
 
-    made = benchmark(space, train, test)(Program)
+    made = benchmark(space, train, test, cost=cost)(Program)
     made.declared.update(uses_global_generators=False, command=arguments)
     return made

@@ -23,7 +23,11 @@ _LONGEST_LINE = 2**20
 _LINES_KEPT = 8
 _SECONDS_TO_END = 2.0
 _QUICK_MILLISECONDS = 20
-_PREFIXES = (b"candid step", b"candid done")
+# At a line's start, or right after what a progress display leaves: dots, a bar, a colour's code.
+_OUR_LINE = re.compile(
+    rb"(?:\A|[\n\r.#*%|+\]\x08-]|\x1b\[[\d;]*[A-Za-z])(candid (?:step|done)\b[^\n]*)\n"
+)
+_HIDDEN_LINE = re.compile(r".candid (step|done) .*reward=")
 
 
 class ProgramError(ValueError):
@@ -121,7 +125,7 @@ class Connection:
             if left < 0:
                 raise ProgramError(
                     f"it printed no `candid step` or `candid done` for {self._timeout:g} s; "
-                    "does it flush?"
+                    "does it flush?" + self._hint()
                 )
             # Now and then, since a child that it has left behind may keep the pipe open.
             events = self._poll.poll(1000 * min(left, 0.5))
@@ -132,17 +136,18 @@ class Connection:
 
     def _buffered_line(self) -> bytes | None:
         """Drops the program's other output up to the next line that is ours."""
-        while True:
-            head, newline, rest = self._buffer.lstrip(b"\n").partition(b"\n")
-            if not newline:
-                return None
-            if head.startswith(_PREFIXES):
-                self._buffer = rest
-                return head
-            start = self._buffer.find(b"\ncandid ")
-            end = self._buffer.rfind(b"\n") if start < 0 else start
-            self._other.append(self._buffer[max(0, end - 2000) : end])
-            self._buffer = self._buffer[end + 1 :]
+        found = _OUR_LINE.search(self._buffer) if b"candid " in self._buffer else None
+        end = found.start(1) if found else 1 + self._buffer.rfind(b"\n")
+        if other := self._buffer[max(0, end - 2000) : end].strip(b"\n"):
+            self._other.append(other)
+        self._buffer = self._buffer[found.end() if found else end :]
+        return found[1] if found else None
+
+    def _hint(self) -> str:
+        """Why a line that the program has printed was not taken, if there is such a line."""
+        if any(_HIDDEN_LINE.search(line) for line in self.last_lines()[-1:]):
+            return "; it printed one after other text, and must start a new line first"
+        return ""
 
     def _read(self, descriptor: int) -> int:
         data = os.read(descriptor, 65536)
@@ -152,17 +157,22 @@ class Connection:
                 self._poll.unregister(descriptor)
         elif data:
             self._buffer += data
-        elif self._buffer.startswith(b"candid done"):  # Its last line need not end.
+        elif self._buffer.startswith(b"candid done") and self._has_ended_well():
             self._buffer += b"\n"
         else:
             raise ProgramError(self._why_it_ended())
         return len(data)
 
+    def _has_ended_well(self) -> bool:
+        """Only then is a last line without its end known to be whole."""
+        self._wait_for_its_end()
+        return self._process.status == 0
+
     def _why_it_ended(self) -> str:
         self._wait_for_its_end()
         status = self._process.status
         how = "closed its output" if status is None else f"ended with the status {status}"
-        return f"it {how} before `candid done`"
+        return f"it {how} before a whole `candid done` line{self._hint()}"
 
     def _wait_for_its_end(self) -> None:
         deadline = time.monotonic() + _SECONDS_TO_END

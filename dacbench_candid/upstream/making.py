@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import difflib
 import inspect
 import re
 import warnings
@@ -13,10 +12,15 @@ from typing import Any
 import dacbench.benchmarks
 from dacbench.abstract_benchmark import objdict
 
+from dacbench_candid.base import checks
 from dacbench_candid.upstream.instances import SCHEMAS, load_sets
 from dacbench_candid.upstream.repairs import repair
 
 _SETS = {"instance_set_path": "instance_set", "test_set_path": "test_set"}
+_READING = re.compile(
+    r"""(?:config|cfg)(?:(?:\[|\.get\(|\.pop\(|, )\s*["'](\w+)|\.(\w+)\b(?!\())"""
+    r"""|["'](\w+)["'] (?:not )?in [\w.]*(?:config|cfg)"""
+)
 
 
 def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
@@ -78,18 +82,14 @@ def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) ->
 
 
 def _refuse_unread(options: Mapping[str, Any], cls: type, env: Any) -> None:
-    """A config takes any key. One that no code of the benchmark or its env mentions is a typo."""
-    modules = {inspect.getmodule(base) for base in (*cls.__mro__, *type(env).__mro__)}
-    words: set[str] = set()
-    for module in modules:
+    """A config takes any key. One that it lacks, and that no code reads from it, is a typo."""
+    if not options:
+        return
+    known = {*cls().config, *_SETS}
+    for module in {inspect.getmodule(base) for base in (*cls.__mro__, *type(env).__mro__)}:
         if module and module.__name__.partition(".")[0] not in ("builtins", "abc", "typing"):
             try:
-                words.update(re.findall(r"\w+", inspect.getsource(module)))
+                known.update(map("".join, _READING.findall(inspect.getsource(module))))
             except (OSError, TypeError):  # Defined at a prompt: there is no telling.
                 return
-    for key in sorted(options.keys() - words - _SETS.keys()):
-        known = set(cls().config)
-        if key not in known:
-            near = difflib.get_close_matches(key, sorted(known), n=1)
-            hint = f"did you mean {near[0]!r}?" if near else f"it has {', '.join(sorted(known))}"
-            raise ValueError(f"{cls.__name__} has no option {key!r}; {hint}")
+    checks.known_options(cls.__name__, options, known)

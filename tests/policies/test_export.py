@@ -12,7 +12,7 @@ from baselines import export
 from baselines.layout import Layout
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
-from baselines.policies.mlp import Policy
+from baselines.policies.mlp import QPolicy
 from baselines.policies.network import NetworkPolicy
 from baselines.policies.units import Coding, Standardiser
 from baselines.problems.parameters import values_by_name
@@ -47,7 +47,7 @@ def random_policy(kind):
     layers[0] *= layout.visible()[:, :, None]
     centre, gain = rng.normal(0, 0.01, layout.n_inputs), np.ones(layout.n_inputs)
     gain[:3] = scale.gain[1:]
-    return Policy(layout, layers, centre, gain, *shared, squash=kind != "independent")
+    return QPolicy(layout, layers, centre, gain, *shared, squash=kind != "independent")
 
 
 def cases(policy):

@@ -22,6 +22,9 @@ def changed_settings(header: Mapping[str, Any], settings: Mapping[str, Any]) -> 
     """As far as a journal of that age can tell."""
     stored = header["settings"]
     now = {key: value for key, value in settings.items() if key in stored or key not in _SINCE_2}
+    if "learner_defaults" in now:  # A method may have gained settings since.
+        own = now["learner_defaults"]
+        now["learner_defaults"] = {k: own[k] for k in own if k in stored["learner_defaults"]}
     if header.get("translated_rules"):
         return differences(_without_rules(stored), _without_rules(now))
     return differences(stored, now)

@@ -17,7 +17,7 @@ from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.engines.stacked.update import Update
 from baselines.learners.networks import Shape, is_standard
-from baselines.policies.mlp import Policy
+from baselines.policies.mlp import QPolicy
 from baselines.problems.problem import Problem
 from baselines.settings.config import Hyperparameters
 
@@ -112,7 +112,7 @@ class StackedEngine(Engine):
         self.networks.target.flat.lerp_(self.networks.online.flat, self.settings.tau)
         self.networks.target.changed()
 
-    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> Policy:
+    def policy(self, index: int, problem: Problem, origin: dict[str, Any]) -> QPolicy:
         layers = [layer[index].cpu().numpy() for layer in self.networks.online.layers]
         return self._mlp_policy(index, layers, problem, origin)
 

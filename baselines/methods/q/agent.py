@@ -14,7 +14,7 @@ from baselines.learners import Learner, get_learner
 from baselines.methods.q import automatic
 from baselines.methods.q.sizing import check_memory, make_layout
 from baselines.methods.settings import make_settings
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.problems import spaces
 from baselines.problems.actions import read_actions, with_integer_ranges
 from baselines.problems.making import name_of
@@ -66,7 +66,7 @@ class Agent(AbstractDACBenchAgent):
         self._pending: tuple[np.ndarray, np.ndarray] | None = None
 
     @property
-    def policy(self) -> BasePolicy:
+    def policy(self) -> Policy:
         """The greedy policy as it is now."""
         settings = {**self.settings.model_dump(mode="json"), "benchmark": None}
         origin = {"settings": settings, "seed": self._seed}

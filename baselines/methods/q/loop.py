@@ -15,7 +15,7 @@ from baselines.formats.versions import CHECKPOINT, Arrays, Content
 from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.methods.q import automatic, sizing
 from baselines.methods.training import SECONDS_BETWEEN_EVENTS, Event, Log, Training
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.problems.envs import envs_class
 from baselines.problems.evaluation import common_stream
 from baselines.problems.global_state import GlobalState, borrowed_generators
@@ -156,7 +156,7 @@ class Trainer(Training):
         self.envs.after_evaluation()
         return rows
 
-    def policy(self, index: int) -> BasePolicy:
+    def policy(self, index: int) -> Policy:
         return self.engine.policy(index, self.problem, self._origin(index))
 
     def summary(self, index: int) -> Content:

@@ -89,7 +89,7 @@ def check_memory(
 def can_stack(problem: Problem, settings: RunSettings) -> bool:
     """Whether the envs of several seeds keep in step."""
     in_step = settings.steps is not None or problem.horizon is not None
-    return in_step and bool(problem.make_env) and envs_class(problem, settings) is not NativeEnvs
+    return in_step and problem.lockstep and envs_class(problem, settings) is not NativeEnvs
 
 
 def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, device: str) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ from baselines.policies.loading import load
 FORMATS = {"c": (".h", ".hpp"), "onnx": (".onnx",)}
 
 
-def export(policy: Any, out: str | Path, to: str | None = None) -> Path:
+def export(policy: Any, out: str | Path, to: str | None = None, prefix: str = "policy") -> Path:
     """Write a policy, or its file or folder, for use without Python.
 
     Args:
         to: "c" or "onnx". By default as the name of `out` ends.
+        prefix: What a header's names begin with, so that one program can hold several.
     """
     path = Path(out)
     by_suffix = [name for name, suffixes in FORMATS.items() if path.suffix.lower() in suffixes]
@@ -27,11 +29,14 @@ def export(policy: Any, out: str | Path, to: str | None = None) -> Path:
         raise ValueError(f"{path} is a policy's file or a folder; name a file such as policy.h")
     if isinstance(policy, str | Path):
         policy = load(policy)
-    check_kind(policy)
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", prefix):
+        raise ValueError(f"the prefix is {prefix!r}; it must be a name in C")
+    if (wanted, policy.kind) != ("c", "rule"):
+        check_kind(policy)
     if wanted == "c":
         from baselines.policies.export.c import header
 
-        content = header(policy).encode()
+        content = header(policy, prefix).encode()
     else:
         from baselines.policies.export.onnx import model
 

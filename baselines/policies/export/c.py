@@ -1,147 +1,40 @@
-"""One C99 header. Users' names appear in it only as escaped strings."""
+"""One C99 header. Users' names appear in it only as identifiers and as escaped strings."""
 
 from __future__ import annotations
 
+import hashlib
+import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
+from baselines.policies.export import kinds, readable
+from baselines.policies.export.names import string
+from baselines.policies.export.statements import UNROLLING, Statements
+from baselines.problems.parameters import Parameter, formulas_of
 
-from baselines.policies.base import BasePolicy
-from baselines.policies.export import kinds
-from baselines.policies.export.graph import Binary, Graph, Unary, Vector
-from baselines.problems.parameters import Parameter
-
-_EXPRESSIONS = {
-    "Add": "{0} + {1}",
-    "Sub": "{0} - {1}",
-    "Mul": "{0} * {1}",
-    "Min": "{0} < {1} ? {0} : {1}",
-    "Max": "{0} > {1} ? {0} : {1}",
-    "Less": "{0} < {1}",
-    "Floor": "(double)((long long){0} - ({0} < (double)(long long){0}))",
-    "Exp": "exp({0})",
-    "Log": "log({0})",
-    "Sqrt": "sqrt({0})",
-    "Tanh": "tanh({0})",
-}
-_MOST_UNROLLED = 16
+PREFIX = "policy"
 _HEADER = """\
-/* A policy of the kind {kind}, written by `candid export`. C99 or C++{libraries}.
- * `observation` is in the order of POLICY_OBSERVATION_NAMES, and an episode's first step is 0.
- * `values` is in the order of POLICY_PARAMETER_NAMES; a choice is its index there. */
-#ifndef CANDID_EXPORTED_POLICY_H
-#define CANDID_EXPORTED_POLICY_H
-{includes}
-#define POLICY_FORMAT_VERSION 1
-#define POLICY_OBSERVATIONS {observations}
-#define POLICY_OBSERVATION_NAMES {observation_names}
-#define POLICY_PARAMETERS {parameters}
-#define POLICY_PARAMETER_NAMES {parameter_names}
+/* A policy of the kind {kind}, written by `candid export`. C99 or C++{libraries}. */
+#ifndef {guard}
+#define {guard}
 
-/* Short loops are unrolled, so that a small policy stays in registers. */
-#if defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 8)
-#define POLICY_UNROLL_ _Pragma("GCC unroll {most_unrolled}")
-#else
-#define POLICY_UNROLL_
-#endif
-
-#ifdef __GNUC__
-__attribute__((unused))
-#endif
-static void policy_act(const double *observation, int step, double *values) {{
-    const double at_step[1] = {{(double)step}};
-    (void)at_step;
-    (void)observation;
 {body}
-}}
 
 #endif
 """
-
-
-def _loop(index: str, count: int) -> str:
-    hint = "POLICY_UNROLL_ " if count <= _MOST_UNROLLED else ""
-    return f"{hint}for (int {index} = 0; {index} < {count}; {index}++)"
-
-
-class _Statements(Graph):
-    def __init__(self, observations: int) -> None:
-        super().__init__(observations)
-        self.step = Vector(self, "at_step", 1)
-        self.lines: list[str] = []
-        self.needs_math = False
-
-    def _declared(self, size: int) -> Vector:
-        vector = self.new(size)
-        self.lines.append(f"double {vector.name}[{size}] = {{0}};")
-        return vector
-
-    def for_each(self, count: int, statement: str) -> None:
-        self.lines.append(f"{_loop('i', count)} {statement};")
-
-    def _elementwise(self, operation: str, *operands: Vector) -> Vector:
-        result = self._declared(max(operand.size for operand in operands))
-        entries = [f"{each.name}[{'i' if each.size > 1 else 0}]" for each in operands]
-        self.for_each(result.size, f"{result.name}[i] = {_EXPRESSIONS[operation].format(*entries)}")
-        return result
-
-    def constant(self, values: np.ndarray) -> Vector:
-        if not np.isfinite(values).all():
-            raise ValueError("the policy holds numbers that are not finite")
-        vector = self.new(values.size)
-        numbers = ", ".join(map(repr, values.astype(float).ravel().tolist()))
-        line = f"static const double {vector.name}[{values.size}] = {{{numbers}}};"
-        self.lines += textwrap.wrap(line, 96, subsequent_indent="    ", break_on_hyphens=False)
-        return vector
-
-    def binary(self, operation: Binary, left: Vector, right: Vector) -> Vector:
-        return self._elementwise(operation, left, right)
-
-    def unary(self, operation: Unary, vector: Vector) -> Vector:
-        self.needs_math |= operation != "Floor"
-        return self._elementwise(operation, vector)
-
-    def product(self, vector: Vector, matrix: np.ndarray) -> Vector:
-        rows, columns = matrix.shape
-        weights = self.constant(matrix)
-        result = self._declared(columns)
-        term = f"{vector.name}[i] * {weights.name}[i * {columns} + j]"
-        self.for_each(rows, f"{_loop('j', columns)} {result.name}[j] += {term}")
-        return result
-
-    def part(self, vector: Vector, start: int, stop: int) -> Vector:
-        result = self.new(stop - start)
-        self.lines.append(f"const double *{result.name} = {vector.name} + {start};")
-        return result
-
-    def joined(self, vectors: Sequence[Vector]) -> Vector:
-        result = self._declared(sum(vector.size for vector in vectors))
-        start = 0
-        for vector in vectors:
-            self.for_each(vector.size, f"{result.name}[{start} + i] = {vector.name}[i]")
-            start += vector.size
-        return result
-
-    def argmax(self, vector: Vector) -> Vector:
-        result = self._declared(1)
-        is_larger = f"{vector.name}[i] > {vector.name}[(int){result.name}[0]]"
-        self.for_each(vector.size, f"if ({is_larger}) {result.name}[0] = i")
-        return result
-
-    def look_up(self, table: np.ndarray, index: Vector) -> Vector:
-        entries = self.constant(table)
-        result = self._declared(1)
-        self.lines.append(f"{result.name}[0] = {entries.name}[(int){index.name}[0]];")
-        return result
-
-
-def _string(words: Sequence[str]) -> str:
-    def escaped(byte: int) -> str:
-        is_plain = byte < 128 and (chr(byte).isalnum() or chr(byte) in " _-+.,=:")
-        return chr(byte) if is_plain else f"\\{byte:03o}"
-
-    return '"' + "".join(map(escaped, " ".join(words).encode(errors="backslashreplace"))) + '"'
+_ACT = """\
+/* `observation` is in the order of POLICY_OBSERVATION_NAMES, and an episode's first step is 0.
+ * `values` is in the order of POLICY_PARAMETER_NAMES; a choice is its index there.
+ * For an observation that is not a finite number it gives 0, and leaves the values alone. */
+static inline int policy_act(const double *observation, int step, double *values) {{
+    (void)step;
+    for (int i = 0; i < POLICY_OBSERVATIONS; i++)
+        if (!(observation[i] >= -3.4028234663852886e38 && observation[i] <= 3.4028234663852886e38))
+            return 0;
+{statements}
+    return 1;
+}}"""
 
 
 def _with_choices(parameter: Parameter) -> str:
@@ -149,20 +42,56 @@ def _with_choices(parameter: Parameter) -> str:
     return f"{parameter.name}={choices}" if choices else parameter.name
 
 
-def header(policy: BasePolicy) -> str:
+def _macros(observations: Sequence[str], parameters: Sequence[Parameter]) -> str:
+    macros = {
+        "FORMAT_VERSION": 1,
+        "OBSERVATIONS": len(observations),
+        "OBSERVATION_NAMES": string(observations),
+        "PARAMETERS": len(parameters),
+        "PARAMETER_NAMES": string(list(map(_with_choices, parameters))),
+    }
+    if formulas := formulas_of(parameters):
+        limits = [f"{n}:low={t[0].low!r} {n}:high={t[0].high!r}" for n, t in formulas.items()]
+        macros["FORMULA_LIMITS"] = string(limits)
+    return "\n".join(f"#define POLICY_{name} {value}" for name, value in macros.items())
+
+
+def _acting(policy: Any) -> list[str]:
     observations = kinds.observation_names(policy)
     parameters = kinds.sorted_parameters(policy)
-    graph = _Statements(len(observations))
-    values = kinds.values(policy, graph)
-    graph.for_each(values.size, f"values[i] = {values.name}[i]")
+    helpers: list[str] = []
+    if policy.kind == "constant":
+        lines = readable.constant_statements(policy, parameters)
+    elif policy.kind == "linear" and not any(parameter.bins for parameter in parameters):
+        helpers, lines = readable.linear_statements(policy, parameters)
+    else:
+        graph = Statements(len(observations))
+        values = kinds.values(policy, graph)
+        graph.for_each(values.size, f"values[i] = {values.name}[i]")
+        helpers = [UNROLLING]
+        lines = graph.lines
+    act = _ACT.format(statements=textwrap.indent("\n".join(lines), "    "))
+    return [_macros(observations, parameters), *helpers, act]
+
+
+def header(policy: Any, prefix: str = PREFIX) -> str:
+    """A rule's code is Python, so its header has its constants and the formulas alone."""
+    parts = [readable.rule_constants(policy)] if policy.kind == "rule" else _acting(policy)
+    parts[1:1] = readable.formula_functions(policy)
+    if any("policy_clip_" in part for part in parts):
+        parts.insert(1, readable.CLIP)
+    body = "\n\n".join(filter(None, parts))
+    needs_math = re.search(r"\b(exp|log|sqrt|tanh)\(", body) is not None
+    if needs_math:
+        body = f"#include <math.h>\n\n{body}"
+    names = {"policy_": f"{prefix}_", "POLICY_": f"{prefix.upper()}_"}
+    # Strings come first in the pattern, so that a user's name in one stays as it is.
+    body = re.sub(
+        r'"[^"\n]*"|\b(policy_|POLICY_)', lambda found: names.get(found[0], found[0]), body
+    )
     return _HEADER.format(
         kind=policy.kind,
-        libraries="; link with -lm" if graph.needs_math else "",
-        includes="\n#include <math.h>\n" if graph.needs_math else "",
-        most_unrolled=_MOST_UNROLLED,
-        observations=len(observations),
-        observation_names=_string(observations),
-        parameters=len(parameters),
-        parameter_names=_string(list(map(_with_choices, parameters))),
-        body=textwrap.indent("\n".join(graph.lines), "    "),
+        libraries="; link with -lm" if needs_math else "",
+        guard=f"CANDID_{hashlib.sha256(body.encode()).hexdigest()[:12].upper()}_H",
+        body=body,
     )

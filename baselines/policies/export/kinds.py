@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from baselines.policies import units
-from baselines.policies.base import SQUASH_FROM, BasePolicy
+from baselines.policies.base import SQUASH_FROM, Policy
 from baselines.policies.export.graph import Graph, Vector
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
-from baselines.policies.mlp import Policy
+from baselines.policies.mlp import QPolicy
 from baselines.policies.network import NetworkPolicy
 from baselines.problems import spaces
 from baselines.problems.parameters import Parameter, columns_of, parameters_of
@@ -21,12 +21,12 @@ from baselines.problems.parameters import Parameter, columns_of, parameters_of
 _MOST_TABULATED = 10_000
 _REASONS = {
     "random": "it draws its actions",
-    "rule": "it is Python code",
+    "rule": "it is Python code, and only a C header can hold its constants",
     "module": "its network is not the standard one, with ReLU units",
 }
 
 
-def check_kind(policy: BasePolicy) -> None:
+def check_kind(policy: Policy) -> None:
     if policy.kind not in _ACTIONS:
         raise ValueError(
             f"a policy of the kind {policy.kind} cannot be exported: "
@@ -45,11 +45,11 @@ def observation_names(policy: Any) -> list[str]:
     return spaces.feature_names(policy.observation_space, count)
 
 
-def sorted_parameters(policy: BasePolicy) -> list[Parameter]:
+def sorted_parameters(policy: Policy) -> list[Parameter]:
     return sorted(parameters_of(policy.action_space), key=lambda parameter: parameter.name)
 
 
-def values(policy: BasePolicy, graph: Graph) -> Vector:
+def values(policy: Policy, graph: Graph) -> Vector:
     """In the order of `sorted_parameters`."""
     action = _ACTIONS[policy.kind](policy, graph)
     parameters = parameters_of(policy.action_space)
@@ -145,7 +145,7 @@ def _squashed(vector: Vector) -> Vector:
     return (arcsinh(above) - arcsinh(below)) * SQUASH_FROM
 
 
-def _q_network(policy: Policy, graph: Graph) -> list[Vector]:
+def _q_network(policy: QPolicy, graph: Graph) -> list[Vector]:
     layout = policy.layout
     n = policy.layout.n_features
     first, *middle, last = policy.precise().layers

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from baselines.policies.base import BasePolicy
+from baselines.policies.base import Policy
 from baselines.policies.export import kinds
 from baselines.policies.export.graph import Binary, Graph, Unary, Vector
 
@@ -73,7 +73,7 @@ class _Nodes(Graph):
         return self._node("Gather", 1, self.constant(table), whole)
 
 
-def model(policy: BasePolicy) -> Any:
+def model(policy: Policy) -> Any:
     observations = kinds.observation_names(policy)
     parameters = kinds.sorted_parameters(policy)
     graph = _Nodes(len(observations))

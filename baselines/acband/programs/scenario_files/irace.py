@@ -6,7 +6,8 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +57,8 @@ HARMLESS = (
 _OF_IRACE_3 = ("digits", "forbiddenFile")
 
 _COMMAND = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
+_Words = Callable[[str, str], list[str]]
+"""From a folder and a line of an instance list."""
 _DIGITS = 4
 _DIGITS_FOR_ACLIB = 15
 
@@ -80,8 +83,10 @@ def scenario_fields(options: Options, given: Mapping[str, Any]) -> dict[str, Any
     space = given.get("space") or _space(options, parameter_file, uses_aclib)
     fields = _objective(options, given)
     fields["command"] = given.get("command") or _command(options, folder, uses_aclib)
+    is_quoted = any("{instance_line}" in word for word in fields["command"])
+    words_of = _as_one_word if is_quoted else partial(_as_a_shell_would, folder)
     for field, split in (("instances", "train"), ("test_instances", "test")):
-        fields[field] = given.get(field) or _instances(options, split, folder)
+        fields[field] = given.get(field) or _instances(options, split, words_of)
     starts = []
     if configurations_file := _path(options, "configurationsFile"):
         with options.at("configurationsFile"):
@@ -182,7 +187,7 @@ def _space(options: Options, parameter_file: Path, uses_aclib: bool) -> Configur
     return space
 
 
-def _instances(options: Options, split: str, working_folder: Path) -> list[Instance]:
+def _instances(options: Options, split: str, words_of: _Words) -> list[Instance]:
     """irace passes a line on as it is, after the folder, whether or not it is a file."""
     vector_name = "instances" if split == "train" else "testInstances"
     vector = options.get(_texts, vector_name)
@@ -190,10 +195,10 @@ def _instances(options: Options, split: str, working_folder: Path) -> list[Insta
     folder = _path(options, f"{split}InstancesDir")
     with options.at(vector_name, f"{split}InstancesFile", f"{split}InstancesDir"):
         if vector:
-            found = _listed(list(enumerate(vector, start=1)), None, working_folder)
+            found = _listed(list(enumerate(vector, start=1)), None, words_of)
         elif listed:
             lines = content_lines(read_text(listed), re.compile(r"^([^#]*)#.*"))
-            found = _listed(lines, folder, working_folder)
+            found = _listed(lines, folder, words_of)
         elif folder or split == "train":
             found = read_instances(existing_folder(folder or _default_file(options, "Instances")))
         else:
@@ -208,28 +213,28 @@ def _texts(value: Any) -> list[str]:
     return [f"{each:.15g}" if isinstance(each, float) else _text(each) for each in values]
 
 
-def _listed(lines: Lines, folder: Path | None, working_folder: Path) -> list[Instance]:
+def _as_one_word(start: str, line: str) -> list[str]:
+    return [start + line]
+
+
+def _as_a_shell_would(working_folder: Path, start: str, line: str) -> list[str]:
+    return shell_words(shlex.quote(start) + line if start else line, working_folder) or [""]
+
+
+def _listed(lines: Lines, folder: Path | None, words_of: _Words) -> list[Instance]:
     if not lines:
         raise ValueError("it lists no instances")
     start = f"{folder}/" if folder else ""
     instances = []
     for number, line in lines:
         with at_line(number, line):
-            text = shlex.quote(start) + line if folder else line
-            first, *rest = shell_words(text, working_folder) or [""]
-            label = line if folder else _label(shlex.split(line))
+            first, *rest = words_of(start, line)
         # irace passes on every word, also one that would be an answer in our own lists.
-        words = (
-            f"'{word}'" if word.upper() in (*ANSWERS, "UNKNOWN") else shlex.quote(word)
-            for word in rest
-        )
-        instances.append(Instance(first, " ".join(words), label))
-        instances[-1].line = start + line
+        is_answer = " ".join(rest).upper() in (*ANSWERS, "UNKNOWN")
+        specifics = f"'{rest[0]}'" if is_answer else shlex.join(rest)
+        is_as_listed = not folder and first == line.split()[0].strip("'\"")
+        instances.append(Instance(first, specifics, None if is_as_listed else line))
     return instances
-
-
-def _label(words: Sequence[str]) -> str:
-    return f"{words[0]} {shlex.join(words[1:])}".strip()
 
 
 def _program(options: Options, name: str) -> str | None:
