@@ -6,11 +6,11 @@ import sys
 import numpy as np
 
 from baselines.problems.problem import Problem
-from baselines.reporting import comparisons
 from baselines.reporting.markup import markdown
 from baselines.reporting.results import Series
 from baselines.reporting.sources import read_results
 from baselines.reporting.tables import number
+from baselines.reporting.verdicts import Verdicts
 
 METHODS = ("random", "static", "schedule", "linear", "PPO", "SAQL")
 MARKS = {"beats static": "{} ↑", "worse than static": "{} ↓"}
@@ -34,7 +34,7 @@ def exact_constant(static: Series) -> float | None:
 
 def table(source: str = "dynamic-vs-static") -> str:
     results = read_results([source])
-    verdicts = comparisons.versus_static(results).set_index(["benchmark", "learner"])
+    verdicts = Verdicts(results).versus_static.set_index(["benchmark", "learner"])
     groups = results.by_benchmark()
     rows = [["Benchmark", "Steps", "Exact constant", *METHODS, "linear − static [95% CI]"]]
     for panel in results.figures["dynamic-vs-static"]["panels"]:

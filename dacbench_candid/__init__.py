@@ -1,12 +1,17 @@
 """DACBench benchmarks whose action dimensions are coupled and differ in importance."""
 
+import warnings
+
 import dacbench_candid_hook
 
 # Also covers interpreters that skipped the .pth file: without the hook, DACBench cannot be
 # imported beside a torch that lacks torchvision.
 dacbench_candid_hook.install()
 
-import dacbench  # noqa: E402, F401
+with warnings.catch_warnings():
+    # DACBench warns about each absent extra, and about its own spaces' precision.
+    warnings.simplefilter("ignore", UserWarning)
+    import dacbench.benchmarks  # noqa: F401
 
 from dacbench_candid import registry  # noqa: E402
 from dacbench_candid.algorithm import benchmark  # noqa: E402

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dacbench_candid import cmaes, de, moead, onemax, piecewise_linear, plugin, sigmoid
+from dacbench_candid import cmaes, de, moead, onemax, piecewise_linear, plugin, qp, sigmoid
 from dacbench_candid.base import BaseBenchmark
 from dacbench_candid.onemax import pictures as onemax_pictures
 from dacbench_candid.piecewise_linear import pictures as piecewise_linear_pictures
@@ -108,3 +108,4 @@ register(
 )
 register(Entry("cma-step", cmaes.CMAStepBenchmark, {"dim": 10}))
 register(Entry("de", de.DEBenchmark, {"dim": 10}))
+register(Entry("qp", qp.QPBenchmark))

@@ -34,7 +34,7 @@ from baselines.reporting.results import outside_settings
 from baselines.runs import provenance
 from baselines.runs.store import Store, versions
 from baselines.settings.config import BenchmarkSettings, as_benchmark
-from baselines.settings.quiet_imports import registry
+from baselines.settings.dacbench_imports import registry
 from dacbench_candid.base import CandidEnv
 
 

@@ -19,8 +19,8 @@ _PLOTTED = 300
 
 def _schema(benchmark: str, dim: int | None) -> tuple[str, Any]:
     from baselines.settings.config import BenchmarkSettings
+    from baselines.settings.dacbench_imports import name_key, registry
     from baselines.settings.errors import unknown
-    from baselines.settings.quiet_imports import name_key, registry
     from dacbench_candid.upstream.instances import SCHEMAS
 
     settings = BenchmarkSettings(name=benchmark, dim=dim)
@@ -53,7 +53,7 @@ def generate(
     if file.exists() and not force:
         raise ValueError(f"{file} exists; pass --force to replace it")
     name, schema = _schema(benchmark, dim)
-    from baselines.settings.quiet_imports import registry
+    from baselines.settings.dacbench_imports import registry
     from dacbench_candid.instance_files import write_instances
 
     entry = registry.find(name)

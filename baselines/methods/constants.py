@@ -176,7 +176,7 @@ def refine(
         spreads=np.array([spreads.get(name, _CONSTANT_SPREAD) for name in names]),
         low=np.zeros(len(names)),
         high=np.ones(len(names)),
-        adapts=np.ones(len(names), bool),
+        adapts=np.array([name not in spreads for name in names]),
         dropped=zeros,
         policy_of=decoded,
     )

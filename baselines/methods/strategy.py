@@ -18,6 +18,8 @@ _FINAL_SPREAD = 0.5
 _DIFFERENCES_KEPT = 240
 _PATH_RATE = 0.3
 _ADAPTATION = 0.12
+_ADAPTING_GENERATIONS = 25
+"""A longer search adapts more slowly, or noise alone would carry the spreads away."""
 _WIDEST_SPREAD = 0.2
 _PRUNING_POINT = 0.6
 """Of the generations. The rest let the other weights make up for the dropped ones."""
@@ -82,6 +84,7 @@ class Strategy:
             1.0, episodes.left() * (until - began) / max(1e-9, 1 - began) / population
         )
         rate = self.rate / np.sqrt(max(generations, 8))
+        adaptation = _ADAPTATION * min(1, np.sqrt(_ADAPTING_GENERATIONS / generations))
         path = np.zeros(genome.weights.shape)
         will_prune = self.pruning_share > 0
         done = 0.0
@@ -97,7 +100,7 @@ class Strategy:
             weights = (genome.weights + rate * (1 - done) * direction).clip(genome.low, genome.high)
             genome = replace(genome, weights=weights)
             if genome.adapts.any():
-                path, genome = _adapted(genome, path, utility, normal)
+                path, genome = _adapted(genome, path, utility, normal, adaptation)
             yield genome.policy()
             share_of_one = (episodes.progress - began) / max(1e-9, until - began) - done
             if will_prune and done + share_of_one >= _PRUNING_POINT:
@@ -128,7 +131,7 @@ class Strategy:
 
 
 def _adapted(
-    genome: Genome, path: np.ndarray, utility: np.ndarray, normal: np.ndarray
+    genome: Genome, path: np.ndarray, utility: np.ndarray, normal: np.ndarray, rate: float
 ) -> tuple[np.ndarray, Genome]:
     """Cumulative step-size adaptation (Hansen and Ostermeier, 2001), for each weight alone."""
     gaps = utility[::2] - utility[1::2]
@@ -136,7 +139,7 @@ def _adapted(
     pull = np.tensordot(gaps, normal[::2], 1) / (np.linalg.norm(gaps) or np.inf)
     path = (1 - _PATH_RATE) * path + np.sqrt(_PATH_RATE * (2 - _PATH_RATE)) * pull
     is_inside = (genome.low < genome.weights) & (genome.weights < genome.high)
-    factors = np.exp(_ADAPTATION * (np.abs(path) * is_inside - np.sqrt(2 / np.pi)) * gaps.any())
+    factors = np.exp(rate * (np.abs(path) * is_inside - np.sqrt(2 / np.pi)) * gaps.any())
     spreads = np.where(
         genome.adapts, np.minimum(genome.spreads * factors, _WIDEST_SPREAD), genome.spreads
     )

@@ -16,7 +16,7 @@ from baselines.policies.base import Policy, Shared, counting_steps
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import Parameter, dimensions_of
-from baselines.settings.quiet_imports import registry
+from baselines.settings.dacbench_imports import registry
 from dacbench_candid.rules import Rule
 
 

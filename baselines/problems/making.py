@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,9 @@ from baselines.formats.instance_lists import read_instance_list
 from baselines.formats.plain import digest
 from baselines.formats.template import Template
 from baselines.settings.config import BenchmarkSettings, InstanceFile
+from baselines.settings.dacbench_imports import dacbench, name_key, registry
 from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
-from baselines.settings.quiet_imports import dacbench, name_key, registry
 from baselines.spaces.configurations import describe_space
 from baselines.spaces.reading import read_space
 from dacbench_candid.algorithm.declared import DeclaredBenchmark
@@ -26,6 +26,8 @@ from dacbench_candid.external import program
 from dacbench_candid.upstream import making as upstream
 
 _PATH_KEYS = {"instances": "instance_set_path", "test_instances": "test_set_path"}
+_FIRST_SEEN: dict[tuple[int, ...], tuple[list[Any], str]] = {}
+"""By the ids of a set's objects: the objects, which keeps their ids taken, and their digest."""
 
 
 def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
@@ -120,10 +122,20 @@ def fingerprint_of(settings: BenchmarkSettings) -> fingerprints.Fingerprint:
     return found
 
 
-@cache  # From before any episode, which may change an instance's object.
 def _declared_instances_digest(cls: Any) -> str:
     sets = cls.declared["train"], *cls.declared["test"].values()
-    return digest([fingerprints.of_instances(instances) for instances in sets])
+    return digest([_instances_digest(instances) for instances in sets])
+
+
+def _instances_digest(instances: Any) -> str:
+    """An episode may change an instance's object, so an object counts as it was first seen."""
+    if isinstance(instances, range) or all(isinstance(each, str | Path) for each in instances):
+        return fingerprints.of_instances(instances)
+    members = list(instances) if isinstance(instances, list | tuple) else [instances]
+    key = tuple(map(id, members))
+    if key not in _FIRST_SEEN:
+        _FIRST_SEEN[key] = members, fingerprints.of_instances(instances)
+    return _FIRST_SEEN[key][1]
 
 
 def as_maker(source: Any) -> Any:

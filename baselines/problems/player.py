@@ -13,7 +13,7 @@ import numpy as np
 
 from baselines.problems import spaces
 from baselines.problems.global_state import GlobalState, reseed_private_generators
-from baselines.settings.quiet_imports import dacbench
+from baselines.settings.dacbench_imports import dacbench
 from dacbench_candid.base import CandidEnv
 
 LARGEST = float(np.finfo(np.float32).max)

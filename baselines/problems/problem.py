@@ -16,7 +16,7 @@ from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.making import as_maker, native_vector
 from baselines.problems.player import Player, allows_lockstep, is_plain, is_test, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
-from baselines.settings.quiet_imports import dacbench
+from baselines.settings.dacbench_imports import dacbench
 from dacbench_candid.algorithm.env import AlgorithmEnv
 from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from baselines.reporting.style import drawing
-from baselines.settings.quiet_imports import registry
+from baselines.settings.dacbench_imports import registry
 
 
 def draw_episode(env: Any, path: Path) -> None:

@@ -34,7 +34,8 @@ _QUESTIONS = (
     (ABOUT_TIME, [Rung.SCHEDULE], [Rung.CONSTANT]),
     (ABOUT_FEEDBACK, [Rung.FEEDBACK], [Rung.CONSTANT, Rung.SCHEDULE]),
     ("Does a network add anything?", [Rung.NETWORK], [Rung.CONSTANT, Rung.SCHEDULE, Rung.FEEDBACK]),
-    ("Does tuning beat the classical rule?", [Rung.CONSTANT], [Rung.RULE]),
+    ("Does tuning improve the classical rule?", [Rung.TUNED_RULE], [Rung.RULE]),
+    ("Do constants beat the classical rule?", [Rung.CONSTANT], [Rung.RULE]),
     ("Does learning beat the classical rule?", _LEARNED, [Rung.RULE]),
     ("Does learning beat the tuned rule?", _LEARNED, [Rung.TUNED_RULE]),
 )

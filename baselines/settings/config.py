@@ -26,9 +26,9 @@ from baselines.formats.files import file_digest
 from baselines.formats.instance_lists import file_instance, read_instances
 from baselines.formats.text import content_lines, decode
 from baselines.settings.bins import read_bins
+from baselines.settings.dacbench_imports import name_key, registry
 from baselines.settings.errors import unknown
 from baselines.settings.presets import paper_settings
-from baselines.settings.quiet_imports import name_key, registry
 
 Share = Annotated[float, Field(ge=0, le=1)]
 

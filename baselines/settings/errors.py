@@ -6,8 +6,6 @@ import difflib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pydantic import ValidationError
-
 _TYPE_NAMES = ("int", "float", "str", "bool")
 
 
@@ -21,6 +19,8 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 def explain(error: Exception) -> str:
     """An error as one line a fault, without pydantic's links."""
+    from pydantic import ValidationError  # Not for `--help`.
+
     if not isinstance(error, ValidationError):
         return str(error)
     faults: dict[str, str] = {}

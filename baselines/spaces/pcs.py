@@ -78,7 +78,7 @@ def _weights(line: str) -> list[Any]:
     if not match:
         return []
     # Not at the top: it imports DACBench, which no other space needs.
-    from baselines.settings.quiet_imports import Formula
+    from baselines.settings.dacbench_imports import Formula
 
     name, inputs, low, high = match.groups()
     return Formula(inputs.replace(",", " ").split(), (_number(low), _number(high))).weights(name)

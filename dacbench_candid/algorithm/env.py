@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Generator, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from dacbench.abstract_benchmark import objdict
@@ -34,7 +34,7 @@ class AlgorithmEnv(InstanceEnv):
     The config's `algorithm` has what was declared, and the options as `arguments`.
     """
 
-    instance_class = object
+    instance_class: ClassVar[Any] = object
     bootstrap_on_truncation = True
 
     def __init__(self, config: Any) -> None:

@@ -86,7 +86,8 @@ def _refuse_unread(options: Mapping[str, Any], cls: type, env: Any) -> None:
     if not options:
         return
     known = {*cls().config, *_SETS}
-    for module in {inspect.getmodule(base) for base in (*cls.__mro__, *type(env).__mro__)}:
+    readers = (*cls.__mro__, *type(env).__mro__, repair)
+    for module in set(map(inspect.getmodule, readers)):
         if module and module.__name__.partition(".")[0] not in ("builtins", "abc", "typing"):
             try:
                 known.update(map("".join, _READING.findall(inspect.getsource(module))))

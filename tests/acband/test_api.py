@@ -221,11 +221,11 @@ def test_a_failure_stays_but_a_forgotten_return_is_tried_again(tmp_path):
 def test_version_1_s_stored_exceptions_are_tried_again_and_its_divergences_stay(tmp_path):
     path, calls = tmp_path / "journal.jsonl", []
     CSE(range(3), [0]).optimize(lambda arm, _: arm + 0.5, path)
-    text = path.read_text().replace('"format_version": 3', '"format_version": 1')
+    text = path.read_text().replace('"format_version": 4', '"format_version": 1')
     text = text.replace('"cost": 0.5', '"failure": "ConnectionError: down"')
     path.write_text(text.replace('"cost": 1.5', '"failure": "diverged by step 9: not finite"'))
     assert CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or 0, path).arm == 0
-    assert calls == [0] and path.read_text().startswith('{"format_version": 3')
+    assert calls == [0] and path.read_text().startswith('{"format_version": 4')
 
 
 @pytest.mark.parametrize("guided", [False, True])

@@ -22,16 +22,19 @@ PUBLIC = {
         halving read_instance_list read_scenario read_space reject_one winner_stays
     """,
     "dacbench_candid": """
-        MOEADBenchmark MOEADEnv MOEADInstance OneMaxGABenchmark OneMaxGAEnv OneMaxGAInstance
+        Formula MOEADBenchmark MOEADEnv MOEADInstance OneMaxGABenchmark OneMaxGAEnv OneMaxGAInstance
         PiecewiseLinearBenchmark PiecewiseLinearEnv PiecewiseLinearInstance SigmoidBenchmark
         SigmoidEnv SigmoidInstance benchmark registry
     """,
     "dacbench_candid.base": """
-        BatchedBenchmark BatchedEnv CandidBenchmark CandidEnv Dynamics TrackingDynamics
-        Transition
+        BaseBenchmark BatchedBenchmark BatchedEnv CandidBenchmark CandidEnv Dynamics
+        TrackingDynamics Transition
     """,
     "dacbench_candid.external": """
         HEADER ProgramError program
+    """,
+    "dacbench_candid.qp": """
+        Problem QPBenchmark QPEnv QPInstance Solution read_problem solve
     """,
     "dacbench_candid.bbob": """
         BBOBBenchmark BBOBInstance

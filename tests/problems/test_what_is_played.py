@@ -193,12 +193,10 @@ def test_pitfalls_are_named():
         def step(self, action):
             return [random.SystemRandom().random()], *super().step(action)[1:]
 
-    for make, message in [
-        (lambda: gymnasium.wrappers.NormalizeObservation(Ends()), "not saved with a policy"),
-        (Unseeded, "another episode for the same seed"),
-    ]:
-        with pytest.warns(UserWarning, match=message):
-            train("iql", make, dry_run=True)
+    with pytest.warns(UserWarning, match="another episode for the same seed"):
+        train("iql", Unseeded, dry_run=True)
+    with pytest.raises(Exception, match="not saved with a policy"):
+        train("iql", lambda: gymnasium.wrappers.NormalizeObservation(Ends()), dry_run=True)
 
 
 def test_training_survives_numpy_set_to_raise():

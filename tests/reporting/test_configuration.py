@@ -4,12 +4,12 @@ import math
 
 import pytest
 
-from baselines.acband.programs.validation import TestScore
+from baselines.acband.programs import validation
 from baselines.reporting.configuration import verdict
 
 
 def scored(*costs):
-    return TestScore(sum(costs) / len(costs), 0, 0, list(costs))
+    return validation.TestScore(sum(costs) / len(costs), 0, 0, list(costs))
 
 
 @pytest.mark.parametrize(

@@ -111,13 +111,11 @@ def test_planning_holds_one_env_and_estimates_an_order_once(tmp_path, monkeypatc
     assert job.task(store, [0], "cpu", 9)()[0]["order"] == [1, 0]
 
 
-def test_a_gpu_gets_one_worker_and_is_not_looked_for_on_the_submitting_host(monkeypatch):
+def test_a_gpu_gets_one_worker_and_is_not_looked_for_on_the_submitting_host():
     assert running.Resources(workers=None, device="cuda").count == 1
-    running.Resources(device="cuda:7", scheduler="tcp://127.0.0.1:1").planner().check(
-        make_settings("saql"), [0]
-    )
+    train("saql", device="cuda:7", scheduler="tcp://127.0.0.1:1", dry_run=True)
     with pytest.raises(ValueError, match="no such CUDA GPU"):
-        running.Resources(device="cuda:77").planner().check(make_settings("saql"), [0])
+        train("saql", device="cuda:77", dry_run=True)
 
 
 def test_the_memory_guard_counts_a_worker_s_own_size(monkeypatch):

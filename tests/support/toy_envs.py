@@ -84,12 +84,15 @@ class Gated(PiecewiseLinearBenchmark):
     def get_benchmark(self, **settings):
         few = [(1, 0.5, True), (4, 0.2, False), (6, 0.9, True), (8, 0.4, False)]
         hooks = {"reward_function": gated_reward, "instance_set": few, "test_set": few[:2]}
-        return super().get_benchmark(dimension=2, **hooks, **settings)
+        env = super().get_benchmark(dimension=2, **hooks, **settings)
+        env.lockstep = True
+        return env
 
 
 class Global(Ends):
     """Draws from every generator but Gymnasium's, and pays for naming what it shows."""
 
+    lockstep = True
     observation_space = spaces.Box(-np.inf, np.inf, (4,), np.float64)
 
     def __init__(self):

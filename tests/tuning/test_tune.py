@@ -18,7 +18,8 @@ SMALL = ["--dim", 2, "--episodes", 10, "--alpha", 0.6, "--k", 3, "--budget", 2, 
 
 def test_dry_run_shows_the_plan_and_writes_nothing(tmp_path):
     output = candid("tune", "saql", "--budget", "standard", "--dry-run", "--out", tmp_path / "out")
-    assert "60 configurations, 140 runs of 2,000 episodes" in output and "estimated time" in output
+    assert "60 configurations, 1 epoch, 21 plays, 140 runs" in output
+    assert "2,000 episodes" in output and "estimated time" in output
     assert not (tmp_path / "out").exists()
 
 
@@ -96,7 +97,7 @@ def test_the_wide_space_gives_valid_settings():
 @pytest.mark.parametrize("name", BUDGETS)
 def test_a_named_budget_plans_the_runs_that_the_help_says(name):
     plan = candid("tune", "iql", "--budget", name, "--dry-run")
-    planned = re.search(r"(\d+) configurations, (\d+) runs of", plan).groups()
+    planned = re.search(r"(\d+) configurations, .*?(\d+) runs", plan).groups()
     help_text = " ".join(candid("tune", "--help").split())
     assert re.search(rf"{name} \((\d+)\D+(\d+)", help_text).groups() == planned
 
@@ -124,10 +125,14 @@ def test_a_new_search_is_guided_and_a_journal_resumes_with_its_own_method(tmp_pa
         "max_episode_steps=7",
     ]
     assert "α = " in candid(*command, "--runs", 4, "--out", tmp_path)
-    assert "Guided AC-Band: 4 configurations" in candid(*command, "--out", tmp_path)
+    assert "The guided search: 4 configurations" in candid(*command, "--out", tmp_path)
     assert make_settings("iql", preset=tmp_path / "incumbent.toml").max_episode_steps == 7
     assert "other settings" in candid(*command, "--budget", "quick", "--out", tmp_path, status=2)
-    assert "not both" in candid(*command, "--runs", 4, "--alpha", 0.5, "--dry-run", status=2)
+    assert "needs 6 runs, and has 4" in candid(
+        *command, "--runs", 4, "--alpha", 0.5, "--dry-run", status=2
+    )
     assert "race_to is nan" in candid(*command, "--race-to", "nan", "--dry-run", status=2)
     (tmp_path / "journal.jsonl").write_text('{"format_version": 1, "settings": {"budget": 4}}\n')
-    assert "20 configurations, 28 runs" in candid(*command, "--dry-run", "--out", tmp_path)
+    assert re.search(
+        "20 configurations, .* 28 runs", candid(*command, "--dry-run", "--out", tmp_path)
+    )

@@ -19,7 +19,7 @@ from baselines.problems import spaces
 from baselines.problems.actions import read_actions, with_integer_ranges
 from baselines.problems.making import name_of
 from baselines.problems.problem import Problem
-from baselines.settings.quiet_imports import AbstractDACBenchAgent
+from baselines.settings.dacbench_imports import AbstractDACBenchAgent
 
 _RUNNER_SETTINGS = ("n_envs", "max_episode_steps", "holdout")
 

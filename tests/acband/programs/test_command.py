@@ -87,7 +87,7 @@ def scenario(tmp_path):
 def test_it_ends_with_the_command_line_the_comparison_and_a_plot(scenario, tmp_path):
     out = tmp_path / "out"
     output = candid(*scenario, "--seconds", 2500, "--workers", 3, "--out", out)
-    assert shlex.split(output.split("Incumbent: ")[1])[2:] == [
+    assert shlex.split(output.split("Incumbent: ")[1].split("\nThe report")[0])[2:] == [
         "{instance}",
         "-level",
         "7",
@@ -97,7 +97,7 @@ def test_it_ends_with_the_command_line_the_comparison_and_a_plot(scenario, tmp_p
     assert all(word in output for word in ("PAR10", "mode bad is broken"))
     scores = json.loads((out / "incumbent.json").read_text())["test"]
     assert scores == {"default": (40 + 600) / 2, "incumbent": (4 + 600) / 2}
-    assert (out / "costs.png").read_bytes().startswith(b"\x89PNG")
+    assert (out / "progress.png").read_bytes().startswith(b"\x89PNG")
     assert pd.read_csv(out / "runs.csv").level[0] == 1
     candid(*scenario, "--runs", 30, "--out", tmp_path / "quality")
     assert (

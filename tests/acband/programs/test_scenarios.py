@@ -40,7 +40,7 @@ def scenario(request, tmp_path, monkeypatch):
 def test_a_scenario_runs_unchanged_and_its_incumbent_is_explained_and_validated(scenario):
     command = ["configure", "--scenario", scenario, "--workers", 1]
     output = candid(*command, "--explain", "--out", "out")
-    assert "not honoured" in output
+    assert "have no effect here" in output
     assert "softRestart" in output or "intensification_percentage" in output
     found = json.loads((scenario.parent / "out/incumbent.json").read_text())
     assert found["configuration"] == {"level": 7} and found["test"]["incumbent"] == 0
