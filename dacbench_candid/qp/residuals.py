@@ -10,7 +10,7 @@ from dacbench_candid.compiling import compiled
 from dacbench_candid.qp.equilibration import Matrix, Scaled
 
 TINY = 1e-30
-_ZERO_MULTIPLIER = 1e-13
+_ROUNDING = 1e-14
 _CERTIFICATE_TOLERANCE = 1e-4
 _REACH = 100.0
 """A certificate must rule out all points up to so many times the present one's size."""
@@ -67,14 +67,14 @@ def _symmetric_product(triangle: Matrix, x: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _support(problem: Scaled, y: np.ndarray, least: float) -> float:
-    """The most that y'z can be within the bounds. Zeroes what is tiny in y, or faces no bound."""
+def _support(problem: Scaled, y: np.ndarray) -> float:
+    """The most that y'z can be within the bounds. Zeroes the entries of y that face no bound."""
     lower = problem.lower
     upper = problem.upper
     total = 0.0
     for i in range(len(y)):
         bound = upper[i] if y[i] > 0 else lower[i]
-        if abs(y[i]) > least and abs(bound) < np.inf:
+        if abs(bound) < np.inf:
             total += y[i] * bound
         else:
             y[i] = 0.0
@@ -82,10 +82,12 @@ def _support(problem: Scaled, y: np.ndarray, least: float) -> float:
 
 
 @compiled
-def measured(problem: Scaled, x: np.ndarray, y: np.ndarray) -> Point:
+def measured(problem: Scaled, x: np.ndarray, y: np.ndarray, step_sizes: np.ndarray) -> Point:
     q = problem.q
-    support = _support(problem, y, _ZERO_MULTIPLIER * norm(y))
     Ax, Aty = _products(problem.A, x, y)
+    # OSQP leaves an inactive row's multiplier at the rounding error of its step.
+    y *= np.abs(y) > _ROUNDING * (norm(y) + step_sizes * np.abs(Ax))
+    support = _support(problem, y)
     Px = _symmetric_product(problem.P, x)
 
     z = np.empty(len(y))
@@ -124,7 +126,7 @@ def measured(problem: Scaled, x: np.ndarray, y: np.ndarray) -> Point:
 def is_infeasible(problem: Scaled, before: Point, now: Point) -> bool:
     """OSQP's test on the change of y, which alone also fires on badly scaled feasible problems."""
     change = now.y - before.y
-    support = _support(problem, change, 0.0)
+    support = _support(problem, change)
     if support >= 0:
         return False
     _, leftover = _products(problem.A, now.x, change)

@@ -66,7 +66,9 @@ class Run:
         self._own_rho = _OWN_RHO
         self._alpha = math.nan
         self._solver: osqp.OSQP | None = None
-        self._point = residuals.measured(scaled, np.zeros(len(problem.q)), self._levels.copy())
+        self._point = residuals.measured(
+            scaled, np.zeros(len(problem.q)), self._levels.copy(), self._kinds
+        )
         self._earlier = self._point
         self._mark = math.inf
         self._marked_at = 0
@@ -104,7 +106,9 @@ class Run:
         result = _solved(self._solver)
         self.iterations += count
         self._earlier = self._point
-        self._point = residuals.measured(self._scaled, result.x.copy(), result.y * self._scales)
+        self._point = residuals.measured(
+            self._scaled, result.x.copy(), result.y * self._scales, self._own_rho * self._scales**2
+        )
         if self._point.error < self._mark / 2:
             self._mark = self._point.error
             self._marked_at = self.iterations
@@ -126,7 +130,9 @@ class Run:
         self.refactorisations += 1 + result.info.rho_updates
         scaled = self._scaled
         y = result.y * scaled.objective_factor / scaled.row_factors
-        point = residuals.measured(scaled, result.x / scaled.column_factors, y)
+        point = residuals.measured(
+            scaled, result.x / scaled.column_factors, y, result.info.rho_estimate * self._kinds
+        )
         if point.error < self._eps:
             self._point = point
         self.status = self._status()
