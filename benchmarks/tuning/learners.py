@@ -1,4 +1,4 @@
-"""The four learners on 5D Piecewise Linear, each tuned by four searches at the same budget.
+"""The four learners on 2D Piecewise Linear, each tuned by four searches at the same budget.
 
 Usage: python benchmarks/tuning/learners.py FOLDER. The same command again carries on.
 """
@@ -19,9 +19,10 @@ SEARCHES = {
     "`guided`, the default": {},
 }
 RUNS = 120
-SEARCH_EPISODES = 1_000
-RETRAINING = {SEARCH_EPISODES: 10, 10_000: 3}
-"""The seeds, by the episodes of a run. The second length is the paper's."""
+BENCHMARK = {"name": "piecewise-linear", "dim": 2}
+SEARCH_EPISODES = 600
+RETRAINING = {SEARCH_EPISODES: 10, 3_000: 5}
+"""The seeds, by the episodes of a run."""
 
 
 def incumbents(learner: str, folder: Path) -> dict[str, dict]:
@@ -29,13 +30,13 @@ def incumbents(learner: str, folder: Path) -> dict[str, dict]:
     for number, (name, options) in enumerate(SEARCHES.items()):
         out = folder / learner / f"search-{number}"
         size = {"runs": RUNS, "episodes": SEARCH_EPISODES, "fresh_seeds": 0}
-        found[name] = tune(learner, out=out, workers=None, **size, **options).incumbent
+        found[name] = tune(learner, BENCHMARK, out=out, workers=None, **size, **options).incumbent
     return found
 
 
 def test_return(learner: str, settings: dict, episodes: int, out: Path) -> str:
     length = {"episodes": episodes, "eval_every": episodes, "seeds": RETRAINING[episodes]}
-    runs = train(learner, out=out, workers=None, **length, **settings)
+    runs = train(learner, BENCHMARK, out=out, workers=None, **length, **settings)
     returns = [np.nan if run.failure else run.final_return() for run in runs]
     return f"{np.mean(returns):.2f} ± {sem(returns):.2f}"
 

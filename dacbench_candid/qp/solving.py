@@ -25,11 +25,9 @@ CONTROLLER_FILE = "controller.json"
 DEFAULT_EPS = 1e-3
 DEFAULT_MAX_ITER = 4000
 _ITERATIONS_A_REFACTORISATION = 10
-_PATIENCE = 1000
-_DAMPING_INTERVAL = 250
+_PATIENCE = 1500
+_STOCK_TRY = 1000
 """These two count iterations."""
-_DAMPING = 0.9
-_LEAST_STRENGTH = 0.6
 _WEIGHTS = [f"level.{term}" for term in (BIAS, *parameters.INPUTS)]
 _CONSTANTS = list(inspect.signature(parameters.osqp).parameters)[1:]
 
@@ -67,20 +65,16 @@ def start(problem: Problem, eps: float, max_iter: int) -> Run:
 
 
 def _control(run: Run, constants: Mapping[str, float], weights: np.ndarray) -> str:
-    """A formula may cycle where OSQP's rule does not. So while the run stalls, the weights shrink,
-    and in the end the stock solver gets one try."""
+    """A formula may cycle where OSQP's rule does not, so after a stall that rule gets one try."""
     has_a_try = bool(weights.any())
-    strength = 1.0
     step = 0
     while run.status is None:
         if has_a_try and run.stalled_for >= _PATIENCE:
             has_a_try = False
-            run.try_the_stock_solver(_PATIENCE)
+            run.try_the_stock_solver(_STOCK_TRY)
             continue
-        if run.stalled_for and run.stalled_for % _DAMPING_INTERVAL == 0:
-            strength = max(strength * _DAMPING, _LEAST_STRENGTH)
         seen = {"step": step, **run.observation()}
-        run.advance(**parameters.osqp(seen, **constants), weights=strength * weights)
+        run.advance(**parameters.osqp(seen, **constants), weights=weights)
         step += 1
     return run.status
 

@@ -89,28 +89,18 @@ def irace(iterations: int, folder: Path, seed: int) -> Path:
     return answer
 
 
-def ours(method: str, folder: Path, seed: int) -> Path:
-    out = folder / f"{method}-{seed}"
+def ours(folder: Path, seed: int) -> Path:
+    out = folder / f"configure-{seed}"
     if not (out / "incumbent.json").exists():
-        flags = [
-            "--scenario",
-            "scenario.txt",
-            "--method",
-            method,
-            "--seed",
-            str(seed),
-            "--out",
-            out,
-        ]
+        flags = ["--scenario", "scenario.txt", "--seed", str(seed), "--out", out]
         subprocess.run(["candid", "configure", *flags], cwd=folder, check=True, capture_output=True)
     return out / "incumbent.json"
 
 
 CONFIGURATORS = {
     "Random race": partial(irace, 1),
-    "AC-Band": partial(ours, "ac-band"),
     "irace": partial(irace, 0),
-    "`configure`": partial(ours, "auto"),
+    "`configure`": ours,
 }
 
 
@@ -138,6 +128,6 @@ if __name__ == "__main__":
     parser.add_argument("--solver", action="append", choices=SOLVERS)
     parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
-    print(f"| Solver | {' | '.join(CONFIGURATORS)} | Against irace |\n|---|---|---|---|---|---|")
+    print(f"| Solver | {' | '.join(CONFIGURATORS)} | Against irace |\n|---|---|---|---|---|")
     for name in given.solver or SOLVERS:
         compare(name, given.folder.absolute() / name, given.workers)
