@@ -12,8 +12,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { env: lint, python: "3.11" }
-          - { env: learners, python: "3.11" }
+          - { env: full, python: "3.11" }
           - { env: upstream, python: "3.11" }
           - { env: gym029, python: "3.11" }
           - { env: py310, python: "3.10" }
@@ -29,4 +28,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: make test TOXFLAGS="-e ${{ matrix.env }} --skip-missing-interpreters false"
+      - run: make test-all TOXFLAGS="-e ${{ matrix.env }} --skip-missing-interpreters false"

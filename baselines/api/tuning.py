@@ -103,17 +103,18 @@ def _begun(
 
 def _start(planner: Planner, request: Request, begun: Sequence[StoredSettings]) -> RunSettings:
     """The settings that are not searched. A Q-learner's warm-up must leave it time to learn."""
-    start = planner.settle(request, begun)
+    start = planner.settle(request, [])
     if start.hyperparameters is None:
-        return start
+        return planner.settle(request, begun) if begun else start
     steps = planner.steps_of(start)
+    is_too_long = start.hyperparameters.learning_starts > steps / 2
+    if is_too_long and "learning_starts" not in request.overrides:
+        shorter = start.hyperparameters.replace(learning_starts=max(1, int(_WARM_UP_SHARE * steps)))
+        start = start.replace(hyperparameters=shorter)
+    if any(each.settings.id != start.id for each in begun):
+        start = planner.settle(request, begun)
+    assert start.hyperparameters is not None
     warm_up = start.hyperparameters.learning_starts
-    is_fixed = "learning_starts" in request.overrides or any(
-        getattr(each.settings.hyperparameters, "learning_starts", None) == warm_up for each in begun
-    )
-    if not is_fixed and warm_up > steps / 2:
-        shorter = {"learning_starts": max(1, int(_WARM_UP_SHARE * steps))}
-        return start.replace(hyperparameters=start.hyperparameters.replace(**shorter))
     if warm_up >= steps and (start.steps or planner.problem(start).horizon):
         raise ValueError(
             f"a run ends after {steps:.0f} steps, and learning starts at step {warm_up}, so there "

@@ -20,6 +20,7 @@ from baselines.cli import (
     tune,
 )
 from baselines.cli.console import guarded
+from baselines.cli.help import HELP
 
 app = typer.Typer(
     help="Learn to control an algorithm, compare with static settings, or configure a solver.",
@@ -40,7 +41,7 @@ for _command in (
     export.header,
     importance.importance,
 ):
-    app.command()(guarded(_command))
+    app.command(cls=HELP.get(_command.__name__))(guarded(_command))
 app.add_typer(instances.app, name="instances")
 
 

@@ -14,7 +14,7 @@ from typer import Option
 Benchmark = Annotated[
     str | None,
     Option(
-        help="piecewise-linear (the default), sigmoid, onemax-ga, moead, cma-step, de, one of "
+        help="piecewise-linear (the default), sigmoid, onemax-ga, moead, cma-step, de, qp, one of "
         "DACBench's (Luby, Theory, FunctionApproximation, ToySGD, CMAES), a Gymnasium id, "
         "or module:Class."
     ),

@@ -126,7 +126,7 @@ def read_actions(env: Any, bins: Bins) -> Actions:
 
     description = convert(space, iter(names))
     for parameter in parameters:
-        if parameter.name in bins and parameter.bins is None:
+        if parameter.name in bins and parameter.bins is None and not parameter.formula:
             raise ValueError(f"bins names {parameter.name}, which is discrete already")
     return Actions({**description, "parameters": list(map(asdict, parameters))}, tuple(parameters))
 

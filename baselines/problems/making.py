@@ -155,9 +155,11 @@ def as_maker(source: Any) -> Any:
 
 def stored_name(source: Any) -> Any:
     """`module:Class` for a class that can be found by it; anything else as it is."""
-    if isinstance(source, type) and source.__qualname__.isidentifier():
-        return f"{source.__module__}:{source.__qualname__}"
-    return source
+    if not isinstance(source, type):
+        return source
+    members = getattr(sys.modules.get(source.__module__), "__dict__", {})
+    names = (name for name in (source.__qualname__, *members) if members.get(name) is source)
+    return next((f"{source.__module__}:{name}" for name in names), source)
 
 
 def native_vector(settings: BenchmarkSettings) -> Callable[[int], Any] | None:

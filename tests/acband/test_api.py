@@ -294,3 +294,21 @@ def test_no_configuration_of_a_small_space_enters_twice():
     assert sorted((c["a"], c["b"]) for c in search.configurations) == [
         (a, b) for a in range(1, 5) for b in "xy"
     ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_on_a_list_rare_timeouts_are_not_overlooked(seed):
+    def runtime(config, instance, cap):
+        seconds = math.inf if instance % 20 == 7 and config["risk"] else 3 - config["risk"] / 4
+        return seconds if seconds < cap else math.inf
+
+    listed = [{"risk": risk} for risk in range(8)]
+    budget = {"cutoff": 60, "seconds": 3600, "penalty": 10}
+    found = configure(runtime, listed, range(200), **budget, default=listed[0], seed=seed)
+    assert found.incumbent == listed[0]
+
+
+def test_a_long_search_resolves_a_real_parameter_beyond_its_first_grid():
+    space = ConfigurationSpace({"x": (0.0, 1.0)})
+    found = configure(lambda c, _: abs(c["x"] - 0.3230), space, range(9), runs=1500, seed=0)
+    assert found.incumbent["x"] == pytest.approx(0.3230, abs=0.003)

@@ -88,7 +88,7 @@ def test_a_shared_trunk_learns_and_its_policy_acts_the_same_in_a_new_process(tmp
 def test_it_is_tuned_over_its_own_setting(tmp_path):
     space = ConfigurationSpace({"embedding": (2, 64)})
     found = tune(SharedTrunk, {"dim": 2}, space=space, runs=3, fresh_seeds=0, out=tmp_path, **SHORT)
-    assert len({cost for _, cost in found.results["guided search"].history}) == 3
+    assert len({cost for _, cost in found.results["guided"].history}) == 3
     assert (
         make_settings(SharedTrunk, preset=tmp_path / "incumbent.toml").learner_settings
         == found.incumbent

@@ -157,3 +157,9 @@ def test_configuring_imports_neither_torch_nor_a_broken_smac(project):
     assert (
         python("import sys, baselines.api.configuration; print('torch' in sys.modules)") == "False"
     )
+
+
+def test_a_run_that_prints_its_rounded_cap_has_not_finished():
+    command = Command(Template("echo {cutoff} {cutoff}"), "runtime", cutoff=2.0, protocol="irace")
+    caps = [1.5 * (milliseconds / 1000) for milliseconds in range(20, 60)]
+    assert {command({}, "instance", cap) for cap in caps} == {math.inf}

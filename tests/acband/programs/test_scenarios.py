@@ -1,7 +1,9 @@
 """irace's and SMAC's scenarios, with their runners."""
 
 import json
+import re
 
+import pandas as pd
 import pytest
 from helpers import candid
 
@@ -40,13 +42,15 @@ def scenario(request, tmp_path, monkeypatch):
 def test_a_scenario_runs_unchanged_and_its_incumbent_is_explained_and_validated(scenario):
     command = ["configure", "--scenario", scenario, "--workers", 1]
     output = candid(*command, "--explain", "--out", "out")
-    assert "have no effect here" in output
-    assert "softRestart" in output or "intensification_percentage" in output
+    assert re.search("no effect here: (softRestart|intensification_percentage)", output)
     found = json.loads((scenario.parent / "out/incumbent.json").read_text())
     assert found["configuration"] == {"level": 7} and found["test"]["incumbent"] == 0
-    assert len(list(scenario.parent.glob("out/*.png"))) > 1
+    pictures = {path.stem for path in scenario.parent.glob("out/*.png")}
+    page = (scenario.parent / "out/report.html").read_text(encoding="utf-8")
+    assert "progress" in pictures and page.count("<img") == len(pictures)
     candid(*command, "--validate", "--initial", "out/incumbent.json", "--out", "again")
-    assert (scenario.parent / "again/validation.csv").exists()
+    table = pd.read_csv(scenario.parent / "again/validation.csv")
+    assert list(table["configuration 1"]) == [0] * 4 and set(table.default) in ({4}, {36})
 
 
 def test_a_missing_file_is_refused_with_its_line_before_any_run(scenario):

@@ -75,3 +75,29 @@ def test_the_shipped_controller_acts_as_the_policy_that_it_came_from():
     policy = LinearPolicy(shipped._weights, scale, problem.observation_space, problem.action_space)
     for step, seen in enumerate(np.random.default_rng(0).normal(size=(50, 9))):
         np.testing.assert_allclose(shipped.act(seen, step), policy.act(seen, step))
+
+
+def test_it_goes_on_exploring_while_no_value_is_finite():
+    def cost(x):
+        return np.where(np.abs(x - 2).max(0) < 0.5, x.sum(0), np.nan)
+
+    found = [minimise(cost, [(0, 10)] * 3, 8000, seed, vectorized=True).fun for seed in range(8)]
+    assert np.isfinite(found).all()
+
+
+def test_fun_is_the_value_at_x_though_the_function_reuses_its_output():
+    buffers = {}
+
+    def cost(x):
+        return np.sum(x * x, 0, out=buffers.setdefault(x.shape[1], np.empty(x.shape[1])))
+
+    result = minimise(cost, [(-5, 5)] * 3, 900, seed=0, vectorized=True)
+    assert result.fun == pytest.approx(result.x @ result.x)
+
+
+def test_scipy_s_classic_arguments_are_taken():
+    def stop(xk, convergence):
+        return xk.shape == (2,)
+
+    result = minimise(np.sum, [(0, 1)] * 2, evaluations=1e3, seed=0, args=None, callback=stop)
+    assert result.nfev < 1000 and "stopped the run" in result.message

@@ -1,6 +1,7 @@
 """A program, and a library's callback, as benchmarks."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from ConfigSpace import ConfigurationSpace
 from helpers import candid, is_running, wait_for
 
 from baselines import evaluate, export, train
+from baselines.acband import read_space
 from baselines.runs.store import Store
 from dacbench_candid import benchmark
 from dacbench_candid.external import HEADER, ProgramError, program
@@ -187,3 +189,35 @@ def test_a_failed_episode_has_the_worst_return_whatever_it_earned_before():
     space = ConfigurationSpace({"x": (0.0, 1.0)})
     crashing = program(lambda *_: ["sh", "-c", script], space, ["a"], worst=-100)
     assert evaluate(lambda _: {"x": 0.5}, crashing).mean == -100
+
+
+def score_script(script):
+    made = program(lambda instance, seed: ["sh", "-c", script], {"x": (0.0, 1.0)}, [0], timeout=20)
+    return evaluate(lambda observation: {"x": 0.5}, made).mean
+
+
+@pytest.mark.parametrize("progress", ["...", "50%%\\r"])
+def test_a_step_is_read_after_progress_without_a_line_end(progress):
+    assert score_script(f"printf '{progress}'; {START} echo candid done reward=2") == 2
+
+
+def test_the_torn_last_line_of_a_killed_program_is_no_result():
+    with pytest.raises(ProgramError):
+        score_script(f"{START} printf 'candid done reward=-12'; kill -9 $$")
+
+
+@pytest.mark.skipif(not shutil.which("localedef"), reason="needs localedef")
+def test_the_header_speaks_the_protocol_under_a_decimal_comma(solver):
+    definition = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+    (solver / "comma.def").write_text(definition)
+    subprocess.run(["localedef", "-c", "-i", "./comma.def", "./comma"], capture_output=True)
+    in_locale = 'if (!setlocale(LC_NUMERIC, "comma")) return 1;\n    candid_control control'
+    (solver / "solver.c").write_text(SOLVER.replace("candid_control control", in_locale))
+    build("localised")
+    space = read_space("space.pcs")
+
+    def score(*words):
+        made = program(lambda instance, seed: [*words, instance], space, "near")
+        return evaluate(lambda seen: {"x": 0.75, "move": "swap", "width": "2"}, made).mean
+
+    assert score("env", f"LOCPATH={solver}", "./localised") == score("./solver")

@@ -1,0 +1,101 @@
+"""A verdict says only what the runs show."""
+
+import numpy as np
+import pytest
+from made_up import results, series
+
+from baselines import report
+from baselines.reporting import efforts, tables
+from baselines.reporting.ladder import ladder
+from baselines.reporting.verdicts import Outcome, Verdicts
+
+METHODS = ("static", "schedule", "linear", "ppo", "saql", "iql")
+NOISE = np.array([0.0, 0.1, -0.1, 0.05])
+
+
+def said(*all_series):
+    (lines,) = ladder(results(*all_series)).values()
+    return " ".join(lines)
+
+
+def test_where_nothing_helps_at_most_one_report_in_twenty_claims_a_win():
+    rng = np.random.default_rng(0)
+
+    def claims_a_win():
+        made = [series(name, train=rng.normal(size=5), test=rng.normal(size=5)) for name in METHODS]
+        verdicts = Verdicts(results(*made))
+        on_the_ladder = Outcome.BETTER in map(verdicts.outcome, verdicts.answers)
+        return on_the_ladder or "beats static" in list(verdicts.versus_static.verdict)
+
+    wins = sum(claims_a_win() for _ in range(200))
+    print("WINS", wins)
+    assert wins <= 10
+
+
+@pytest.mark.parametrize(
+    ("gain", "verdict"),
+    [(3, "beats static"), (-3, "worse than static"), (0, "no clear difference")],
+)
+def test_a_method_is_judged_against_static_seed_by_seed(gain, verdict):
+    by_seed = np.array([0.0, 50, 100, 150])
+    made = results(series("static", test=by_seed), series("saql", test=by_seed + gain + NOISE))
+    (row,) = Verdicts(made).versus_static.itertuples()
+    assert (row.verdict, row.difference) == (verdict, pytest.approx(gain + NOISE.mean()))
+    assert [row.low, row.high] == pytest.approx(row.difference + np.array([-0.1359, 0.1359]), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("held", "answer"), [(0.0, "Yes"), (3.0, "Not clearly"), (None, "Perhaps")]
+)
+def test_feedback_helps_only_if_the_policy_needs_its_observations(held, answer):
+    linear = series("linear", test=3 + NOISE)
+    if held is not None:
+        linear.held = {seed: {"test": {"mean_return": held}} for seed in range(4)}
+    assert f"Does feedback help? {answer}:" in said(series("static", test=[0.0] * 4), linear)
+
+
+def with_costs(name, costs, solved):
+    made = series(name, test=[-np.log(costs) + noise / 10 for noise in NOISE])
+    made.cost = "nodes"
+    for splits in made.instances.values():
+        splits["test"]["mean_solved"] = solved
+    return made
+
+
+def test_costs_are_told_as_ratios_with_what_stays_unsolved():
+    usual = with_costs("default", [100, 100, 100, 100], [1, 1, 0, 0])
+    tuned = with_costs("static", [200, 50, 25, 25], [0, 1, 1, 1])
+    ((_, rows),) = efforts.effort_tables("toy", [usual, tuned])
+    assert rows[1:] == [
+        ["default", "4", "1", "2", "0", "1"],
+        ["static", "4", "0.50 [0.50, 0.50]", "1", "1", "2"],
+    ]
+    ratios = efforts.cost_ratios([usual, tuned], "test")["static"]
+    assert np.isinf(ratios).mean() == 0.25 and ratios[:12].max() < 1.02
+
+
+def test_a_method_that_solves_clearly_fewer_never_wins():
+    usual = with_costs("default", [100] * 10, [1] * 10)
+    assert "Does tuning help? Yes" in said(usual, with_costs("static", [10] * 10, [1] * 10))
+    hasty = with_costs("static", [10] * 10, [0] * 5 + [1] * 5)
+    assert "Does tuning help? No, it solves fewer" in said(usual, hasty)
+
+
+def test_a_figure_that_some_episodes_lack_gets_no_verdict():
+    made = results(series("static", test=NOISE), series("saql", test=[5, 5, 5, np.nan]))
+    assert list(Verdicts(made).versus_static.verdict) == ["no mean: some episodes lack it"]
+
+
+def test_unequal_training_is_named():
+    made = results(series("saql", 30, test=NOISE), series("iql", 10_000, test=NOISE))
+    assert "10,000" in " ".join(tables.caveats(made))
+    assert not tables.caveats(results(series("saql", test=NOISE), series("iql", test=NOISE)))
+
+
+def test_small_returns_keep_their_digits_and_names_stay_text(tmp_path):
+    rows = ["learner,seed,mean_return", "<b>A</b>,0,0.0149", "![B](http://b),0,0.0051"]
+    (tmp_path / "curves.csv").write_text("\n".join(rows))
+    report(tmp_path / "curves.csv", out=tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("0.015", "0.005", "&lt;b&gt;A", "![B](http://b)"))
+    assert "<b>" not in page and page.count(" src=") == page.count(' src="data:image/png') > 0
