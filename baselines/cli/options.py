@@ -19,7 +19,7 @@ Benchmark = Annotated[
         "or module:Class."
     ),
 ]
-Dim = Annotated[int | None, Option(help="Action dimensions.  [default: 5]")]
+Dim = Annotated[int | None, Option(min=1, help="Action dimensions.  [default: 5]")]
 NActions = Annotated[str | None, Option(help="Choices a dimension: 3 (the default), or 4,2,5.")]
 Decay = Annotated[float | None, Option(help="Piecewise Linear's λ.  [default: 0.5]")]
 Importances = Annotated[str | None, Option(help="Weights instead of a decay, such as 0.25,1,0.5.")]
@@ -73,7 +73,7 @@ TimeLimit = Annotated[float | None, Option(help="Stop a run after so many second
 
 Out = Annotated[Path, Option(help="The folder for results. The same command again resumes.")]
 Preset = Annotated[str, Option(help="paper, tuned, auto, or a settings file from `candid tune`.")]
-Steps = Annotated[int | None, Option(help="The run's length in steps, instead of episodes.")]
+Steps = Annotated[int | None, Option(min=1, help="The run's length in steps, instead of episodes.")]
 Order = Annotated[
     str | None, Option(help="Order of choosing: given (the default), reversed, auto, or 2,0,1.")
 ]

@@ -21,9 +21,9 @@ def train(
     ],
     out: o.Out,
     bins: o.Bins = None,
-    episodes: Annotated[int | None, Option(help="[default: the preset's, or 10000]")] = None,
+    episodes: Annotated[int | None, Option(min=1, help="[default: the preset's, or 10000]")] = None,
     steps: o.Steps = None,
-    eval_every: Annotated[int | None, Option(help="[default: 100 episodes]")] = None,
+    eval_every: Annotated[int | None, Option(min=1, help="[default: 100 episodes]")] = None,
     seeds: Annotated[int, Option(min=1, max=100_000, help="A count: 3 means 0, 1 and 2.")] = 1,
     first_seed: Annotated[int, Option(min=0, help="Count the seeds from here.")] = 0,
     preset: o.Preset = "paper",
@@ -41,6 +41,9 @@ def train(
     """Train methods on a benchmark or a program, and compare them."""
     flags = dict(locals())
     overrides = o.run_overrides(flags)
+    from baselines.cli.mistakes import refuse_mistakes
+
+    refuse_mistakes(learners, benchmark, preset, overrides)
     from baselines.api import training
     from baselines.cli.monitors import TrainingConsole
 

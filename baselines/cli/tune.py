@@ -46,7 +46,7 @@ def tune(
         ),
     ] = "paper",
     episodes: Annotated[
-        int | None, Option(help="Each run's length.  [default: the preset's, or 2000]")
+        int | None, Option(min=1, help="Each run's length.  [default: the preset's, or 2000]")
     ] = None,
     steps: o.Steps = None,
     preset: Annotated[str, Option(help="Gives the settings that are not searched.")] = "paper",
@@ -91,6 +91,9 @@ def tune(
     search["method"] = method or "auto"
     search["n0"] = o.first_epoch(n0)
     SearchOptions(**search)  # Refuses a contradiction before the slow imports.
+    from baselines.cli.mistakes import refuse_mistakes
+
+    refuse_mistakes([learner], benchmark, preset, overrides)
     from baselines.api import tuning
     from baselines.cli.monitors import TuningConsole
 

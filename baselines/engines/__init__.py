@@ -15,7 +15,8 @@ from baselines.learners.networks import (
     input_layers,
     is_standard,
 )
-from baselines.settings.config import Hyperparameters, RunSettings
+from baselines.settings.config import RunSettings
+from baselines.settings.hyperparameters import Hyperparameters
 
 __all__ = ["AutogradEngine", "Engine", "StackedEngine", "choose_engine"]
 

@@ -19,7 +19,7 @@ from baselines.policies.base import Policy
 from baselines.policies.mlp import QPolicy
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import Uniforms
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 GREEDY = -1
 """In place of a choice that the network is still to make."""

@@ -19,7 +19,7 @@ from baselines.engines.replay import Replay
 from baselines.engines.stacked.passes import DensePass
 from baselines.layout import MISSING_ACTION
 from baselines.learners import Learner, SAQLMessages
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 
 class _Encoder:

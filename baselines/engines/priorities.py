@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 _FLOOR = 1e-3
 

@@ -9,7 +9,7 @@ import numpy as np
 from baselines.engines.replay import Replay
 from baselines.layout import Layout
 from baselines.policies.base import scaled_features, squashed
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 _TYPICAL_RETURN = 10.0
 # Of a normal distribution's deviations, three quarters are below this many sd.

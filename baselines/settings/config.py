@@ -12,12 +12,9 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
-    ConfigDict,
     Field,
     NonNegativeInt,
     PositiveInt,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -25,111 +22,15 @@ from pydantic import (
 from baselines.formats.files import file_digest
 from baselines.formats.instance_lists import file_instance, read_instances
 from baselines.formats.text import content_lines, decode
+from baselines.settings.base import Settings
 from baselines.settings.bins import read_bins
 from baselines.settings.dacbench_imports import name_key, registry
-from baselines.settings.errors import unknown
+from baselines.settings.hyperparameters import Hyperparameters
 from baselines.settings.presets import paper_settings
-
-Share = Annotated[float, Field(ge=0, le=1)]
 
 OUTSIDE = "outside/"
 PROGRAM = "program"
 _NAMED = ("dim", "n_actions", "importance_decay", "importances", "size")
-_WORDS = (
-    *("exploration", "lr_schedule", "reward_shift", "reward_scale", "gamma", "order"),
-    *("activation", "loss", "optimiser", "engine"),
-)
-
-
-class Settings(BaseModel):
-    # An env's option may be infinite, and must not be stored as null.
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, ser_json_inf_nan="constants"
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown("key", str(key), cls.model_fields))
-        return data
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _refuse_truth_as_a_number(cls, value: Any, info: ValidationInfo) -> Any:
-        declared = str(cls.model_fields[str(info.field_name)].annotation)
-        items = value if isinstance(value, list | tuple) else [value]
-        if "bool" not in declared and any(isinstance(item, bool) for item in items):
-            raise ValueError(f"it is {str(value).lower()}, and takes no true or false")
-        return value
-
-    @field_validator(*_WORDS, mode="before", check_fields=False)
-    @classmethod
-    def _spell_words_one_way(cls, value: Any) -> Any:
-        return value.strip().casefold().replace("_", "-") if isinstance(value, str) else value
-
-    def replace(self, **changes: Any) -> Any:
-        """A validated copy with some settings changed."""
-        return self.model_validate({**self.model_dump(), **changes})
-
-
-class Hyperparameters(Settings):
-    """The first six are the paper's; the rest default to the paper's behaviour.
-
-    Ids leave out settings at their default, so a default must never change.
-    """
-
-    lr: Annotated[float, Field(gt=0)]
-    batch_size: PositiveInt
-    gamma: Share | Literal["auto"]
-    start_e: Share
-    target_update_freq: PositiveInt
-    tau: Annotated[float, Field(gt=0, le=1)]
-
-    end_e: Share = 0.01
-    exploration_fraction: Annotated[float, Field(gt=0, le=1)] = 0.5
-    exploration: Literal["joint", "per-dimension"] = "joint"
-    learning_starts: PositiveInt = 2500
-    replay_size: PositiveInt = 2500
-    update_every: PositiveInt = 1
-    lr_schedule: Literal["constant", "linear"] = "constant"
-    standardise: bool = False
-    hide_previous_action: bool = False
-    width: Annotated[int, Field(ge=2)] = 120
-    n_step: PositiveInt = 1
-    reward_shift: float | Literal["auto"] = 0.0
-    reward_scale: Annotated[float, Field(gt=0)] | Literal["auto"] = 1.0
-    n_envs: Annotated[int, Field(ge=1, le=4096)] = 1
-    squash: bool = False
-    squash_rewards: bool = True
-    depth: Annotated[int, Field(ge=1, le=100)] = 2
-    activation: Literal["relu", "tanh", "elu", "gelu", "silu"] = "relu"
-    layer_norm: bool = False
-    loss: Literal["mse", "huber"] = "mse"
-    max_grad_norm: Annotated[float, Field(gt=0)] | None = None
-    optimiser: Literal["adam", "rmsprop", "sgd"] = "adam"
-    weight_decay: Annotated[float, Field(ge=0)] = 0.0
-    input_sparsity: Annotated[float, Field(ge=0)] = 0.0
-    prioritised_replay: Share = 0.0
-    priority_correction: Share = 0.4
-    action_gap: Annotated[float, Field(ge=0, lt=1)] = 0.0
-
-    @model_validator(mode="after")
-    def _check_window(self) -> Hyperparameters:
-        if self.n_step * self.n_envs > self.replay_size:
-            raise ValueError(
-                f"n_step is {self.n_step} and n_envs {self.n_envs}; their product must be at most "
-                "replay_size"
-            )
-        if self.squash and not self.standardise:
-            raise ValueError("squash works on standardised inputs; set standardise = true too")
-        return self
-
-    @property
-    def hidden(self) -> tuple[int, ...]:
-        """The hidden layers, in the paper's proportion of 120 to 84."""
-        return self.width, *[round(0.7 * self.width)] * (self.depth - 1)
 
 
 def _lists_files(path: Path) -> bool:
@@ -179,12 +80,12 @@ class BenchmarkSettings(Settings):
     size: int | tuple[int, ...] | None = None
     instances: InstanceFile | None = None
     test_instances: InstanceFile | None = None
-    test_sets: dict[str, InstanceFile] = {}
+    test_sets: dict[str, InstanceFile] = {}  # noqa: RUF012
     """Several, by name, in place of `test_instances`."""
     command: str | None = None
     """A program that speaks the line protocol, in place of a name. It needs a `space`."""
     space: InstanceFile | None = None
-    options: dict[str, Any] = {}
+    options: dict[str, Any] = {}  # noqa: RUF012
     """Further keys of a benchmark's config, or arguments of an env's class."""
 
     @field_validator("instances", "test_instances", "space", mode="before")
@@ -299,12 +200,12 @@ class RunSettings(Settings):
     holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The share of the training instances that is set aside as the split `validation`."""
     use_test_set: bool = True
-    bins: dict[str, dict[str, Any]] = {}
+    bins: dict[str, dict[str, Any]] = {}  # noqa: RUF012
     """How continuous parameters become choices, by name; "*" stands for all others."""
     common_episodes: bool = False
     """Whether every evaluation plays the episodes that `evaluate` plays for this seed."""
     engine: Literal["auto", "stacked", "autograd"] = "auto"
-    learner_settings: dict[str, Any] = {}
+    learner_settings: dict[str, Any] = {}  # noqa: RUF012
     """The learner's own settings, where they differ from its class's defaults."""
 
     @model_validator(mode="before")

@@ -12,7 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, create_model
 
-from baselines.settings.config import COMMON_KEYS, Settings
+from baselines.settings.base import Settings
+from baselines.settings.config import COMMON_KEYS
 from baselines.settings.errors import unknown
 
 _PLAIN = bool | int | float | str | tuple | list | None

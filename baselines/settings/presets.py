@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ConfigSpace import ConfigurationSpace, Float, Integer
-
 from baselines.formats.files import DATA
 from baselines.formats.versions import PRESET
 from baselines.settings.errors import unknown
@@ -30,20 +28,6 @@ def paper_settings(learner: str) -> dict[str, Any]:
     if learner not in _PAPER:
         raise ValueError(unknown("paper_preset", learner, _PAPER))
     return dict(zip(_PAPER_KEYS, _PAPER[learner], strict=True))
-
-
-def paper_space() -> ConfigurationSpace:
-    """The space of Bordne et al. (2024)."""
-    space = ConfigurationSpace(name="paper")
-    space.add(
-        Float("lr", (1e-5, 0.1), log=True),
-        Integer("batch_size", (16, 256), log=True),
-        Integer("target_update_freq", (10, 100), log=True),
-        Float("tau", (0.1, 1.0)),
-        Float("gamma", (0.9, 1.0)),
-        Float("start_e", (0.01, 1.0)),
-    )
-    return space
 
 
 def read_settings_file(path: Path) -> dict[str, Any]:

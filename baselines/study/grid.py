@@ -18,7 +18,8 @@ from baselines.formats.files import DATA, safe_name, shipped_name
 from baselines.formats.versions import STUDY
 from baselines.methods.settings import Request, method_on, settings_for
 from baselines.runs.planning import Job
-from baselines.settings.config import BenchmarkSettings, RunSettings, Settings
+from baselines.settings.base import Settings
+from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.errors import explain, unknown
 from baselines.settings.presets import PRESETS
 

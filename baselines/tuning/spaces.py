@@ -10,9 +10,9 @@ from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 
 from baselines.acband import read_space
 from baselines.formats.files import shipped_name
-from baselines.settings.config import Hyperparameters
 from baselines.settings.errors import unknown
-from baselines.settings.presets import paper_space
+from baselines.settings.hyperparameters import Hyperparameters
+from baselines.spaces.paper import paper_space
 
 
 def wide_space() -> ConfigurationSpace:

@@ -14,7 +14,7 @@ from baselines.engines.messages import MessageEngine
 from baselines.engines.optimisers import OPTIMISERS
 from baselines.layout import Layout
 from baselines.learners import DDQN, LEARNERS, MLPHeads, SAQLMessages, Shape, get_learner
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 SEEDS = [3, 4]
 

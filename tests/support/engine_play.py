@@ -5,7 +5,7 @@ import torch
 
 from baselines.layout import Layout
 from baselines.learners import get_learner
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 FEATURES = 4
 EXTRAS = {

@@ -16,7 +16,7 @@ from baselines.engines.stacked.lookahead import LookAhead
 from baselines.engines.stacked.minibatch import Minibatch
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from baselines.engines.stacked.update import Update
 from baselines.learners.networks import Shape, is_standard
 from baselines.policies.mlp import QPolicy
 from baselines.problems.problem import Problem
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 _ONLY_AT_DEFAULT = ("activation", "layer_norm", "max_grad_norm", "optimiser", "prioritised_replay")
 

@@ -8,7 +8,7 @@ import torch
 from baselines.engines.kernels import mirror, run
 from baselines.engines.replay import Replay
 from baselines.engines.scale import Scale
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 
 class Minibatch:

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from baselines.engines.stacked.search import ByteArgmax
 from baselines.layout import MISSING_ACTION, Layout
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 # With every seed's row a whole number of SIMD registers, Adam rounds all seeds alike.
 _ALIGNMENT = 64

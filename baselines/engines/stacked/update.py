@@ -15,7 +15,7 @@ from baselines.engines.stacked.minibatch import Minibatch
 from baselines.engines.stacked.networks import Networks
 from baselines.engines.stacked.passes import DensePass, WidePass
 from baselines.learners import Batch, Learner, Table
-from baselines.settings.config import Hyperparameters
+from baselines.settings.hyperparameters import Hyperparameters
 
 _WIDE_FROM = 64
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from baselines.problems.importance import estimate_importance
 from baselines.problems.inspection import episode_length
 from baselines.problems.problem import Problem
-from baselines.settings.config import Hyperparameters, RunSettings
+from baselines.settings.config import RunSettings
+from baselines.settings.hyperparameters import Hyperparameters
 
 
 def automatic_order(problem: Problem, settings: RunSettings) -> tuple[int, ...]:

@@ -31,14 +31,10 @@ from baselines.methods.rungs import Rung
 from baselines.problems.envs import envs_class
 from baselines.problems.problem import Problem
 from baselines.settings import own_settings, presets
-from baselines.settings.config import (
-    COMMON_KEYS,
-    RUN_KEYS,
-    BenchmarkSettings,
-    Hyperparameters,
-    RunSettings,
-)
+from baselines.settings.config import COMMON_KEYS, RUN_KEYS, BenchmarkSettings, RunSettings
 from baselines.settings.errors import unknown
+from baselines.settings.hyperparameters import Hyperparameters
+from baselines.spaces.paper import paper_space
 from dacbench_candid.ranges import ranges_as_space
 
 # Measured: a step takes about twice its products' time, plus acting.
@@ -106,7 +102,7 @@ class QLearning(Method):
         )
 
     def tuning_space(self) -> ConfigurationSpace:
-        space = presets.paper_space()
+        space = paper_space()
         space.add(ranges_as_space(self.learner.search_space).values())
         return space
 
