@@ -33,8 +33,3 @@ def MySwarm(instance, rng, generations=60):
         speeds += social_pull * (best_points[best_errors.argmin()] - points)
         points = points + speeds
     return [0.0], 0.0, {"error": best_errors.min()}
-
-
-@MySwarm.rule()
-def usual(seen):
-    return {"inertia": 0.73}

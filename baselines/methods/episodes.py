@@ -292,7 +292,9 @@ class _Play:
         kinds = {type(policy) for policy in self.policies}
         cls = kinds.pop() if len(kinds) == 1 else Policy
         seen: list[list[np.ndarray]] = [[] for _ in self.seeds] if self.observes else []
-        choose = self._watched(cls.together(self.policies, self.owners), seen)
+        is_serial = not (problem.lockstep or problem.dynamics or problem.batched)
+        chooser = cls.in_turn if is_serial else cls.together
+        choose = self._watched(chooser(self.policies, self.owners), seen)
         try:
             score = play_seeded(choose, problem, "train", self.numbers, self.seeds, self.max_steps)
         except BudgetSpentError:

@@ -98,6 +98,11 @@ class Policy(ABC):
 
         return choose
 
+    @classmethod
+    def in_turn(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
+        """As `together` but for rounding, where only one episode is under way at a time."""
+        return cls.together(policies, owners)
+
     def formula(self) -> str:
         """The policy in the parameters' and the observations' own names and units."""
         raise ValueError(

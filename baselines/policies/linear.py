@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import mul, sub
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,8 @@ from baselines.policies.units import CLIP, Standardiser, UnitPolicy
 from baselines.problems import spaces
 from baselines.problems.evaluation import Chooser
 from baselines.problems.parameters import Parameter
+
+_MOST_WEIGHTS_IN_PYTHON = 200
 
 
 class WeightedPolicy(UnitPolicy):
@@ -42,7 +46,7 @@ class WeightedPolicy(UnitPolicy):
         weights = np.array([policy.weights for policy in policies])[owners]
 
         def act(features: np.ndarray, rows: np.ndarray, steps: np.ndarray) -> np.ndarray:
-            units = _weighted(weights[rows], first.inputs(features, steps))
+            units = _weighted(weights.take(rows, 0), first.inputs(features, steps))
             return first.coding.actions(units, steps)
 
         return counting_steps(act, len(owners))
@@ -106,6 +110,50 @@ class LinearPolicy(WeightedPolicy):
 
     def inputs(self, features: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return self.standardiser(features, steps)
+
+    @classmethod
+    def in_turn(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
+        """For one row of a few real parameters, Python's arithmetic is quicker than numpy's."""
+        first = policies[0]
+        if first.coding.is_discrete.any() or first.weights.size > _MOST_WEIGHTS_IN_PYTHON:
+            return cls.together(policies, owners)
+        rules = [policy._real_values() for policy in policies]
+        own_rules = [rules[owner] for owner in owners]
+        ages = [0] * len(owners)
+
+        def choose(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            row = rows.item()
+            values = own_rules[row]([ages[row], *features.tolist()[0]])
+            ages[row] += 1
+            return np.array([values])
+
+        return choose
+
+    def _real_values(self) -> Callable[[list[float]], list[float]]:
+        """From the step and the features."""
+        coding = self.coding
+        weights = self.weights * coding.span[:, None]
+        weights[:, 0] += coding.start
+        slopes = weights[:, 1:].tolist()
+        ends = zip(coding.start.tolist(), (coding.start + coding.span).tolist(), strict=True)
+        outputs = list(zip(weights[:, 0].tolist(), slopes, ends, coding.dimensions, strict=True))
+        centre = self.standardiser.centre.tolist()
+        gain = self.standardiser.gain.tolist()
+
+        def values_of(raw: list[float]) -> list[float]:
+            inputs = list(map(mul, map(sub, raw, centre), gain))
+            if max(map(abs, inputs)) > CLIP:
+                inputs = [min(max(each, -CLIP), CLIP) for each in inputs]
+            values = []
+            for bias, own, (low, high), dimension in outputs:
+                value = sum(map(mul, own, inputs), bias)
+                if low < value < high:
+                    values.append(math.exp(value) if dimension.log else value)
+                else:
+                    values.append(dimension.low if value <= low else dimension.high)
+            return values
+
+        return values_of
 
     def needs_step(self) -> bool:
         return bool(self.weights[:, 1].any() or self.coding.is_discrete.any())

@@ -25,6 +25,8 @@ LEAST_SHARE = 1e-9
 _VALUES_OF_A_FLAG = 5
 CLIP = 3.0
 """A standardised input lies within this many standard deviations."""
+_ZERO, _ONE, _LOWEST_INPUT, _HIGHEST_INPUT = map(np.array, (0.0, 1.0, -CLIP, CLIP))
+"""On the few entries of one step, numpy is quicker with these than with Python's numbers."""
 
 
 class Coding:
@@ -69,7 +71,7 @@ class Coding:
 
     def actions(self, units: np.ndarray, steps: np.ndarray) -> np.ndarray:
         # Not `clip`, which takes several times as long on small arrays.
-        units = np.minimum(np.maximum(units, 0), 1)
+        units = np.minimum(np.maximum(units, _ZERO), _ONE)
         values = self.start + (units[:, self._first] if self._unordered else units) * self.span
         if self._has_log:
             np.exp(values, out=values, where=self._log)
@@ -97,7 +99,7 @@ class Standardiser:
         inputs[:, 1:] = features
         inputs -= self.centre
         inputs *= self.gain
-        return np.minimum(np.maximum(inputs, -CLIP, out=inputs), CLIP, out=inputs)
+        return np.minimum(np.maximum(inputs, _LOWEST_INPUT), _HIGHEST_INPUT)
 
     @classmethod
     def of(cls, inputs: np.ndarray, keeps_flags: bool = False) -> Standardiser:

@@ -15,6 +15,7 @@ from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.player import EnvError, Player, is_test, use_set
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
+from dacbench_candid.algorithm.env import AlgorithmEnv
 
 Controller = Callable[[Any, int], Any]
 """From the env's own observation, and the steps taken, to its own action."""
@@ -167,7 +168,12 @@ def play_seeded(
             ]
         )
 
+    takes_numbers = issubclass(type(problem.env), AlgorithmEnv)
+    plain = spaces.plain_actions(problem.action_space) if takes_numbers else None
+
     def act(_: Any, seen: np.ndarray, rows: np.ndarray, __: Any) -> list[Any]:
+        if plain:
+            return list(map(plain, choose(seen, rows).tolist()))
         return [spaces.to_action(problem.action_space, row) for row in choose(seen, rows)]
 
     return _play_envs(act, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -77,6 +79,25 @@ def to_action(space: Description, entries: np.ndarray) -> Any:
         values.append(to_action(part, entries[start:end]))
         start = end
     return dict(zip(space["keys"], values, strict=True)) if kind == "dict" else (*values,)
+
+
+def plain_actions(space: Description) -> Callable[[list[float]], dict[str, Any]] | None:
+    """A quicker `to_action`, into Python's numbers, if the space is a dict of single ones."""
+    parts = space["parts"] if space["kind"] == "dict" else []
+    reals = [p["kind"] == "box" and p["dtype"] == "float64" and not p["shape"] for p in parts]
+    indices = [p["kind"] == "discrete" and not p["start"][0] for p in parts]
+    if not parts or sum(reals) + sum(indices) < len(parts):
+        return None
+    keys = space["keys"]
+    whole = list(itertools.compress(keys, indices))
+
+    def convert(entries: list[float]) -> dict[str, Any]:
+        action: dict[str, Any] = dict(zip(keys, entries, strict=True))
+        for key in whole:
+            action[key] = int(action[key])
+        return action
+
+    return convert
 
 
 def _binned_action(space: Description, entries: np.ndarray) -> Any:
