@@ -5,12 +5,11 @@ OUT ?= out/demo
 
 TOX = .tox/.runner/bin/tox
 
-# The README's example, and the paper's four learning curves on the two-dimensional benchmark.
+# The four learners on two-dimensional Piecewise Linear, SAQL tuned by AC-Band, and one report.
 demo: install
-	PYTHONPATH=examples .venv/bin/candid train static linear csa --benchmark my_es:MyES \
-		--preset auto --episodes 1000 --seeds 5 --out $(OUT)/es
-	PYTHONPATH=examples .venv/bin/candid explain $(OUT)/es
-	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 2000 --seeds 2 --out $(OUT)/paper
+	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 600 --seeds 3 --out $(OUT)/learners
+	.venv/bin/candid tune saql --dim 2 --episodes 600 --method ac-band --runs 40 --out $(OUT)/search
+	.venv/bin/candid report $(OUT)/learners $(OUT)/search --out $(OUT)
 
 # Lint, types and all tests, in one environment.
 test: $(TOX)

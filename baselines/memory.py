@@ -38,18 +38,22 @@ def _cgroup_room(
     membership: Path = Path("/proc/self/cgroup"), root: Path = Path("/sys/fs/cgroup")
 ) -> Iterator[int]:
     """Under each limit above this process, in cgroups of version 2 and 1."""
-    for line in membership.read_text().splitlines() if membership.exists() else ():
-        _, controllers, place = line.split(":", 2)
-        for controller, limit, usage, cached in _CGROUP_FILES:
-            own = Path(place.lstrip("/"))
-            for folder in (own, *own.parents) if controller in controllers.split(",") else ():
-                files = (root / controller / folder / n for n in (limit, usage, "memory.stat"))
-                try:
-                    most, used, stat = (file.read_text() for file in files)
-                    reclaimable = dict(map(str.split, stat.splitlines())).get(cached, 0)
-                    yield int(most) - int(used) + int(reclaimable)
-                except (OSError, ValueError):  # No such file, or the limit is "max".
-                    continue
+    if membership.exists():
+        for line in membership.read_text().splitlines():
+            _, controllers, place = line.split(":", 2)
+            for controller, limit, usage, cached in _CGROUP_FILES:
+                own = Path(place.lstrip("/"))
+                if controller in controllers.split(","):
+                    for folder in (own, *own.parents):
+                        files = (
+                            root / controller / folder / n for n in (limit, usage, "memory.stat")
+                        )
+                        try:
+                            most, used, stat = (file.read_text() for file in files)
+                            reclaimable = dict(map(str.split, stat.splitlines())).get(cached, 0)
+                            yield int(most) - int(used) + int(reclaimable)
+                        except (OSError, ValueError):  # No such file, or the limit is "max".
+                            continue
 
 
 def _slurm_room() -> int:

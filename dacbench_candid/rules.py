@@ -32,8 +32,11 @@ class Rule:
         for name, default in self.defaults.items():
             if default is inspect.Parameter.empty:
                 raise ValueError(f"the constant {name} of {function.__name__} needs a default")
-        for name in ranges.keys() - self.defaults.keys():
-            raise ValueError(f"{function.__name__} has a range for {name}, but no such argument")
+        for name in ranges:
+            if name not in self.defaults:
+                raise ValueError(
+                    f"{function.__name__} has a range for {name}, but no such argument"
+                )
         self.ranges = {name: _like(self.defaults[name], own) for name, own in ranges.items()}
 
     def space(self) -> ConfigurationSpace:

@@ -77,8 +77,9 @@ def check(
     from dacbench_candid.instance_files import read_instances
 
     instances = read_instances(file, schema)
-    for key in sorted(instances) if show else ():
-        typer.echo(f"{key}: {instances[key]}")
+    if show:
+        for key in sorted(instances):
+            typer.echo(f"{key}: {instances[key]}")
     typer.echo(f"{len(instances)} valid instances, with ids {min(instances)} to {max(instances)}.")
 
 

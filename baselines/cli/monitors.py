@@ -116,15 +116,16 @@ class TrainingConsole(_Console):
         """Of each method's first seed, where that is short enough to read."""
         store = self._plan.store
         jobs = self._plan.jobs
-        for job in jobs if store and not self._plan.studies else ():
-            run = store.folder(job.settings).run(job.seeds[0])  # type: ignore[union-attr]
-            if job.learner.rung not in (Rung.NETWORK, Rung.CHANCE) and run.policy_path.exists():
-                with contextlib.suppress(ValueError):  # It has none.
-                    lines = load(run.policy_path).formula().splitlines()
-                    if len(lines) <= _LONGEST_FORMULA:
-                        typer.echo(
-                            "\n  ".join([f"{job.settings.learner}, seed {run.seed}:", *lines])
-                        )
+        if store and not self._plan.studies:
+            for job in jobs:
+                run = store.folder(job.settings).run(job.seeds[0])  # type: ignore[union-attr]
+                if job.learner.rung not in (Rung.NETWORK, Rung.CHANCE) and run.policy_path.exists():
+                    with contextlib.suppress(ValueError):  # It has none.
+                        lines = load(run.policy_path).formula().splitlines()
+                        if len(lines) <= _LONGEST_FORMULA:
+                            typer.echo(
+                                "\n  ".join([f"{job.settings.learner}, seed {run.seed}:", *lines])
+                            )
 
 
 class TuningConsole(_Console):

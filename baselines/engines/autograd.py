@@ -189,8 +189,9 @@ class AutogradEngine(Engine):
     @torch.no_grad()
     def _step(self, lr: float) -> None:
         settings = self.settings
-        for parameter in self._parameters.values() if settings.weight_decay else ():
-            parameter.mul_(1 - lr * settings.weight_decay)
+        if settings.weight_decay:
+            for parameter in self._parameters.values():
+                parameter.mul_(1 - lr * settings.weight_decay)
         self.optimiser.step(lr)
         for layer in self._sparse:  # A group lasso: each input's weights shrink together.
             norms = layer.weight.norm(dim=0).clamp_min(1e-30)

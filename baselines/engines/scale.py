@@ -84,12 +84,13 @@ class Scale:
                 reach = min(horizon, 1 / max(1e-9, 1 - float(settings.gamma)))
                 self.reward_gain[seed] = _TYPICAL_RETURN / (reach * self._reward_unit[seed])
         self.calibrated = True
-        for columns in (replay.inputs, replay.next_inputs) if settings.standardise else ():
-            rows = stored[..., columns]
-            rows -= self.centre
-            rows *= self.gain
-            if settings.squash:
-                rows[..., self._features] = squashed(rows[..., self._features])
+        if settings.standardise:
+            for columns in (replay.inputs, replay.next_inputs):
+                rows = stored[..., columns]
+                rows -= self.centre
+                rows *= self.gain
+                if settings.squash:
+                    rows[..., self._features] = squashed(rows[..., self._features])
         if settings.squash and settings.squash_rewards:
             span = stored[..., Replay.SPAN]
             stored[..., Replay.RETURN] = span * self.reward(stored[..., Replay.RETURN] / span)

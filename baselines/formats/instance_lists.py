@@ -80,15 +80,16 @@ def read_instances(path: str | Path, folder: Path | None = None) -> list[Instanc
 def _walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
     """Through links, and past anything hidden."""
     real = os.path.realpath(folder)
-    for entry in os.scandir(folder) if real not in above else ():
-        if entry.name.startswith("."):
-            continue
-        if entry.is_dir():
-            yield from _walk(entry.path, above | {real})
-        elif entry.is_file():
-            yield entry.path
-        elif entry.is_symlink():
-            raise ValueError(f"{entry.path} is a link to nothing")
+    if real not in above:
+        for entry in os.scandir(folder):
+            if entry.name.startswith("."):
+                continue
+            if entry.is_dir():
+                yield from _walk(entry.path, above | {real})
+            elif entry.is_file():
+                yield entry.path
+            elif entry.is_symlink():
+                raise ValueError(f"{entry.path} is a link to nothing")
 
 
 def _from_list(text: str, folder: str) -> list[Instance]:

@@ -244,17 +244,18 @@ class Episodes:
     def _from_earlier_blocks(self, policies: Sequence[Policy], size: int) -> list[float]:
         """Earlier releases recorded constants alone: the mean, steps, episodes, and the action."""
         means: list[float] = []
-        for policy in policies if self._earlier_blocks else ():
-            block = self._earlier_blocks.popleft() if self._earlier_blocks else np.zeros(3)
-            if (
-                block[2] != size
-                or np.isnan(block[0])
-                or not np.array_equal(block[3:], getattr(policy, "indices", ()))
-            ):
-                self._earlier_blocks.clear()
-                break
-            self.charge(int(block[1]), size)
-            means.append(block[0])
+        if self._earlier_blocks:
+            for policy in policies:
+                block = self._earlier_blocks.popleft() if self._earlier_blocks else np.zeros(3)
+                if (
+                    block[2] != size
+                    or np.isnan(block[0])
+                    or not np.array_equal(block[3:], getattr(policy, "indices", ()))
+                ):
+                    self._earlier_blocks.clear()
+                    break
+                self.charge(int(block[1]), size)
+                means.append(block[0])
         return means
 
     def export(self) -> Arrays:
@@ -309,13 +310,14 @@ class _Play:
             nonlocal left
             if left is not None and (left := left - len(rows)) < 0:
                 raise BudgetSpentError
-            for row, own in zip(rows, features, strict=True) if seen else ():
-                if not ages[row] % strides[row]:
-                    seen[row].append(np.r_[ages[row], own])
-                if len(seen[row]) > _MOST_STEPS_SEEN:  # Thinned, so that memory stays bounded.
-                    seen[row] = seen[row][::2]
-                    strides[row] *= 2
-                ages[row] += 1
+            if seen:
+                for row, own in zip(rows, features, strict=True):
+                    if not ages[row] % strides[row]:
+                        seen[row].append(np.r_[ages[row], own])
+                    if len(seen[row]) > _MOST_STEPS_SEEN:  # Thinned, so that memory stays bounded.
+                        seen[row] = seen[row][::2]
+                        strides[row] *= 2
+                    ages[row] += 1
             return choose(features, rows)
 
         return watch if left is not None or seen else choose

@@ -51,7 +51,8 @@ class Actions:
     @property
     def counts(self) -> tuple[int, ...]:
         """The choices in each dimension. Raises ValueError if one is continuous."""
-        for name in (parameter.name for parameter in self.ranges):
+        if self.ranges:
+            name = self.ranges[0].name
             raise ValueError(
                 f"the parameter {name} is continuous, and these learners choose among values. Give "
                 "--bins (in Python, bins=): 5 for five values, 5x3 for three levels from coarse to "
@@ -64,7 +65,8 @@ class Actions:
         return [parameter for parameter in self.ranges if not parameter.high - parameter.low < 1e30]
 
     def check_bounded(self) -> None:
-        for parameter in self.unbounded:
+        if self.unbounded:
+            parameter = self.unbounded[0]
             raise ValueError(
                 f"the parameter {parameter.name} is unbounded; give its Box finite bounds, "
                 f"or use --bins {parameter.name}=5@0:1"
@@ -111,8 +113,9 @@ def read_actions(env: Any, bins: Bins) -> Actions:
     names = keyed_names(space)
     if len(declared) == len(names) and not isinstance(space, spaces.Dict):
         names = [given or name for given, name in zip(declared, names, strict=True)]
-    for name in bins.keys() - {ALL, *names}:
-        raise ValueError("bins: " + unknown("parameter", name, names))
+    for name in bins:
+        if name not in {ALL, *names}:
+            raise ValueError("bins: " + unknown("parameter", name, names))
     parameters: list[Parameter] = []
 
     def convert(part: Any, own: Iterator[str]) -> Description:

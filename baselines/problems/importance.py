@@ -83,7 +83,8 @@ def estimate_importance(
     scale = variance if variance > 0 else 1.0
     effects = np.array([squared(plain - changed) for changed in single]) / (2 * scale)
     pairs = np.full((n, n), np.nan)
-    for i, j in itertools.combinations(range(n), 2) if interactions else ():
-        second_difference = plain - single[i] - single[j] + returns(i, j)
-        pairs[i, j] = pairs[j, i] = squared(second_difference).mean() / (4 * scale)
+    if interactions:
+        for i, j in itertools.combinations(range(n), 2):
+            second_difference = plain - single[i] - single[j] + returns(i, j)
+            pairs[i, j] = pairs[j, i] = squared(second_difference).mean() / (4 * scale)
     return Importance(effects.mean(1), effects.std(1, ddof=1) / np.sqrt(samples), pairs)

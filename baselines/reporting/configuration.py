@@ -42,7 +42,9 @@ def verdict(score: TestScore, baseline: TestScore) -> str:
         return "no mean: some runs failed"
     if math.isnan(low):
         return "needs more instances"
-    return "better" if high < 0 else "worse" if low > 0 else "no clear difference"
+    if high < 0:
+        return "better"
+    return "worse" if low > 0 else "no clear difference"
 
 
 def scores_table(scores: Mapping[Any, TestScore], cost: str) -> Rows:

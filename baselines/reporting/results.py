@@ -161,9 +161,10 @@ class Results:
         agreement = 0.0
         for group in self.by_benchmark().values():
             rows = pd.concat([series.frame() for series in group])
-            for _, own in rows.groupby("split") if column in rows else ():
-                ranks = own[[RETURN.column, column]].dropna().rank().to_numpy()
-                agreement += (ranks - ranks.mean(0)).prod(1).sum() if len(ranks) else 0
+            if column in rows:
+                for _, own in rows.groupby("split"):
+                    ranks = own[[RETURN.column, column]].dropna().rank().to_numpy()
+                    agreement += (ranks - ranks.mean(0)).prod(1).sum() if len(ranks) else 0
         return Metric(column, 1 if agreement > 0 else -1, is_inferred=True)
 
     def not_run(self) -> list[str]:
@@ -219,8 +220,9 @@ class Results:
                 series.label = label
         for benchmark, group in self.by_benchmark().items():
             shown = [series.label for series in group]
-            for label in (label for label in labels.values() if shown.count(label) > 1):
-                raise ValueError(f"two series on {benchmark} would be called {label!r}")
+            for label in labels.values():
+                if shown.count(label) > 1:
+                    raise ValueError(f"two series on {benchmark} would be called {label!r}")
 
     def _called(self, name: str) -> list[Series]:
         """Those with this label or, if there are none, those of this learner."""

@@ -223,8 +223,9 @@ def display(
                 *(number(row.get(key, np.nan)) for key in extras),
             ]
         )
-    for oracle, value in references(group, main).items() if column == RETURN.column else ():
-        rows.append([oracle, "", number(value), *[""] * (len(rows[0]) - 3)])
+    if column == RETURN.column:
+        for oracle, value in references(group, main).items():
+            rows.append([oracle, "", number(value), *[""] * (len(rows[0]) - 3)])
     return f"{benchmark}: final {main} {name}", rows
 
 

@@ -274,9 +274,10 @@ class Planner:
         problem = self.problem(settings)
         facts = self._inspect(settings)
         splits = problem.run_splits(settings)
-        for split in splits if with_references else ():
-            if split not in facts.references:
-                facts.references[split] = problem.references(split, settings.max_episode_steps)
+        if with_references:
+            for split in splits:
+                if split not in facts.references:
+                    facts.references[split] = problem.references(split, settings.max_episode_steps)
         key = f"{self._key(settings)} {type(job.learner)} {settings.order}"
         if key not in self._prepared:
             self._prepared[key] = job.learner.prepare(settings, problem)
@@ -327,6 +328,7 @@ def make_tasks(
     tasks = []
     for job, seeds in zip(jobs, left, strict=True):
         size = max(1, min(job.stack, int(share / job.seconds + 1e-9)))
-        for part in np.array_split(seeds, math.ceil(len(seeds) / size)) if seeds else ():
-            tasks.append(job.task(store, part.tolist(), device, checkpoint_seconds))
+        if seeds:
+            for part in np.array_split(seeds, math.ceil(len(seeds) / size)):
+                tasks.append(job.task(store, part.tolist(), device, checkpoint_seconds))
     return sorted(tasks, key=lambda task: -task.weight * len(task.seeds))

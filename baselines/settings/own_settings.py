@@ -60,8 +60,9 @@ def own_values(learner: Any) -> dict[str, Any]:
 
 def validated(cls: type, values: Mapping[str, Any]) -> BaseModel:
     model = _model(cls)
-    for key in values.keys() - model.model_fields.keys():
-        raise ValueError(f"{cls.__name__}: " + unknown("setting", key, model.model_fields))
+    for key in values:
+        if key not in model.model_fields:
+            raise ValueError(f"{cls.__name__}: " + unknown("setting", key, model.model_fields))
     return model.model_validate(dict(values))
 
 

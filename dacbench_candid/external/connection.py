@@ -106,8 +106,9 @@ class Connection:
         if len(numbers) < len(fields) or "reward" not in numbers or kind not in ("step", "done"):
             raise ProgramError("a line needs step or done, a reward, and each key once")
         if not math.isfinite(sum(numbers.values())):
-            for key in (key for key, number in numbers.items() if not math.isfinite(number)):
-                raise ProgramError(f"{key} is {numbers[key]}; it must be a finite number")
+            for key, number in numbers.items():
+                if not math.isfinite(number):
+                    raise ProgramError(f"{key} is {numbers[key]}; it must be a finite number")
         return kind == "done", numbers
 
     def _next_line(self) -> bytes:

@@ -172,8 +172,9 @@ class SpaceProposer(Proposer):
     def adopt(self, configuration: Any) -> Configuration:
         """One that lies outside the space is played as it is; the model sees the nearest inside."""
         values = dict(configuration)
-        for name in values.keys() - set(self._space):
-            raise ValueError("the default: " + unknown("parameter", name, self._space))
+        for name in values:
+            if name not in self._space:
+                raise ValueError("the default: " + unknown("parameter", name, self._space))
         inside = {name: _nearest(hp, values.get(name)) for name, hp in self._space.items()}
         pick = complete(self._space, inside)
         if any(pick[name] != value for name, value in values.items() if name in pick):

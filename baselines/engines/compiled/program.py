@@ -57,13 +57,14 @@ def _check(operation: Operation, operands: Sequence[Tensor | None]) -> None:
     """The C code trusts the shapes."""
     sizes: dict[str, int] = {}
     for pattern, tensor in zip(_SHAPES[operation].split(), operands, strict=False):
-        for letter, size in (
-            zip(pattern, tensor.shape[2:], strict=True) if tensor is not None else ()
-        ):
-            known = sizes.setdefault(letter.lower(), size)
-            if letter != "_" and (size < known if letter.isupper() else size != known):
-                shapes = [each is not None and tuple(each.shape) for each in operands]
-                raise ValueError(f"{operation.name} needs {_SHAPES[operation]}, and has {shapes}")
+        if tensor is not None:
+            for letter, size in zip(pattern, tensor.shape[2:], strict=True):
+                known = sizes.setdefault(letter.lower(), size)
+                if letter != "_" and (size < known if letter.isupper() else size != known):
+                    shapes = [each is not None and tuple(each.shape) for each in operands]
+                    raise ValueError(
+                        f"{operation.name} needs {_SHAPES[operation]}, and has {shapes}"
+                    )
 
 
 def available() -> bool:

@@ -36,12 +36,13 @@ class LookAhead:
         )
         self.passes: list[DensePass | WidePass] = []
         """None where the values count for nothing."""
-        for weights in (networks.online, networks.target) if discounts or self._rotates else ():
-            if isinstance(current, WidePass):
-                self.passes.append(WidePass(weights, inputs))
-            else:  # It keeps only its table, and is over before `current` begins.
-                layers = [layer[:, :heads] for layer in weights.layers]
-                self.passes.append(DensePass(layers, inputs, current.hidden))
+        if discounts or self._rotates:
+            for weights in (networks.online, networks.target):
+                if isinstance(current, WidePass):
+                    self.passes.append(WidePass(weights, inputs))
+                else:  # It keeps only its table, and is over before `current` begins.
+                    layers = [layer[:, :heads] for layer in weights.layers]
+                    self.passes.append(DensePass(layers, inputs, current.hidden))
         blank = Table(flat.new_zeros((seeds, heads, rows, 1)))
         self.values: list[QValues] = [*self.passes] or [blank, blank]
         """The online network's, and the target network's."""

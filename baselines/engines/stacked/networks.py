@@ -97,8 +97,9 @@ class Networks:
 
     def regularise(self, settings: Hyperparameters, lr: float) -> None:
         """What follows Adam's step."""
-        for biases in self._padding if settings.weight_decay else ():
-            biases.fill_(MISSING_ACTION)
+        if settings.weight_decay:
+            for biases in self._padding:
+                biases.fill_(MISSING_ACTION)
         if settings.input_sparsity:
             inputs = self.online.layers[0][:, :, :-1]
             norms = inputs.norm(dim=-1, keepdim=True).clamp_min_(1e-30)

@@ -74,8 +74,9 @@ class QLearning(Method):
         path = presets.preset_file(preset, self._lineage, benchmark)
         content = presets.read_settings_file(path)
         known = (*COMMON_KEYS, *self.own_defaults())
-        for key in (key for key in content if key not in known):
-            raise ValueError(f"{path}: {unknown('setting', key, known)}")
+        for key in content:
+            if key not in known:
+                raise ValueError(f"{path}: {unknown('setting', key, known)}")
         return {**paper, **content}
 
     def warn_about(self, preset: str | Path, benchmark: str) -> None:

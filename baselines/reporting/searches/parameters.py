@@ -81,8 +81,9 @@ def draw_coordinates(view: SearchView, names: Sequence[str], path: Path) -> None
         for x, parameter in enumerate(parameters):
             for value in _ticks(parameter):
                 _label(axes, x, height_of(parameter, value), value)
-        for share in (0.0, 0.5, 1.0) if len(means) else ():
-            _label(axes, len(parameters), share, float(means.quantile(share)))
+        if len(means):
+            for share in (0.0, 0.5, 1.0):
+                _label(axes, len(parameters), share, float(means.quantile(share)))
         labels = [each.name[:_LONGEST_NAME] for each in parameters]
         places = range(len(labels) + 1)
         axes.vlines(places, 0, 1, color="black", lw=0.7)

@@ -36,8 +36,9 @@ class Rule:
         self.child = child
         self.redraws = redraws
         names = list(dict.fromkeys(variables(expression)))
-        for name in (name for name in names if name not in parameters):
-            raise ValueError(unknown("parameter", name, list(parameters)[:50]))
+        for name in names:
+            if name not in parameters:
+                raise ValueError(unknown("parameter", name, list(parameters)[:50]))
         self.parents = [parameters[name] for name in names]
         self._places: list[int] = []
         self._truths: dict[tuple[float, ...], bool] = {}

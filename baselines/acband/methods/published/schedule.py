@@ -155,7 +155,9 @@ def acband_plan(
 ) -> Plan:
     """AC-Band's plan; without a budget, at the least one. `n0` is 2N, or N + 1 for "paper"."""
     least = sample_size(alpha, delta)
-    first = 2 * least if n0 is None else least + 1 if n0 == "paper" else n0
+    first = least + 1 if n0 == "paper" else n0
+    if first is None:
+        first = 2 * least
     if not (isinstance(first, Integral) and least < first <= 2 * least):
         raise ValueError(f"n0 is {n0!r}; it must be from {least + 1} to {2 * least}, or 'paper'")
     _check_whole("k", k, 2)
