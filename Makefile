@@ -9,7 +9,8 @@ TOX = .tox/.runner/bin/tox
 demo: install
 	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 600 --seeds 3 --out $(OUT)/learners
 	.venv/bin/candid tune saql --dim 2 --episodes 600 --method ac-band --runs 40 --out $(OUT)/search
-	.venv/bin/candid report $(OUT)/learners $(OUT)/search --out $(OUT)
+	.venv/bin/candid report $(OUT)/learners $(OUT)/search --out $(OUT) \
+		--label "paper preset=SAQL" --label "AC-Band incumbent=SAQL, tuned by AC-Band"
 
 # Lint, types and all tests, in one environment.
 test: $(TOX)

@@ -150,8 +150,10 @@ def _view(result: SearchResult, program: ProgramSearch) -> SearchView:
 
 def what_was_spent(result: SearchResult, program: ProgramSearch) -> str:
     tried = len({trial.arm for trial, _ in result.history})
-    spent = f"{result.spent:.0f} {program.search.budget.unit} spent by the {result.method} search"
-    return f"{tried} configurations, {len(result.history)} runs, {spent}. {result.guarantee}"
+    spent = f"{len(result.history)} runs"
+    if program.search.budget.unit != "runs":
+        spent += f" and {result.spent:.0f} {program.search.budget.unit}"
+    return f"The {result.method} search tried {tried} configurations in {spent}. {result.guarantee}"
 
 
 def _in_words(found: ProgramResult, program: ProgramSearch) -> list[str]:

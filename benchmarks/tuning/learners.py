@@ -15,13 +15,13 @@ LEARNERS = ("ddqn", "iql", "saql", "simsdqn")
 SEARCHES = {
     "AC-Band, the paper's epochs": {"method": "ac-band", "n0": "paper"},
     "AC-Band, one epoch": {"method": "ac-band"},
-    "Random search, 40 × 3": {"method": "random", "repeats": 3},
+    "Random search, 30 × 3": {"method": "random", "repeats": 3},
     "`guided`, the default": {},
 }
-RUNS = 120
+RUNS = 90
 BENCHMARK = {"name": "piecewise-linear", "dim": 2}
 SEARCH_EPISODES = 600
-RETRAINING = {SEARCH_EPISODES: 10, 3_000: 5}
+RETRAINING = {SEARCH_EPISODES: 10, 3_000: 3}
 """The seeds, by the episodes of a run."""
 
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 from ConfigSpace import ConfigurationSpace, Float, Integer
 
-from dacbench_candid import benchmark
+from dacbench_candid import Formula, benchmark
 
 
 @benchmark({"x": (0.0, 1.0)}, train=range(8), test=range(8, 16), observations=["aim", "noise"])
@@ -55,3 +55,15 @@ def Mixed(instance, rng):
     for _ in range(6):
         chosen = yield rng.normal(size=3) * [1, 50, 0.01], 0.0
     return [0, 0, 0], chosen["Z"]
+
+
+SHARE = Formula(["size", "noise"], within=(-2, 2))
+
+
+@benchmark({"share": SHARE}, train=range(3, 30), test=[200], cost="miss")
+def Match(count, rng):
+    """Each element's best share is 0.5 less its size."""
+    chosen = yield [0.0], 0.0
+    size, noise = rng.uniform(-1, 1, (2, count))
+    misses = chosen["share"](size=size, noise=noise) - (0.5 - size)
+    return [0.0], 0.0, {"miss": 0.05 + np.mean(misses**2)}

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from toy_control import SHARE, Match
 
 from baselines import export, train
-from dacbench_candid import Formula, benchmark
+from dacbench_candid import Formula
 from dacbench_candid.algorithm.formula import Weighted
 from dacbench_candid.external import HEADER, program
 
-SHARE = Formula(["size", "noise"], within=(-2, 2))
 STRICT = ["cc", "-Wall", "-Wextra", "-Werror", "-pedantic", "-I.", f"-I{HEADER.parent}"]
 SOLVER = """
 #include "candid.h"
@@ -28,15 +28,6 @@ int main(void) {
     candid_done(&control, 0, "cost", &cost);
     printf("%.17g", cost);
 }"""
-
-
-@benchmark({"share": SHARE}, train=range(3, 30), test=[200], cost="miss")
-def Match(count, rng):
-    """Each element's best share is 0.5 less its size."""
-    chosen = yield [0.0], 0.0
-    size, noise = rng.uniform(-1, 1, (2, count))
-    misses = chosen["share"](size=size, noise=noise) - (0.5 - size)
-    return [0.0], 0.0, {"miss": 0.05 + np.mean(misses**2)}
 
 
 @pytest.fixture(scope="module")
