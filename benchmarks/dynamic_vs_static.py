@@ -7,9 +7,9 @@ import numpy as np
 
 from baselines.problems.problem import Problem
 from baselines.reporting.markup import markdown
+from baselines.reporting.numerals import number
 from baselines.reporting.results import Series
 from baselines.reporting.sources import read_results
-from baselines.reporting.tables import number
 from baselines.reporting.verdicts import Verdicts
 
 METHODS = ("random", "static", "schedule", "linear", "PPO", "SAQL")

@@ -25,6 +25,7 @@ def ellipsoids(count: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     observations=["path", "success", "last_change"],
     train=ellipsoids(50, seed=0),
     test=ellipsoids(50, seed=1),
+    lockstep=True,  # Episodes share nothing that changes, so several may run at once.
 )
 def MyES(instance: tuple, rng: np.random.Generator, generations: int = 60):
     centre, weights = instance

@@ -74,6 +74,8 @@ def evaluate(
 
 
 def _show(scores: dict[str, Any], instances: Path | None) -> None:
+    from baselines.reporting.numerals import number
+
     first = next(iter(scores.values()))
     keys = list(first.info)
     rows = [["", "mean return", *(f"mean {key}" for key in keys)]]
@@ -81,10 +83,10 @@ def _show(scores: dict[str, Any], instances: Path | None) -> None:
         rows.append(
             [
                 name,
-                f"{score.mean:.4f}",
+                number(score.mean, 2),
                 *(f"{score.info.get(key, float('nan')):.5g}" for key in keys),
             ]
         )
-    rows += [[name, f"{value:.4f}"] for name, value in first.references.items()]
+    rows += [[name, number(value, 2)] for name, value in first.references.items()]
     where = instances or f"the {first.split} set"
     show_table(f"{first.benchmark}: {first.returns.size} episodes on {where}", rows)

@@ -20,6 +20,7 @@ from baselines.reporting.comparisons import (
     strongest,
 )
 from baselines.reporting.markup import Rows
+from baselines.reporting.numerals import number
 from baselines.reporting.results import FINISHED, Series, shown_splits
 from baselines.reporting.style import drawing, series_styles
 from baselines.settings.metrics import RETURN
@@ -34,8 +35,8 @@ def has_costs(series: Series) -> bool:
 
 
 def as_ratio(difference: Difference) -> str:
-    interval = f" [{np.exp(-difference.high):.2f}, {np.exp(-difference.low):.2f}]"
-    return f"{np.exp(-difference.mean):.2f}" + interval * (difference.seeds > 1)
+    ratio, low, high = map(number, np.exp([-difference.mean, -difference.high, -difference.low]))
+    return f"{ratio} [{low}, {high}]" if difference.seeds > 1 else ratio
 
 
 def _by_seed(series: Series, seeds: Sequence[int], split: str, column: str) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 
 from baselines.reporting.comparisons import Difference, best_static, on_instances
 from baselines.reporting.efforts import as_ratio, has_costs
+from baselines.reporting.numerals import number
 from baselines.reporting.results import FINISHED, Results, Series, metric_on, shown_splits
-from baselines.reporting.tables import number
 from baselines.reporting.verdicts import (
     ABOUT_FEEDBACK,
     ABOUT_TIME,

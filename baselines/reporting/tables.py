@@ -17,6 +17,7 @@ from baselines.reporting.aggregate import aggregate
 from baselines.reporting.efforts import effort_tables
 from baselines.reporting.instances import instance_tables
 from baselines.reporting.markup import Rows
+from baselines.reporting.numerals import number
 from baselines.reporting.results import (
     FINISHED,
     UNFINISHED,
@@ -164,15 +165,6 @@ def _length(series: Series, unit: str | None = None) -> tuple[int, str]:
 def _are_alike(group: Sequence[Series], labels: Collection[str], unit: str) -> bool:
     sizes = [_length(series, unit)[0] for series in group if series.label in labels]
     return not sizes or 0 < 0.9 * max(sizes) <= min(sizes)
-
-
-def number(value: float, more_digits: int = 0) -> str:
-    if np.isnan(value):
-        return "-"
-    if abs(value) >= 1e6 or 0 < abs(value) < 0.005:
-        return f"{value:.{3 + more_digits}g}"
-    decimals = 1 if abs(value) >= 100 else 2
-    return f"{value:.{decimals + more_digits + (0 < abs(value) < 0.095)}f}"
 
 
 def telling_apart(groups: Iterable[np.ndarray]) -> Callable[[float], str]:

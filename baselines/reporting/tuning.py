@@ -11,12 +11,12 @@ from baselines.acband.methods.anytime.analysis import Analysis
 from baselines.formats.files import safe_name, write_atomically
 from baselines.reporting import markup
 from baselines.reporting.comparisons import against
+from baselines.reporting.numerals import number
 from baselines.reporting.page import write_page
 from baselines.reporting.results import Results
 from baselines.reporting.searches import draw_search
 from baselines.reporting.searches.view import SearchView
 from baselines.reporting.sources import read_results
-from baselines.reporting.tables import number
 from baselines.reporting.verdicts import Outcome, judged
 from baselines.reporting.writing import SEARCH_FILE, write_report
 from baselines.tuning.search import Tuning, TuningResult

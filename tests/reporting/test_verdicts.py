@@ -74,6 +74,11 @@ def test_costs_are_told_as_ratios_with_what_stays_unsolved():
     assert np.isinf(ratios).mean() == 0.25 and ratios[:12].max() < 1.02
 
 
+def test_a_tiny_ratio_keeps_its_digits():
+    usual = with_costs("default", [1e6] * 4, [1] * 4)
+    assert "static needs 3e-06 [2." in said(usual, with_costs("static", [3] * 4, [1] * 4))
+
+
 def test_a_method_that_solves_clearly_fewer_never_wins():
     usual = with_costs("default", [100] * 10, [1] * 10)
     assert "Does tuning help? Yes" in said(usual, with_costs("static", [10] * 10, [1] * 10))
