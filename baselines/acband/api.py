@@ -122,7 +122,7 @@ def configure(
         pool = nullcontext(executor)
     record: Any = nullcontext()
     if journal:
-        fingerprint = fingerprints.of_code(cost)
+        fingerprint = fingerprints.of_cost(cost)
         fingerprint["the set of instances"] = fingerprints.of_instances(instances)
         record = Journal(journal, search.first.describe(), fingerprint, accept_changes)
     with pool as opened_pool, record as opened_journal:

@@ -2,6 +2,7 @@ import math
 import random
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -158,6 +159,7 @@ def test_a_journal_resumes_with_its_own_proposals(tmp_path, monkeypatch):
         range(9),
         runs=30,
         journal=path,
+        accept_changes=True,
     )
     assert len(calls) == 2 and dict(resumed.incumbent) == dict(whole.incumbent)
     with pytest.raises(ValueError, match="seed: was 0, now 1"):
@@ -312,3 +314,20 @@ def test_a_long_search_resolves_a_real_parameter_beyond_its_first_grid():
     space = ConfigurationSpace({"x": (0.0, 1.0)})
     found = configure(lambda c, _: abs(c["x"] - 0.3230), space, range(9), runs=1500, seed=0)
     assert found.incumbent["x"] == pytest.approx(0.3230, abs=0.003)
+
+
+def distance(config, instance, to=3):
+    return abs(config - to)
+
+
+def square(config, instance, to=3):
+    return config**2
+
+
+@pytest.mark.parametrize("other", [partial(square, to=3), partial(distance, to=4), math.hypot])
+def test_a_journal_never_answers_for_another_cost(tmp_path, other):
+    search = partial(configure, space=range(9), instances=[0], runs=20, journal=tmp_path / "j")
+    for _ in range(2):
+        assert search(partial(distance, to=3)).incumbent == 3
+    with pytest.raises(ValueError, match="the cost function has changed"):
+        search(other)

@@ -61,7 +61,7 @@ def test_adding_seeds_reuses_finished_ones_and_changed_settings_are_refused(tmp_
         (["saql", "--benchmark", "ToySGD"], "continuous"),
         (["saql", "--benchmark", "sigmoid", "--importance-decay", 0.3], "no setting"),
         (["saql", "--n-actions", "three"], "--n-actions is 'three'"),
-        (["saql", "--episodes", 0], "episodes: Input should be greater than 0, not 0"),
+        (["saql", "--episodes", 0], "'--episodes': Input should be greater than or equal to 1"),
         (["saql", "--set", "lr=fast"], "lr: Input should be a valid number"),
         (["saql", "--option", "sharpnes=2"], "no option 'sharpnes'"),
         (["saql", "--benchmark", "onemax-ga", "--metric", "evals"], "did you mean 'evaluations'"),

@@ -28,7 +28,6 @@ def test_where_nothing_helps_at_most_one_report_in_twenty_claims_a_win():
         return on_the_ladder or "beats static" in list(verdicts.versus_static.verdict)
 
     wins = sum(claims_a_win() for _ in range(200))
-    print("WINS", wins)
     assert wins <= 10
 
 
@@ -76,7 +75,9 @@ def test_costs_are_told_as_ratios_with_what_stays_unsolved():
 
 def test_a_tiny_ratio_keeps_its_digits():
     usual = with_costs("default", [1e6] * 4, [1] * 4)
-    assert "static needs 3e-06 [2." in said(usual, with_costs("static", [3] * 4, [1] * 4))
+    assert "static needs 3e-06 [3e-06, 3e-06]" in said(
+        usual, with_costs("static", [3] * 4, [1] * 4)
+    )
 
 
 def test_a_method_that_solves_clearly_fewer_never_wins():

@@ -83,7 +83,8 @@ class Gated(PiecewiseLinearBenchmark):
 
     def get_benchmark(self, **settings):
         few = [(1, 0.5, True), (4, 0.2, False), (6, 0.9, True), (8, 0.4, False)]
-        hooks = {"reward_function": gated_reward, "instance_set": few, "test_set": few[:2]}
+        unseen = [(2, 0.6, True), (5, 0.1, False)]
+        hooks = {"reward_function": gated_reward, "instance_set": few, "test_set": unseen}
         env = super().get_benchmark(dimension=2, **hooks, **settings)
         env.lockstep = True
         return env

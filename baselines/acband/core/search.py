@@ -205,7 +205,7 @@ class Search(ABC):
         """`code` is what gives the costs, for the journal's fingerprint."""
         record: Any = nullcontext()
         if path:
-            record = Journal(path, self.describe(), fingerprints.of_code(code), accept_changes)
+            record = Journal(path, self.describe(), fingerprints.of_cost(code), accept_changes)
         with record as journal:
             if journal:
                 self.resume(journal)

@@ -3,7 +3,7 @@
 Stored results go on only while their fingerprint holds.
 """
 
-from baselines.formats.fingerprints.code import of_code, of_module
+from baselines.formats.fingerprints.code import of_code, of_cost, of_module
 from baselines.formats.fingerprints.comparing import Fingerprint, changes, reconciled, refuse
 from baselines.formats.fingerprints.data import of_instances
 from baselines.formats.fingerprints.programs import of_command
@@ -13,6 +13,7 @@ __all__ = [
     "changes",
     "of_code",
     "of_command",
+    "of_cost",
     "of_instances",
     "of_module",
     "reconciled",

@@ -11,6 +11,7 @@ import sysconfig
 from collections.abc import Iterator, Sequence
 from importlib import metadata
 from importlib.machinery import PathFinder
+from numbers import Real
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -49,6 +50,19 @@ def of_code(code: Any) -> Fingerprint:
     if not (file and Path(file).is_file()):  # It was typed at a prompt, or into a notebook.
         return {f"the code of {code.__qualname__}": digest(list(_bytecode(code, set())))}
     return of_module(name, Path(file))
+
+
+def of_cost(cost: Any) -> Fingerprint:
+    """Also which function it is, and the numbers and words that a `partial` binds to it."""
+    bound = []
+    while isinstance(cost, functools.partial):
+        arguments = [*enumerate(cost.args), *sorted(cost.keywords.items())]
+        bound += [(name, value) for name, value in arguments if isinstance(value, Real | str)]
+        cost = cost.func
+    found = of_code(cost)
+    home = next(iter(found), None)
+    name = getattr(cost, "__qualname__", type(cost).__qualname__)
+    return {**found, "the cost function": digest([home, name, bound])}
 
 
 def of_module(name: str, file: Path) -> Fingerprint:

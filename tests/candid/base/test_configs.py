@@ -133,7 +133,8 @@ def test_a_changed_path_is_read_anew(tmp_path):
 def test_the_user_s_config_space_sets_the_actions():
     benchmark = PiecewiseLinearBenchmark()
     benchmark.config.config_space = ConfigurationSpace({"a": (1, 4), "b": ["low", "high"]})
-    env = benchmark.get_environment()
+    with pytest.warns(UserWarning, match="the importances follow that order"):
+        env = benchmark.get_environment()
     env.reset()
     assert env.step({"a": 4, "b": "low"})[0][-2:].tolist() == [3, 0]
     with pytest.raises(ValueError, match=r"config_space has the action counts \[4, 2\]"):

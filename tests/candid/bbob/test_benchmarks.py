@@ -93,6 +93,7 @@ def test_with_csa_it_converges_as_modcma_does():
 
 
 @pytest.mark.parametrize(("name", "rule"), [("de", "shade-tuned"), ("cma-step", "csa-tuned")])
+@pytest.mark.filterwarnings("ignore:every test instance is a training instance")
 def test_every_kind_of_method_runs(name, rule, tmp_path):
     pytest.importorskip("torch")
     (tmp_path / "two.csv").write_text("id;Function;Number\n0;1;1\n1;8;2\n")

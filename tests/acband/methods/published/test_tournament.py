@@ -91,6 +91,7 @@ def test_ties_do_not_favour_a_place_in_the_list_but_the_default_wins_them():
 
 @pytest.mark.parametrize("statistic", STATISTICS)
 @pytest.mark.parametrize("bad", [math.nan, -math.inf, None, ZeroDivisionError()])
+@pytest.mark.filterwarnings("ignore:24 runs met an error")
 def test_a_failure_ranks_last(statistic, bad):
     def cost(arm, instance):
         if arm < 7 and isinstance(bad, Exception):
@@ -127,14 +128,25 @@ def small(**changes):
     return ACBand(range(99), range(9), **{"alpha": 0.3, "k": 3, **changes})
 
 
+class Counted:
+    def __init__(self, cost):
+        self.cost = cost
+        self.calls = 0
+
+    def __call__(self, *run):
+        self.calls += 1
+        return self.cost(*run)
+
+
 @given(share=st.floats(0, 1))
 def test_a_journal_cut_anywhere_repeats_no_finished_run(tmp_path_factory, share):
-    path, calls = tmp_path_factory.mktemp("journal") / "journal.jsonl", []
-    whole = small().optimize(noisy, path)
+    path, cost = tmp_path_factory.mktemp("journal") / "journal.jsonl", Counted(noisy)
+    whole = small().optimize(cost, path)
     data = path.read_bytes()
     path.write_bytes(kept := data[: int(share * len(data))])
-    resumed = small().optimize(lambda *run: calls.append(run) or noisy(*run), path)
-    assert len(calls) == len(whole.history) - max(0, kept.count(b"\n") - 1)
+    cost.calls = 0
+    resumed = small().optimize(cost, path)
+    assert cost.calls == len(whole.history) - max(0, kept.count(b"\n") - 1)
     assert resumed.incumbent == whole.incumbent
     assert path.read_bytes() == data
 
@@ -182,14 +194,14 @@ def change_version(path):
 
 
 def test_after_an_upgrade_a_journal_carries_on_with_its_own_configurations(begun, monkeypatch):
-    (path, whole), calls = begun, []
+    (path, whole), cost = begun, Counted(distance)
     draw_differently(monkeypatch)
     with pytest.raises(ValueError, match=r"configurations\.0\.x: was"):
         in_space().optimize(distance, path)  # Without an upgrade, the user has changed the space.
     change_version(path)
     with pytest.warns(UserWarning, match="other versions of the libraries"):
-        resumed = in_space().optimize(lambda *run: calls.append(run) or distance(*run), path)
-    assert len(calls) == len(whole.history) - 3
+        resumed = in_space().optimize(cost, path, accept_changes=True)
+    assert cost.calls == len(whole.history) - 3
     assert isinstance(resumed.incumbent, Configuration)
     assert [(dict(t.config), cost) for t, cost in resumed.history] == [
         (dict(t.config), cost) for t, cost in whole.history
