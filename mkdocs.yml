@@ -24,31 +24,38 @@ plugins:
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
 nav:
   - Overview: index.md
+  - install.md
   - tutorial.md
   - How to:
+      - tuning.md
+      - configure.md
       - designing.md
       - programs.md
-      - configure.md
-      - tuning.md
+      - explain.md
       - studies.md
       - reports.md
-  - Results:
-      - static.md
-      - optimisers.md
-      - configurators.md
-      - reproduction.md
-      - tuned.md
-      - performance.md
+      - minimise.md
+      - extending.md
   - Benchmarks:
       - piecewise-linear.md
-      - sigmoid.md
+      - qp.md
       - onemax.md
       - moead.md
+      - optimisers.md
       - instances.md
       - dacbench.md
+  - Results:
+      - reproduction.md
+      - tuned.md
+      - configurators.md
+      - static.md
+      - performance.md
+      - benchmarks/README.md
   - Reference:
       - methods.md
       - learners.md
+      - searches.md
+      - settings.md
       - commands.md
       - api.md
       - stability.md

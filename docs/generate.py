@@ -40,6 +40,7 @@ def on_files(files, config):
     pages = {
         "index.md": (ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "]("),
         "CHANGELOG.md": (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"),
+        "benchmarks/README.md": (ROOT / "benchmarks/README.md").read_text(encoding="utf-8"),
         "commands.md": f"# Commands\n\n{commands()}",
         "api.md": f"# Python API\n\n{api()}",
     }
@@ -53,4 +54,5 @@ def on_files(files, config):
 
 
 def on_page_markdown(markdown, **_):
-    return markdown.replace("](../examples/", "](examples/")
+    """What lies beside `docs/` in a clone lies inside the site."""
+    return markdown.replace("](../", "](")

@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 
 if not importlib.util.find_spec("torch"):
     collect_ignore = ["api", "engines", "formats", "learners", "problems", "runs", "study"]
-    collect_ignore += ["methods/q", "tuning"]
+    collect_ignore += ["manual", "methods/q", "tuning"]
 
 # Subprocesses and workers must find the helpers and the examples too.
 _ROOT = Path(__file__).parent

@@ -93,7 +93,9 @@ def _left_side(dimension: Parameter) -> str:
 
 def _limits(dimension: Parameter) -> str:
     if dimension.is_choice:
-        return f"dithered, into {list(dimension.labels or range(dimension.count))}"
+        labels = dimension.labels or range(dimension.count)
+        shown = [float(f"{each:.12g}") if isinstance(each, float) else each for each in labels]
+        return f"dithered, into {shown}"
     rounding = "" if dimension.kind == "real" else "dithered, "
     return f"{rounding}{dimension.name} within [{dimension.low:.12g}, {dimension.high:.12g}]"
 
