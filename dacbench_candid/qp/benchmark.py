@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator
 from typing import Any
 
@@ -49,6 +50,10 @@ def _qp(
 
 class QPEnv(AlgorithmEnv):
     instance_class = QPInstance
+
+    def as_instance(self, value: Any) -> Any:
+        """A file's path stays one."""
+        return value if isinstance(value, str | os.PathLike) else super().as_instance(value)
 
 
 _declared = benchmark(
