@@ -5,6 +5,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from hypothesis import settings
+from matplotlib.figure import Figure
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -39,3 +40,20 @@ def in_process(monkeypatch):
     from baselines.runs.running import Resources
 
     monkeypatch.setattr(Resources, "executor", lambda *_: InProcess())
+
+
+@pytest.fixture(autouse=True)
+def figures(request, monkeypatch):
+    """Those that were saved. Rendering is most of a small command's time, so few tests do it."""
+    saved = []
+    render = Figure.savefig
+
+    def save(figure, file, **options):
+        saved.append(figure)
+        if request.node.get_closest_marker("renders"):
+            render(figure, file, **options)
+        else:
+            render(Figure((0.1, 0.1)), file, **options)
+
+    monkeypatch.setattr(Figure, "savefig", save)
+    return saved

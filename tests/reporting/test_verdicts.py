@@ -80,6 +80,14 @@ def test_a_tiny_ratio_keeps_its_digits():
     )
 
 
+@pytest.mark.parametrize(("lost", "won", "is_clear"), [(5, 0, True), (4, 0, False), (6, 1, False)])
+def test_solving_fewer_is_clear_by_a_sign_test(lost, won, is_clear):
+    usual = with_costs("default", [1] * 20, [1] * (20 - won) + [0] * won)
+    tuned = with_costs("static", [1] * 20, [0] * lost + [1] * (20 - lost))
+    tuned.instances[0] = usual.instances[0]  # So that it is not behind in every seed.
+    assert efforts.solves_fewer(tuned, usual, "test") == is_clear
+
+
 def test_a_method_that_solves_clearly_fewer_never_wins():
     usual = with_costs("default", [100] * 10, [1] * 10)
     assert "Does tuning help? Yes" in said(usual, with_costs("static", [10] * 10, [1] * 10))

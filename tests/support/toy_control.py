@@ -67,3 +67,25 @@ def Match(count, rng):
     size, noise = rng.uniform(-1, 1, (2, count))
     misses = chosen["share"](size=size, noise=noise) - (0.5 - size)
     return [0.0], 0.0, {"miss": 0.05 + np.mean(misses**2)}
+
+
+@benchmark({"haste": (0.0, 1.0)}, train=range(12), test=range(12, 24), cost="effort")
+def Hurdles(instance, rng):
+    """Haste saves effort, but too much of it leaves the harder instances unsolved."""
+    chosen = yield [instance % 4], 0.0
+    solved = chosen["haste"] < 0.95 - 0.1 * (instance % 4)
+    return [0.0], 0.0, {"effort": 5 - 4 * chosen["haste"] + rng.random(), "solved": solved}
+
+
+@benchmark({"x": (0.0, 1.0)}, train=range(8), test=range(8, 16), observations=["aim", "noise"])
+def Smooth(instance, rng, steps=6):
+    """Like Follow, but no two policies tie, so that rounding decides nothing."""
+    reward = 0.0
+    for step in range(steps):
+        aim = 0.7 * rng.random() + 0.05 * step
+        chosen = yield [aim, rng.random()], reward
+        reward = -((chosen["x"] - aim) ** 2)
+    return [0, 0], reward, {"last_miss": -reward}
+
+
+Smooth.rule(gain=(0.0, 2.0))(halfway)

@@ -13,6 +13,7 @@ from helpers import TINY, TINY_FLAGS, candid
 
 import baselines
 
+pytestmark = pytest.mark.renders
 ROOT = Path(__file__).parents[2]
 SHORT = ["--episodes", 8, "--set", "eval_every=8", "--set", "eval_episodes=1", *TINY_FLAGS]
 SEARCH = ["--episodes", 32, "--set", "eval_every=32", "--set", "eval_episodes=1"]
