@@ -331,3 +331,10 @@ def test_a_journal_never_answers_for_another_cost(tmp_path, other):
         assert search(partial(distance, to=3)).incumbent == 3
     with pytest.raises(ValueError, match="the cost function has changed"):
         search(other)
+
+
+def test_limits_of_zero_are_refused():
+    with pytest.raises(ValueError, match="cap is 0"):
+        RecordedRace([[1.0]], cap=0)
+    with pytest.raises(ValueError, match="utility_scale"):
+        configure(runtime, GRID, range(9), seconds=99, cutoff=9, method="coup", utility_scale=-0.5)

@@ -17,6 +17,9 @@ RETURNS = {
 }
 
 
+pytestmark = pytest.mark.renders
+
+
 @pytest.fixture
 def curves(tmp_path):
     rows = [

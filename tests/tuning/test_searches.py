@@ -9,7 +9,7 @@ from baselines.tuning.options import SearchOptions
 from baselines.tuning.searches import make_searches
 from baselines.tuning.spaces import load_space
 
-pytestmark = pytest.mark.usefixtures("in_process")
+pytestmark = [pytest.mark.renders, pytest.mark.usefixtures("in_process")]
 SMALL = ["iql", "--dim", 1, "--episodes", 8, "--set", "learning_starts=20", "--fresh-seeds", 0]
 
 

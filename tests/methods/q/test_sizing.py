@@ -3,8 +3,9 @@
 import pytest
 
 from baselines import make_settings, memory
+from baselines.engines.stacked.engine import StackedEngine
 from baselines.learners import get_learner
-from baselines.methods.q import sizing
+from baselines.methods.q import method, sizing
 from baselines.problems.problem import Problem
 
 
@@ -52,3 +53,13 @@ def test_a_run_is_refused_once_it_does_not_fit(monkeypatch, learner, advice):
     sizing.check_memory(layout, settings, here=False)
     with pytest.raises(ValueError, match=advice):
         sizing.check_memory(layout, settings)
+
+
+def test_the_estimate_falls_with_fewer_updates(monkeypatch):
+    monkeypatch.setattr(method, "_product_rate", lambda: 1e6)
+    seconds = [
+        method._step_seconds(*sized("iql", {"dim": 2}, update_every=n)[:2], StackedEngine)
+        for n in (1, 2, 4)
+    ]
+    assert seconds[0] - seconds[1] == pytest.approx(2 * (seconds[1] - seconds[2]))
+    assert seconds[0] > seconds[2]
