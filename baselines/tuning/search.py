@@ -96,7 +96,11 @@ class Tuning:
 
     @property
     def search_runs(self) -> int:
-        return self.runs * len(self.searches)
+        """A tournament's plan may leave some of the budget."""
+        searches = self.searches.values()
+        return sum(
+            each.plan.runs if isinstance(each, Tournament) else self.runs for each in searches
+        )
 
     @property
     def fresh_runs(self) -> int:

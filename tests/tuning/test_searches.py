@@ -23,8 +23,9 @@ def test_ac_band_s_plan_fits_any_budget(runs, k):
 
 def test_the_paper_s_epochs_are_planned_recorded_and_drawn(tmp_path):
     flags = ["--method", "ac-band", "--n0", "paper", "--runs", 50, "--out", tmp_path]
-    assert "epochs" in candid("tune", *SMALL, *flags)
+    output = candid("tune", *SMALL, *flags, "--fresh-seeds", 0)
     runs = pd.read_csv(tmp_path / "runs.csv")
+    assert "epochs" in output and f"\n{len(runs)} runs to make" in output
     assert runs.epoch.nunique() >= 2 and set(runs.method) == {"AC-Band"}
     last = runs[runs["round"] == runs["round"].max()]
     assert set(last[~last.eliminated].arm) == set(runs[runs.incumbent].arm)
