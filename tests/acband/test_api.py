@@ -338,3 +338,44 @@ def test_limits_of_zero_are_refused():
         RecordedRace([[1.0]], cap=0)
     with pytest.raises(ValueError, match="utility_scale"):
         configure(runtime, GRID, range(9), seconds=99, cutoff=9, method="coup", utility_scale=-0.5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"runs": 9, "cutoff": 1}, "a cutoff goes with a budget of seconds"),
+        ({"runs": 9, "delta": 1}, "delta is 1"),
+        ({"runs": 9, "delta": 0}, "delta is 0"),
+        ({"runs": 9, "method": "coup"}, "coup minimises runtime"),
+        ({"runs": 9, "method": "icar", "cutoff": 1}, "takes a cutoff, and no budget"),
+        ({"runs": 9, "method": "hyperbnad"}, "did you mean 'hyperband'"),
+        ({"runs": 9, "method": "hyperband", "eta": 1}, "eta must be at least 2"),
+        ({"runs": 9, "method": "guided", "eta": 2}, "has no option eta"),
+        ({"runs": 9, "repeats": 10}, "repeats is 10"),
+    ],
+)
+def test_arguments_that_do_not_fit_are_refused(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        configure(valley, GRID, range(9), **arguments)
+
+
+@pytest.mark.parametrize(
+    ("space", "arguments", "method"),
+    [
+        (conditional_space(), {"runs": 199}, "guided"),
+        (conditional_space(), {"runs": 200}, "anytime"),
+        (conditional_space(), {"runs": 200, "repeats": 2}, "guided"),
+        (conditional_space(), {"runs": 200, "k": 2}, "ac-band"),
+        (conditional_space(), {"seconds": 9, "cutoff": 1}, "anytime"),
+        (ConfigurationSpace({"x": (1, 3)}), {"runs": 200}, "guided"),
+        (GRID, {"runs": 200}, "guided"),
+    ],
+)
+def test_the_default_method(space, arguments, method):
+    assert configurator(space, range(9), **arguments).method == method
+
+
+def test_a_tournament_s_journal_refuses_another_cost(tmp_path):
+    CSE(range(4), range(9)).optimize(distance, tmp_path / "j")
+    with pytest.raises(ValueError, match="the cost function has changed"):
+        CSE(range(4), range(9)).optimize(square, tmp_path / "j")

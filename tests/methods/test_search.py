@@ -76,6 +76,24 @@ def test_a_search_resumes_exactly_from_any_point(name, monkeypatch):
         assert untimed(resumed.logs[0].curve) == untimed(whole.logs[0].curve)
 
 
+def test_ppo_goes_on_from_its_networks(monkeypatch):
+    pytest.importorskip("stable_baselines3")
+    monkeypatch.setattr(training, "SECONDS_BETWEEN_EVENTS", -1)
+    settings = make_settings("ppo", "toy_control:Follow", episodes=40, n_epochs=1, **AUTO)
+
+    def start():
+        return find_method("ppo").start(settings, [3], Problem.of(settings), "cpu", {})
+
+    whole = start()
+    checkpoints = [whole.export(0) for _ in whole]
+    arrays, facts = checkpoints[-2]
+    assert any("ppo.optimiser" in name for name in arrays)
+    resumed = start()
+    resumed.restore(0, arrays, facts)
+    list(resumed)
+    assert resumed.policy(0).digest() == whole.policy(0).digest()
+
+
 def test_a_method_from_outside_trains_is_tuned_and_stands_in_the_ladder(tmp_path):
     assert len(inspect.getsource(my_method).splitlines()) < 80
     methods = ["static", "halfway-tuned", "my_method:HillClimber"]

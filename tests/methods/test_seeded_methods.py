@@ -7,6 +7,7 @@ import pytest
 from snapshots import digest, rounded, written
 
 from baselines import explain, export, train
+from baselines.methods.registry import find_method
 from baselines.runs.store import Store
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
@@ -18,6 +19,7 @@ CASES = {
         120,
     ),
     "a formula": ("Match", ["default", "static", "linear"], 500),
+    "a formula beside others": ("Both", ["static", "schedule", "linear"], 200),
     "unsolved instances": ("Hurdles", ["default", "static", "linear"], 160),
 }
 
@@ -77,3 +79,10 @@ def test_ppo(name, limit, snapshot):
     sizes = [f"{np.abs(layer).sum():.2g}" for layer in run.policy.layers]
     first = f"{run.policy.layers[-1][0, 0]:.1e}"
     assert [run.curve[-1]["step"], first, *sizes] == snapshot
+
+
+@pytest.mark.parametrize("method", ["static", "schedule", "linear", "ppo"])
+def test_a_method_s_settings_and_its_search_space(method, snapshot):
+    pytest.importorskip("stable_baselines3")
+    found = find_method(method)
+    assert f"{found.own_defaults()}\n{found.search_space}\n{found.new_defaults}" == snapshot

@@ -10,6 +10,7 @@ from toy_control import Mixed
 
 from baselines import export
 from baselines.layout import Layout
+from baselines.policies.export.names import identifiers
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
 from baselines.policies.mlp import QPolicy
@@ -108,3 +109,9 @@ def test_other_kinds_and_formats_are_refused_by_name(tmp_path):
 def test_a_policy_of_the_first_release_is_exported(data, tmp_path):
     candid("export", next((data / "format-1/run").rglob("policy.*")), "--out", tmp_path / "p.h")
     subprocess.run(["cc", *STRICT, "-fsyntax-only", "-x", "c", tmp_path / "p.h"], check=True)
+
+
+def test_a_user_s_names_become_distinct_names_in_c():
+    given = ["step size", "step-size", "2nd", "NAN", "CR", "double", "policy_act", "é"]
+    expected = "step_size x2_step_size x_2nd x_NAN CR x2_double x2_policy_act unnamed"
+    assert identifiers(given) == expected.split()

@@ -7,6 +7,7 @@ from made_up import results, series
 from baselines import report
 from baselines.reporting import efforts, tables
 from baselines.reporting.ladder import ladder
+from baselines.reporting.tables import caveats
 from baselines.reporting.verdicts import Outcome, Verdicts
 
 METHODS = ("static", "schedule", "linear", "ppo", "saql", "iql")
@@ -113,3 +114,11 @@ def test_small_returns_keep_their_digits_and_names_stay_text(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("0.015", "0.005", "&lt;b&gt;A", "![B](http://b)"))
     assert "<b>" not in page and page.count(" src=") == page.count(' src="data:image/png') > 0
+
+
+def test_failed_episodes_are_counted_in_a_note():
+    made = series("static", test=[1, 2])
+    for curve, share in zip(made.curves.values(), (0.0, 0.25), strict=True):
+        curve[-1]["mean_failed"] = share
+    (note,) = caveats(results(made))
+    assert note.startswith("12.5% of the test episodes of static")

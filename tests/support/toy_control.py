@@ -89,3 +89,16 @@ def Smooth(instance, rng, steps=6):
 
 
 Smooth.rule(gain=(0.0, 2.0))(halfway)
+
+
+@benchmark({"share": SHARE, "tilt": (1e-2, 1.0), "way": ["a", "b", "c"]}, train=[5, 9])
+def Both(count, rng):
+    """A formula beside plain parameters. It sees a flag, and one thing that only a tilt moves."""
+    seen, reward = [0.0, 0.0], 0.0
+    for step in range(3):
+        chosen = yield seen, reward
+        size, noise = rng.uniform(-1, 1, (2, count))
+        misses = chosen["share"](size=size, noise=noise) - size
+        reward = -np.mean(misses**2) - (chosen["tilt"] - 0.1 * step) ** 2 - (chosen["way"] != "b")
+        seen = [step == 1, max(0, chosen["tilt"] - 0.6)]
+    return seen, reward

@@ -1,5 +1,6 @@
 """A seed fixes every trial of a search. A change here changes what users can repeat."""
 
+import json
 import math
 import random
 
@@ -133,3 +134,32 @@ def test_a_raised_budget(cost, unit, totals, tmp_path, snapshot):
     for total in totals:
         found = configure(cost, mixed(), range(40), **how, **{unit: total})
     assert course(found) == snapshot
+
+
+@pytest.mark.filterwarnings("ignore:no run finished within its limit")
+@pytest.mark.parametrize("method", ["anytime", "guided", "hyperband", "coup"])
+def test_budgets_that_end_in_mid_round(method, snapshot):
+    how = {"cutoff": 60, "penalty": 10, "method": method, "default": LIST[40]}
+    found = [
+        configure(runtime, LIST, range(40), seconds=seconds, seed=seconds, **how)
+        for seconds in range(100, 2000, 170)
+    ]
+    assert f"{[each.arm for each in found]} {digest([*map(course, found)])}" == snapshot
+
+
+@pytest.mark.filterwarnings("ignore:every run failed")
+@pytest.mark.parametrize("method", ["anytime", "guided"])
+def test_a_search_in_which_every_run_fails(method, snapshot):
+    starts = {"initial": LIST[1:3]} if method == "anytime" else {}
+    found = configure(
+        lambda *_: math.nan, LIST, [0, 1], runs=60, default=LIST[0], method=method, **starts
+    )
+    assert found.incumbent is None and course(found) == snapshot
+
+
+@pytest.mark.parametrize("method", ["anytime", "guided", "ac-band", "random", "hyperband", "coup"])
+def test_what_a_journal_records_of_a_search(method, tmp_path, snapshot):
+    path = tmp_path / "journal.jsonl"
+    configure(runtime, mixed(), range(9), seconds=900, cutoff=60, method=method, journal=path)
+    head, *lines = path.read_text().splitlines()
+    assert f"{json.loads(head)['settings']} {digest(lines)}" == snapshot
