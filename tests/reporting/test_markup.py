@@ -7,6 +7,7 @@ from matplotlib.text import Text
 from baselines import report
 from baselines.reporting.markup import latex_text, markdown_text
 from baselines.reporting.overview import overview
+from baselines.reporting.page import write_page
 from baselines.reporting.sources import read_results
 from baselines.reporting.style import drawing, line_styles
 
@@ -22,6 +23,7 @@ def test_many_variants_of_a_learner_all_look_different():
     assert len(set(map(str, line_styles(learners).values()))) == 21
 
 
+@pytest.mark.renders
 def test_a_log_axis_shows_plain_numbers(tmp_path):
     with drawing((3, 2), tmp_path / "log.png") as figure:
         figure.subplots().loglog([2, 9], [0.1, 100])
@@ -55,3 +57,13 @@ def test_the_tables_compile_whatever_the_learners_are_called(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "tab:returns" in (tmp_path / "paper.aux").read_text()
+
+
+@pytest.mark.parametrize(
+    ("program", "shown"),
+    [("bin/candid", "candid report"), ("mine.py", "python mine.py report"), ("-c", "a call from")],
+)
+def test_a_page_names_the_command_that_made_it(program, shown, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.argv", [program, "report"])
+    write_page(tmp_path, "Results", [])
+    assert f"<code>{shown}" in (tmp_path / "report.html").read_text(encoding="utf-8")

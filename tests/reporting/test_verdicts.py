@@ -7,6 +7,7 @@ from made_up import results, series
 from baselines import report
 from baselines.reporting import efforts, tables
 from baselines.reporting.ladder import ladder
+from baselines.reporting.sources import read_results
 from baselines.reporting.tables import caveats
 from baselines.reporting.verdicts import Outcome, Verdicts
 
@@ -122,3 +123,9 @@ def test_failed_episodes_are_counted_in_a_note():
         curve[-1]["mean_failed"] = share
     (note,) = caveats(results(made))
     assert note.startswith("12.5% of the test episodes of static")
+
+
+def test_an_export_keeps_the_cost(tmp_path):
+    results(with_costs("static", [1, 2], [1, 0])).export(tmp_path / "results.json")
+    (read,) = read_results([tmp_path / "results.json"]).series.values()
+    assert read.cost == "nodes"
