@@ -27,6 +27,7 @@ SMALL = {
 }
 BY_BENCHMARK = {
     "my_ga:MyGA": ["--option", "size=10"],
+    "my_de:MyDE": ["--option", "generations=2"],
     "my_es:MyES": ["--option", "generations=2"],
     "my_swarm:MySwarm": ["--option", "generations=2"],
     "qp": ["--instances", "train", "--test-instances", "test"],
@@ -92,11 +93,22 @@ def test_the_tutorial_and_its_explanation(capsys):
     pytest.importorskip("stable_baselines3")
     ladder, swarm, _ = run_commands("docs/tutorial.md")
     assert "csa-tuned, seed 0" in ladder and "(for each element, within [0, 1])" in swarm
+    assert "my\\_ga:MyGA" in Path("ga/summary.md").read_text(encoding="utf-8")
     run_code("docs/tutorial.md")
     printed = capsys.readouterr().out
     assert printed.startswith("change = ") and int(printed.split()[-1]) > 1
     explained, _ = run_commands("docs/explain.md")
     assert "Held at its median" in explained and "policy_act" in Path("policy.h").read_text()
+
+
+def test_the_examples_that_the_pages_only_link():
+    ga = ["--benchmark", "my_ga:MyGA", "--option", "size=10", "--preset", "my_ga.toml"]
+    search = ["--space", "my_ga_space.yaml", "--include-start", "--runs", 4, "--fresh-seeds", 0]
+    candid("tune", "saql", *ga, *search, "--steps", 60, *TINY_FLAGS, "--out", "search")
+    assert "reward_shift" in Path("search/runs.csv").read_text(encoding="utf-8")
+    run_small("candid train static --benchmark my_de:MyDE --preset auto --out de")
+    run_small("candid report de --metric best_cost:min")
+    assert "mean best cost" in Path("de/report/summary.md").read_text(encoding="utf-8")
 
 
 def test_designing():
@@ -135,7 +147,7 @@ def test_configure(solver):
 
 def test_tuning(monkeypatch):
     *_, both = run_commands("docs/tuning.md")
-    assert "AC-Band incumbent" in both and "andom search incumbent" in both
+    assert "AC-Band incumbent" in both and "random search incumbent" in both
     for verb, more in (("train", {}), ("tune", {"fresh_seeds": 0})):
         small = partial(getattr(baselines, verb), episodes=8, eval_every=8, **TINY, **more)
         monkeypatch.setattr(baselines, verb, small)

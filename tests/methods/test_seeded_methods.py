@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from helpers import untimed
 from snapshots import digest, rounded, written
 
 from baselines import explain, export, train
@@ -31,7 +32,7 @@ def exported(policy, folder):
 
 
 def learned(run):
-    curve = [{k: v for k, v in row.items() if k != "cpu_seconds"} for row in run.curve]
+    curve = untimed(run.curve)
     return f"{run.policy.formula()}\n{run.final_return('train'):.4g}, curve {digest(curve)}"
 
 
