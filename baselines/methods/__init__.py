@@ -4,6 +4,25 @@ from baselines.methods.base import Cost, Method
 from baselines.methods.episodes import Episodes
 from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
-from baselines.methods.training import Training
+from baselines.methods.training import Event, Log, Training
+from baselines.problems.envs import Envs, Transition, training_envs
+from baselines.problems.global_state import borrowed_generators
+from baselines.problems.problem import Problem
+from baselines.problems.randomness import stream
 
-__all__ = ["Cost", "Episodes", "Method", "PolicySearch", "Rung", "Training"]
+__all__ = [
+    "Cost",
+    "Envs",
+    "Episodes",
+    "Event",
+    "Log",
+    "Method",
+    "PolicySearch",
+    "Problem",
+    "Rung",
+    "Training",
+    "Transition",
+    "borrowed_generators",
+    "stream",
+    "training_envs",
+]

@@ -5,6 +5,7 @@ Of N envs, env e plays the episodes e, N + e, 2N + e and so on.
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baselines.problems import spaces
+from baselines.problems.global_state import borrowed_generators
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed, stream
@@ -32,17 +34,22 @@ class Envs(ABC):
     observation: np.ndarray
     """What the next actions are chosen from."""
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
         self._problem = problem
         self._seeds = seeds
         self._max_steps = settings.max_episode_steps
-        self._count = settings.hyperparameters.n_envs
+        self._count = n_envs or settings.hyperparameters.n_envs
         self.episodes = np.zeros((len(seeds), self._count), np.int64)
         """How many each env has finished."""
 
     @abstractmethod
-    def step(self, action: np.ndarray, most: int) -> Transition:
-        """One step of each env; but only the first `most` count, where the budget ends."""
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+        """Step each env with its entries of `action` [seed, env, dimension].
+
+        Only the first `most` steps count, so that a run can end exactly at its budget.
+        """
 
     @abstractmethod
     def export(self, index: int) -> dict[str, np.ndarray]: ...
@@ -64,8 +71,10 @@ class Envs(ABC):
 class LockstepEnvs(Envs):
     """Deterministic dynamics with a fixed horizon: all envs of all seeds in one call."""
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        super().__init__(problem, seeds, settings)
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
+        super().__init__(problem, seeds, settings, n_envs)
         assert problem.dynamics is not None
         self._dynamics = problem.dynamics
         self._features = problem.features("train")
@@ -79,7 +88,7 @@ class LockstepEnvs(Envs):
         self._state = state
         self.observation = self._dynamics.observe(state).reshape(*self.episodes.shape, -1)
 
-    def step(self, action: np.ndarray, most: int) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
         state, *rest = self._dynamics.advance(
             self._state, action.reshape(len(self._state), -1), None
         )
@@ -104,8 +113,10 @@ class LockstepEnvs(Envs):
 class BatchedEnvs(Envs):
     """Any dynamics: one call a seed, with a generator for each seed and step."""
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        super().__init__(problem, seeds, settings)
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
+        super().__init__(problem, seeds, settings, n_envs)
         assert problem.dynamics is not None
         self._dynamics = problem.dynamics
         self._features = problem.features("train")
@@ -121,7 +132,7 @@ class BatchedEnvs(Envs):
     def _observe(self) -> np.ndarray:
         return np.stack([self._dynamics.observe(state) for state in self._state])
 
-    def step(self, action: np.ndarray, most: int) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
         steps = [
             self._dynamics.advance(state, chosen, stream(seed, "dynamics", self._ticks))
             for seed, state, chosen in zip(self._seeds, self._state, action, strict=True)
@@ -160,8 +171,10 @@ class SerialEnvs(Envs):
     a checkpoint resumes in mid-episode without pickling anything.
     """
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        super().__init__(problem, seeds, settings)
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
+        super().__init__(problem, seeds, settings, n_envs)
         self._players = {place: problem.new_player() for place in np.ndindex(self.episodes.shape)}
         self._actions: dict[Any, list[np.ndarray]] = {}
         self.observation = np.zeros((*self.episodes.shape, problem.n_features))
@@ -180,7 +193,7 @@ class SerialEnvs(Envs):
         self.observation[place] = step[0]
         return step
 
-    def step(self, action: np.ndarray, most: int) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
         shape = self.episodes.shape
         seen = self.observation.copy()
         rewards = np.zeros(shape)
@@ -227,8 +240,10 @@ class SerialEnvs(Envs):
 class SuccessiveEnvs(SerialEnvs):
     """One seed's envs take turns on one player, each for a whole episode."""
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        Envs.__init__(self, problem, seeds, settings)
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
+        Envs.__init__(self, problem, seeds, settings, n_envs)
         self._players = dict.fromkeys(np.ndindex(self.episodes.shape), problem.player)
         self._actions = {place: [] for place in self._players}
         self.observation = np.zeros((*self.episodes.shape, problem.n_features))
@@ -241,7 +256,7 @@ class SuccessiveEnvs(SerialEnvs):
         self._replay(self._place, self._actions[self._place])
         self._episodes_begun = self._problem.player.episodes_begun
 
-    def step(self, action: np.ndarray, most: int) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
         place = self._place
         rewards = np.zeros(self.episodes.shape)
         ends, cuts = np.zeros((2, *self.episodes.shape), bool)
@@ -276,16 +291,18 @@ class NativeEnvs(Envs):
 
     _TICKS_A_SEEDING = 100_000
 
-    def __init__(self, problem: Problem, seeds: Sequence[int], settings: RunSettings) -> None:
-        super().__init__(problem, seeds, settings)
+    def __init__(
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+    ) -> None:
+        super().__init__(problem, seeds, settings, n_envs)
         self._vector = problem.new_vector(self._count)
         self._space = problem.action_space
         self._seed(0)
 
     @staticmethod
-    def suit(problem: Problem, settings: RunSettings) -> bool:
+    def suit(problem: Problem, settings: RunSettings, n_envs: int) -> bool:
         return (
-            settings.hyperparameters.n_envs > 1
+            n_envs > 1
             and problem.has_native_vector
             and problem.observation_space["kind"] == "box"
             and problem.action_space["kind"] == "discrete"
@@ -299,7 +316,7 @@ class NativeEnvs(Envs):
         self.observation = seen.reshape(1, self._count, -1)
         self._restarting = np.zeros(self._count, bool)
 
-    def step(self, action: np.ndarray, most: int) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
         self._actions.append(action[0, :, 0])
         seen, reward, terminated, truncated, _ = self._vector.step(
             action[0, :, 0] + self._space["start"][0]
@@ -330,14 +347,29 @@ class NativeEnvs(Envs):
         self.episodes[0] = arrays["envs.episodes"]
 
 
-def envs_class(problem: Problem, settings: RunSettings) -> type[Envs]:
-    if settings.hyperparameters.n_envs > 1 and problem.make_env is None:
+def envs_class(problem: Problem, settings: RunSettings, n_envs: int = 0) -> type[Envs]:
+    """Return the fastest kind of envs that plays the problem as its own env would."""
+    n_envs = n_envs or settings.hyperparameters.n_envs
+    if n_envs > 1 and problem.make_env is None:
         raise ValueError("n_envs needs copies of the env; give a function that makes one")
     if problem.dynamics is not None and problem.round_robin:
         if not problem.stochastic and (problem.horizon or np.inf) <= settings.max_episode_steps:
             return LockstepEnvs
-        if settings.hyperparameters.n_envs > 1:
+        if n_envs > 1:
             return BatchedEnvs
-    if NativeEnvs.suit(problem, settings):
+    if NativeEnvs.suit(problem, settings, n_envs):
         return NativeEnvs
     return SerialEnvs if problem.lockstep else SuccessiveEnvs
+
+
+def training_envs(
+    problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
+) -> Envs:
+    """Make `n_envs` training envs for each seed, and start their first episodes."""
+    if n_envs < 1:
+        raise ValueError(f"n_envs is {n_envs}; it must be at least 1")
+    kind = envs_class(problem, settings, n_envs)
+    if len(seeds) > 1 and kind in (NativeEnvs, SuccessiveEnvs):
+        raise ValueError("the seeds of this run cannot step together; train them one by one")
+    with borrowed_generators():
+        return kind(problem, seeds, settings, n_envs)

@@ -49,6 +49,8 @@ def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
             named["dimension"] = named.pop("dim")
         return _call(source().get_benchmark, settings.name, {**named, **options})
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
+        if settings.size:
+            options["size"] = settings.size
         return upstream.make_env(source, settings.dim, options)
     if settings.dim or settings.instances or settings.test_instances:
         raise ValueError(f"{settings.name} takes no dim or instance files; pass it options")

@@ -10,7 +10,8 @@ PUBLIC = {
         run_study train tune
     """,
     "baselines.methods": """
-        Cost Episodes Method PolicySearch Rung Training
+        Cost Envs Episodes Event Log Method PolicySearch Problem Rung Training Transition
+        borrowed_generators stream training_envs
     """,
     "baselines.learners": """
         Batch DDQN IQL LEARNERS Learner MLPHeads QMIX QValues SADN SAQL SAQLMessages SAQLVDN
