@@ -1,4 +1,4 @@
-"""The fingerprint of a command line: each word that is a file, and what its scripts start."""
+"""The fingerprint of a command line. Files go by their names alone, so that a project may move."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from baselines.formats.files import file_digest
-from baselines.formats.fingerprints.code import of_module
-from baselines.formats.fingerprints.comparing import FILE, Fingerprint
+from baselines.formats.fingerprints.comparing import Fingerprint
 from baselines.formats.plain import digest
 
 _LAUNCHER = re.compile(
@@ -18,32 +18,54 @@ _LAUNCHER = re.compile(
 )
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 _CODE_SUFFIXES = (".jar", ".jl", ".pl", ".py", ".r", ".rb", ".sh", ".so")
-_LARGEST_SCRIPT = 200_000
+_QUOTED_OR_COMMENT = re.compile(r"""(\A#!.*|'[^'\n]*'|"(?:\\.|[^"\\\n])*"|\\.)|(?<!\S)#.*""")
+_BYTES_READ = 200_000
 
 
 def of_command(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
-    """Files go by their names alone, so that a project's folder may move."""
+    """Digest the programs that a command names, and those that they name in turn."""
     folder = folder or Path.cwd()
-    named = [Path(folder, part) for word in words for part in {word, word.rpartition("=")[2]}]
-    waiting = [*filter(_is_file, named), *_on_the_path(words[0])]
-    for word in words[1:]:
-        waiting += _programs_in(word, folder, folder) if " " in word else []  # As after sh -c.
-    found: Fingerprint = {}
-    digests: dict[Path, str] = {}
+    waiting = [folder / word for before, word in pairwise(words) if _LAUNCHER.fullmatch(before)]
+    waiting += [file for file in _named(words, folder) if _is_program(file)]
+    waiting.append(Path(shutil.which(words[0]) or ""))
+    # A word with spaces is a script, as after sh -c.
+    inline = [word for word in words if " " in word]
+    inline += [f"import {word}" for before, word in pairwise(words) if before == "-m"]
+    waiting += _reached("\n".join(inline), folder, folder)
+    digests: dict[str, dict[Path, str]] = {}
     while waiting:
         file = waiting.pop()
-        if file.resolve() in digests or _LAUNCHER.fullmatch(file.name):
+        is_known = any(file.resolve() in namesakes for namesakes in digests.values())
+        if is_known or not _is_file(file) or _LAUNCHER.fullmatch(file.name):
             continue
-        digests[file.resolve()] = file_digest(file)
-        if file.suffix == ".py":
-            found |= of_module("__main__", file)
+        with file.open("rb") as opened:
+            start = opened.read(_BYTES_READ)
+        if b"\0" in start:
+            digests.setdefault(f"the file {file.name}", {})[file.resolve()] = file_digest(file)
+            code = os.fsdecode(b" ".join(re.findall(rb"\blib[\w+-]+\.so[\d.]*", start)))
         else:
-            namesakes = [own for path, own in digests.items() if path.name == file.resolve().name]
-            found[FILE + file.name] = digest(sorted(namesakes))
-        if _is_program(file) and file.stat().st_size <= _LARGEST_SCRIPT:
-            text = file.read_bytes()
-            waiting += [] if b"\0" in text else _programs_in(os.fsdecode(text), file.parent, folder)
-    return found
+            code = _without_comments(file.read_bytes())
+            digests.setdefault(f"the code in {file.name}", {})[file.resolve()] = digest(code)
+        waiting += _reached(code[:_BYTES_READ], file.parent, folder)
+    return {name: digest(sorted(namesakes.values())) for name, namesakes in digests.items()}
+
+
+def of_arguments(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
+    """Digest the other files that a command names. Some may be the program's own output."""
+    programs = of_command(words, folder)
+    files = [f for f in _named(words, folder or Path()) if not _is_program(f)]
+    return {
+        f"the file {file.name}": digest(
+            sorted(file_digest(f) for f in files if f.name == file.name)
+        )
+        for file in files
+        if f"the code in {file.name}" not in programs
+    }
+
+
+def _named(words: Sequence[str], folder: Path) -> set[Path]:
+    parts = (part for word in words for part in (word, word.rpartition("=")[2]))
+    return {folder / part for part in parts if _is_file(folder / part)}
 
 
 def _is_file(path: Path) -> bool:
@@ -54,17 +76,24 @@ def _is_program(file: Path) -> bool:
     return os.access(file, os.X_OK) or file.suffix.casefold() in _CODE_SUFFIXES
 
 
-def _on_the_path(word: str) -> list[Path]:
-    found = None if os.sep in word else shutil.which(word)
-    return [Path(found)] if found and _is_file(Path(found)) else []
+def _without_comments(script: bytes) -> str:
+    lines = _QUOTED_OR_COMMENT.sub(r"\1", os.fsdecode(script)).splitlines()
+    return "\n".join(filter(None, map(str.rstrip, lines)))
 
 
-def _programs_in(script: str, beside: Path, folder: Path) -> Iterator[Path]:
-    """A wrapper's solver is among these, wherever the wrapper names it outright."""
-    code = re.sub(r"(?m)^\s*#.*", "", script)
-    for word in sorted(set(re.findall(r"[\w~./+-]+", code))):
+def _reached(code: str, beside: Path, folder: Path) -> Iterator[Path]:
+    """Yield the programs, libraries and Python modules that the code may name."""
+    for name, value in re.findall(r"""(?m)^\s*(?:export )?(\w+)=["']?(.*?)["']?$""", code)[::-1]:
+        code = code.replace(f"${{{name}}}", value).replace(f"${name}/", f"{value}/")
+    words = set(re.findall(r"[\w~./+-]+", code))
+    for package, names in re.findall(r"(?:from (\S+) )?(?:\bimport|\s-m) ([\w., ]+)", code):
+        for name in re.findall(r"[\w.]+", names):
+            path = Path(*f"{package}.{name}".split("."))
+            for module in (path, *path.parents[:-1]):
+                words |= {f"{module}.py", f"{module}/__init__.py", f"{module}/__main__.py"}
+    for word in sorted(words):
         relative = word.lstrip("/")  # What is left of $(dirname "$0")/solver.
-        home = os.path.expanduser(word)  # noqa: PTH111
-        for file in (folder / home, beside / relative, folder / relative, *_on_the_path(word)):
+        files = [folder / os.path.expanduser(word), beside / relative, folder / relative]  # noqa: PTH111
+        for file in (*files, Path(shutil.which(word) or "")):
             if _is_file(file) and _is_program(file) and str(file.parent) not in _SYSTEM_FOLDERS:
                 yield file
