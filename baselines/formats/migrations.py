@@ -53,6 +53,13 @@ def leave_the_fingerprint_open(content: Content) -> Content:
     return {**content, "fingerprint": {}}
 
 
+def open_the_probes(content: Content) -> Content:
+    """Version 5 records runs that repeat, and digests code otherwise. Other digests still hold."""
+    kept = ("the file ", "the training set", "the set of instances", "the test instance ")
+    parts = content.get("fingerprint", {})
+    return {**content, "fingerprint": {k: v for k, v in parts.items() if k.startswith(kept)}}
+
+
 def name_checkpoint_arrays(
     content: Content, layout: Any, mixer_layers: Mapping[str, tuple[int, int]]
 ) -> Content:

@@ -152,6 +152,7 @@ JOURNAL = Format(
         migrations.tell_accidents_from_failures,
         migrations.settle_accidents,
         migrations.leave_the_fingerprint_open,
+        migrations.open_the_probes,
     ],
 )
 DESCRIPTION = JsonFormat("run description")

@@ -126,6 +126,8 @@ class BenchmarkSettings(Settings):
         name = str(data.get("name", "piecewise-linear"))
         own = registry.find(name)
         defaults: dict[str, Any] = dict(own.settings) if own else {"dim": None}
+        if name_key(name) == "theory":
+            defaults["size"] = None
         for key in _NAMED:
             if key in data and key not in defaults:
                 raise ValueError(f"{name} has no setting {key}")

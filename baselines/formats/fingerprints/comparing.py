@@ -9,13 +9,19 @@ from typing import NoReturn
 Fingerprint = dict[str, str]
 """Digests, by the name under which a user would know each part."""
 
-FILE = "the file "
+VARIES = "varies:"
 _MOST_NAMED = 10
 
 
 def changes(stored: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
-    """The parts that both have, and that differ."""
-    return [name for name in now if stored.get(name, now[name]) != now[name]]
+    """Name the parts that differ. Digests are comparable if they agree up to their last colon."""
+    differing = [name for name in now if stored.get(name, now[name]) != now[name]]
+    return [n for n in differing if stored[n].rpartition(":")[0] == now[n].rpartition(":")[0]]
+
+
+def without_outputs(before: Mapping[str, str], after: Mapping[str, str]) -> Fingerprint:
+    """Mark the parts that some runs have themselves changed, such as a log or a counter."""
+    return {name: part if before.get(name) == part else VARIES for name, part in after.items()}
 
 
 def refuse(where: Path, causes: Sequence[str]) -> NoReturn:
@@ -30,11 +36,7 @@ def refuse(where: Path, causes: Sequence[str]) -> NoReturn:
 def reconciled(
     stored: Mapping[str, str], now: Mapping[str, str], where: Path, accept_changes: bool
 ) -> Fingerprint:
-    """The fingerprint to store from now on. Raises ValueError for a change that is not accepted."""
-    changed = changes(stored, now)
-    if changed and not accept_changes:
+    """Return the fingerprint to store. Raises ValueError for a change that is not accepted."""
+    if (changed := changes(stored, now)) and not accept_changes:
         refuse(where, [f"{name} has changed" for name in changed])
-    if changed or not stored:
-        return {**stored, **now}
-    # A file that a command names, and that was not there at first, is the program's own output.
-    return {**{name: now[name] for name in now if not name.startswith(FILE)}, **stored}
+    return {**stored, **now} | {name: VARIES for name in stored if stored[name] == VARIES}
