@@ -2,6 +2,7 @@
 
 from dacbench_candid.base.batched import BatchedBenchmark, BatchedEnv
 from dacbench_candid.base.benchmark import BaseBenchmark
+from dacbench_candid.base.climbing import testing
 from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.base.dynamics import Dynamics, TrackingDynamics, Transition
 from dacbench_candid.base.env import CandidEnv
@@ -15,4 +16,5 @@ __all__ = [
     "Dynamics",
     "TrackingDynamics",
     "Transition",
+    "testing",
 ]

@@ -39,6 +39,12 @@ def positive_number(name: str, value: Any, most: float = math.inf) -> float:
     return float(value)
 
 
+def truth(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} is {value!r}; it must be true or false")
+    return bool(value)
+
+
 def word(name: str, value: Any, allowed: Iterable[str]) -> str:
     """The allowed word that the value is, in any letter case."""
     for known in allowed:

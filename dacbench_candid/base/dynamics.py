@@ -127,6 +127,11 @@ class TrackingDynamics(Dynamics):
     def observe(self, state: np.ndarray) -> np.ndarray:
         return state[..., : self._targets_at]
 
+    def target_behind(self, observations: np.ndarray) -> np.ndarray:
+        """Work out the next targets [row, target] from observations [row, feature]."""
+        steps = self.horizon - observations[:, 0].astype(int)
+        return self.targets(observations[:, 1 : self._actions_at])[np.arange(len(steps)), steps]
+
     def next_target(self, state: np.ndarray) -> np.ndarray:
         """The target [..., target] that the next action is scored against."""
         return state[..., self._targets_at : self._targets_at + self._n_targets]

@@ -10,10 +10,13 @@ from gymnasium import spaces
 
 from dacbench_candid.base.actions import read_action
 from dacbench_candid.base.dynamics import Dynamics
+from dacbench_candid.base.oracle import EnvOracle, Oracle
 from dacbench_candid.base.turns import TurnTakingEnv
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_STEPPING = ("step", "reset", "env_step", "env_reset", "get_default_reward", "get_default_state")
 
 
 class CandidEnv(TurnTakingEnv):
@@ -64,6 +67,10 @@ class CandidEnv(TurnTakingEnv):
         axes.set(xlabel="step", ylabel="choice")
         axes.legend()
 
+    def oracle(self) -> Oracle | None:
+        """Return what scores the references on any instances, if there are references."""
+        return EnvOracle(self) if self.reference_names else None
+
     def _reference_action(self, name: str) -> Any:
         raise NotImplementedError(f"{type(self).__name__} cannot play {name}")
 
@@ -93,9 +100,16 @@ class CandidEnv(TurnTakingEnv):
 
     @property
     def has_hooks(self) -> bool:
-        """Whether the env departs from its `dynamics`."""
+        """Whether the config gives a reward or a state of its own."""
         cls = type(self)
         return (self.get_reward, self.get_state) != (cls.get_default_reward, cls.get_default_state)
+
+    @property
+    def follows_dynamics(self) -> bool:
+        """Whether neither a hook nor a subclass departs from the `dynamics`."""
+        cls = type(self)
+        overridden = any(getattr(cls, name) is not getattr(CandidEnv, name) for name in _STEPPING)
+        return not (self.has_hooks or overridden)
 
     @property
     def last_action(self) -> np.ndarray | None:

@@ -10,6 +10,7 @@ from ConfigSpace import CategoricalHyperparameter, ConfigurationSpace
 
 from dacbench_candid.base import actions
 from dacbench_candid.base.benchmark import given
+from dacbench_candid.base.climbing import is_scale_free
 from dacbench_candid.base.discrete import CandidBenchmark
 from dacbench_candid.instance_files import Column, Schema, parse_whole_number
 from dacbench_candid.onemax.dynamics import GRID
@@ -27,6 +28,7 @@ class OneMaxGABenchmark(CandidBenchmark):
 
     env_class = OneMaxGAEnv
     defaults = {"size": 100, "cutoff": None, "reward_range": (-np.inf, np.inf)}  # noqa: RUF012
+    optional_keys = (*CandidBenchmark.optional_keys, "state")
     info = {  # noqa: RUF012
         "identifier": "OneMaxGA",
         "name": "(1+(lambda,lambda)) GA on OneMax",
@@ -61,4 +63,4 @@ class OneMaxGABenchmark(CandidBenchmark):
         return dict(enumerate(map(OneMaxGAInstance, self._instance_settings())))
 
     def state_description(self, n_dimensions: int) -> list[str]:
-        return ["Problem Size", "Fitness"]
+        return ["Log Closeness"] if is_scale_free(self.config) else ["Problem Size", "Fitness"]

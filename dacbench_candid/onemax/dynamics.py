@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dacbench_candid.base import Dynamics, Transition
+from dacbench_candid.base.climbing import TRAINING_CUTOFF
 
 OFFSPRING = np.array([1, 2, 4, 8, 16, 32, 64])
 FACTORS = np.array([0.25, 0.542, 0.833, 1.125, 1.417, 1.708, 2.0])
-CUTOFF = 0.8
-"""An episode is cut off at this times n² evaluations."""
 
 
 class Parameters(NamedTuple):
@@ -83,6 +82,9 @@ class OneMaxGADynamics(Dynamics):
     n_actions = tuple(len(values) for values in GRID)
     stochastic = True
 
+    def __init__(self, scale_free: bool = False) -> None:
+        self.scale_free = scale_free
+
     def start(self, features: np.ndarray) -> np.ndarray:
         size = features[..., 0].astype(np.int64)
         return np.stack([size, size // 2, np.ones_like(size)], axis=-1)
@@ -96,13 +98,19 @@ class OneMaxGADynamics(Dynamics):
         gain, cost = generation(size, fitness, parameters, rng)
         fitness = fitness + gain
         spent = spent + cost
-        truncated = (fitness < size) & (spent >= CUTOFF * size**2)
+        truncated = (fitness < size) & (spent >= TRAINING_CUTOFF * size**2)
         return Transition(
             np.array([size, fitness, spent]).T, gain - cost, fitness == size, truncated
         )
 
     def observe(self, state: np.ndarray) -> np.ndarray:
-        return state[..., :2].astype(float)
+        return self.observation(state[..., 0], state[..., 1])
+
+    def observation(self, size: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+        if not self.scale_free:
+            return np.array([size, fitness], float).T
+        # The optimum counts as half a bit from it, which keeps the last observation finite.
+        return np.log(size / np.maximum(size - fitness, 0.5))[..., None]
 
     def info(self, state: np.ndarray) -> dict[str, np.ndarray]:
         return {"evaluations": state[..., 2]}

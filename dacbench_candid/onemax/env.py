@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dacbench_candid.base import CandidEnv, checks
+from dacbench_candid.base.climbing import is_scale_free
+from dacbench_candid.base.oracle import Exact
 from dacbench_candid.onemax import rules
 from dacbench_candid.onemax.dynamics import OneMaxGADynamics, Parameters
-from dacbench_candid.onemax.oracle import solve
+from dacbench_candid.onemax.oracle import OneMaxGAOracle, best_constant, solve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,10 +34,14 @@ class OneMaxGAInstance:
 
 
 class OneMaxGAEnv(CandidEnv):
-    """Observation: [n, fitness]. An action is four grid indices, or any `Parameters`."""
+    """Observation: [n, fitness], or [ln(n / (n − fitness))] if the `state` is scale-free.
+
+    An action is four grid indices, or any `Parameters`.
+    """
 
     instance_class = OneMaxGAInstance
-    reference_names = ("optimal", "best static", "theory", "one-fifth", "random")
+    reference_names = OneMaxGAOracle.names
+    dynamics: OneMaxGADynamics
     # The cut-off is not in the observation, and the search would go on.
     bootstrap_on_truncation = True
 
@@ -46,9 +52,11 @@ class OneMaxGAEnv(CandidEnv):
                 f"cutoff is {config['cutoff']!r}; it must be None, since an episode is cut off "
                 "at 0.8·n² evaluations"
             )
-        return OneMaxGADynamics()
+        return OneMaxGADynamics(is_scale_free(config))
 
     def observation_bounds(self, config: Any) -> tuple[np.ndarray, np.ndarray]:
+        if self.dynamics.scale_free:
+            return np.zeros(1), np.log([2.0 * MAX_SIZE])
         return np.zeros(2), np.full(2, float(MAX_SIZE))
 
     def _read_action(self, action: Any) -> Any:
@@ -65,31 +73,26 @@ class OneMaxGAEnv(CandidEnv):
 
     def _reference_action(self, name: str) -> Any:
         size, fitness, _ = self.state.tolist()
-        if name == "theory":
-            return rules.theory(size, fitness)
+        if name in rules.FORMULAS:
+            return Parameters(*(np.asarray(v).item() for v in rules.FORMULAS[name](size, fitness)))
         if name == "one-fifth":
             return rules.one_fifth(size, [*(state[1] for state, _ in self.history), fitness])
-        solution = solve(size)
-        return (solution.actions[fitness] if name == "optimal" else solution.static_action).copy()
+        if name == "optimal":
+            return solve(size).actions[fitness].copy()
+        return best_constant([instance.size for instance in self.instance_set.values()])
 
-    def _outcomes(self, name: str) -> np.ndarray:
-        """[instance, (return, evaluations)]"""
+    def oracle(self) -> OneMaxGAOracle:
+        return OneMaxGAOracle(self.dynamics.observation)
 
-        def outcome(size: int) -> tuple[float, float]:
-            if name not in ("optimal", "best static"):
-                return rules.simulate(name, size)
-            solution = solve(size)
-            spent = solution.evaluations if name == "optimal" else solution.static_evaluations
-            return size - size // 2 - (spent - 1), spent
-
-        return np.array([outcome(int(size)) for (size,) in self.instance_features()])
+    def _outcome(self, name: str) -> Exact:
+        return self.oracle().outcome(name, [self.instance_set[i] for i in self.instance_id_list])
 
     def _reference_returns(self, name: str) -> np.ndarray:
-        return self._outcomes(name)[:, 0]
+        return self._outcome(name).returns
 
     def reference_evaluations(self, name: str = "optimal") -> float:
         """The mean number of evaluations that a reference policy spends on the set in use."""
-        return float(self._outcomes(self._check_reference(name))[:, 1].mean())
+        return float(self._outcome(self._check_reference(name)).figures["evaluations"].mean())
 
     def draw(self, figure: Figure) -> None:
         size, fitness, spent = np.array([*(state for state, _ in self.history), self.state]).T

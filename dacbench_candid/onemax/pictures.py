@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from matplotlib.figure import FigureBase
 
-from dacbench_candid.onemax.dynamics import GRID, on_grid
+from dacbench_candid.onemax.dynamics import GRID, OneMaxGADynamics, on_grid
 from dacbench_candid.onemax.env import OneMaxGAEnv, OneMaxGAInstance
 from dacbench_candid.onemax.oracle import MAX_EXACT_SIZE, solve
 
@@ -15,11 +15,14 @@ _SYMBOLS = ("λ_m", "α", "λ_c", "β")
 
 
 def draw_parameters(
-    figure: FigureBase, size: int, policies: Sequence[Callable[[np.ndarray], np.ndarray]]
+    figure: FigureBase,
+    size: int,
+    policies: Sequence[Callable[[np.ndarray], np.ndarray]],
+    scale_free: bool = False,
 ) -> None:
-    """One panel a parameter. A policy maps observations [row, 2] to actions [row, 4]."""
+    """One panel a parameter. A policy maps observations [row, feature] to actions [row, 4]."""
     fitness = np.arange(size // 2, size)
-    observations = np.c_[np.full(len(fitness), float(size)), fitness]
+    observations = OneMaxGADynamics(scale_free).observation(np.full(len(fitness), size), fitness)
     learned = [on_grid(policy(observations)) for policy in policies]
     optimal = on_grid(solve(size).actions[fitness])
     for m, axes in enumerate(figure.subplots(1, 4)):
@@ -32,7 +35,9 @@ def draw_parameters(
             axes.set_yscale("log", base=2)
         axes.set_yticks(GRID[m], [f"{value:g}" for value in GRID[m]])
         axes.set(xlabel="fitness", title=f"{_SYMBOLS[m]}: {GRID._fields[m]}")
-    figure.legend([*lines[:1], best], ["learned", "optimal"], loc="outside right center")
+    figure.legend(
+        [*lines[:1], best], ["learned", "optimal on the grid"], loc="outside right center"
+    )
 
 
 def draw_policy(
@@ -40,7 +45,7 @@ def draw_policy(
 ) -> None:
     """Draws nothing past the sizes that have an exact optimum."""
     if env.instance.size <= MAX_EXACT_SIZE:
-        draw_parameters(figure, env.instance.size, [policy])
+        draw_parameters(figure, env.instance.size, [policy], env.dynamics.scale_free)
 
 
 def draw_instances(figure: FigureBase, instances: Sequence[OneMaxGAInstance]) -> None:

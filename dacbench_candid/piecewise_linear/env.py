@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dacbench_candid.base import CandidEnv, checks
+from dacbench_candid.base import checks
+from dacbench_candid.base.tracking import TrackingEnv
 from dacbench_candid.piecewise_linear.dynamics import PiecewiseLinearDynamics
 from dacbench_candid.piecewise_linear.instances import X_END, PiecewiseLinearInstance
-from dacbench_candid.piecewise_linear.oracle import Oracle, one_dimensional
+from dacbench_candid.piecewise_linear.oracle import SumSearch, one_dimensional
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class PiecewiseLinearEnv(CandidEnv):
+class PiecewiseLinearEnv(TrackingEnv):
     """Observation: [steps left, x, y, increasing, previous action]."""
 
     instance_class = PiecewiseLinearInstance
-    reference_names = ("optimal", "optimal-1D", "random")
+    reference_names = ("optimal", "optimal-1D", "best static", "random")
     dynamics: PiecewiseLinearDynamics
 
     @staticmethod
@@ -61,13 +62,21 @@ class PiecewiseLinearEnv(CandidEnv):
         return low, np.r_[float(self.dynamics.horizon), X_END, 1, 1, counts - 1]
 
     @cached_property
-    def _oracle(self) -> Oracle:
-        return Oracle(self.dynamics)
+    def _search(self) -> SumSearch:
+        return SumSearch(self.dynamics)
+
+    def best_actions(self, targets: np.ndarray) -> np.ndarray:
+        return self._search.best_actions(targets[..., 0])
+
+    def _best_constant(self, targets: np.ndarray) -> np.ndarray:
+        return self._search.best_constant(targets)
 
     def _reference_action(self, name: str) -> np.ndarray:
+        if name == "best static":
+            return self.best_constant()
         target = self.dynamics.next_target(self.state)
         if name == "optimal":
-            return self._oracle.best_actions(target)[0]
+            return self._search.best_actions(target)[0]
         m, alone = one_dimensional(self.dynamics)
         counts = np.array(self.dynamics.n_actions)
         if (np.delete(counts, m) % 2 == 0).any():
@@ -76,16 +85,18 @@ class PiecewiseLinearEnv(CandidEnv):
                 f"count in {counts.tolist()} lacks; play 'optimal' at dimension=1 instead"
             )
         action = counts // 2
-        action[m] = Oracle(alone).best_actions(target).item()
+        action[m] = SumSearch(alone).best_actions(target).item()
         return action
 
     def _reference_returns(self, name: str) -> np.ndarray:
         targets = self.dynamics.targets(self.instance_features())
+        if name == "best static":
+            return self.dynamics.reward(targets, self.best_constant()).sum(-1)
         if name == "random":
-            return self._oracle.random_rewards(targets[..., 0]).sum(-1)
+            return self._search.random_rewards(targets[..., 0]).sum(-1)
         dynamics = self.dynamics if name == "optimal" else one_dimensional(self.dynamics)[1]
-        oracle = self._oracle if name == "optimal" else Oracle(dynamics)
-        return dynamics.reward(targets, oracle.best_actions(targets[..., 0])).sum(-1)
+        search = self._search if name == "optimal" else SumSearch(dynamics)
+        return dynamics.reward(targets, search.best_actions(targets[..., 0])).sum(-1)
 
     def draw(self, figure: Figure) -> None:
         from dacbench_candid.piecewise_linear.pictures import draw_episode

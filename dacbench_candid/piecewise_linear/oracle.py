@@ -37,8 +37,8 @@ class _Sums:
             index = parent[index]
 
 
-class Oracle:
-    """Targets are arrays of any shape."""
+class SumSearch:
+    """A search among the predictions of all joint actions. Targets are arrays of any shape."""
 
     def __init__(self, dynamics: PiecewiseLinearDynamics) -> None:
         self._dynamics = dynamics
@@ -63,6 +63,32 @@ class Oracle:
         for start in range(0, len(wanted), size):
             yield wanted[start : start + size, None] - self._scanned.values
 
+    def _joint(self, scanned: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        action = np.zeros((len(scanned), len(self._dynamics.n_actions)), np.int64)
+        self._scanned.fill(action, scanned)
+        self._sorted.fill(action, nearest)
+        return action
+
+    def best_constant(self, targets: np.ndarray) -> np.ndarray:
+        """The joint action [dimension] that earns most on all targets together.
+
+        Between two targets the total reward is convex in the prediction. So the best prediction
+        is the nearest one below or above some target.
+        """
+        values = self._sorted.values
+        candidates = []
+        for remainder in self._remainders(targets):
+            above = np.searchsorted(values, remainder)
+            rows = np.arange(len(remainder))
+            for side, nearest in ((-1, above - 1), (1, above)):
+                nearest = nearest.clip(0, len(values) - 1)
+                gap = side * (values[nearest] - remainder)
+                best = np.where(gap >= 0, gap, np.inf).argmin(-1)
+                candidates.append(self._joint(best, nearest[rows, best]))
+        actions = np.unique(np.concatenate(candidates), axis=0)
+        flat = targets.reshape(-1, 1)
+        return actions[np.argmax([self._dynamics.reward(flat, each).sum() for each in actions])]
+
     def best_actions(self, targets: np.ndarray) -> np.ndarray:
         """The joint action [..., dimension] whose prediction is nearest to each target."""
         values = self._sorted.values
@@ -71,10 +97,7 @@ class Oracle:
         for remainder in self._remainders(targets):
             nearest = np.searchsorted(borders, remainder)
             best = np.abs(values[nearest] - remainder).argmin(-1)
-            action = np.zeros((len(best), len(self._dynamics.n_actions)), np.int64)
-            self._scanned.fill(action, best)
-            self._sorted.fill(action, nearest[np.arange(len(best)), best])
-            blocks.append(action)
+            blocks.append(self._joint(best, nearest[np.arange(len(best)), best]))
         return np.concatenate(blocks).reshape(*targets.shape, -1)
 
     def random_rewards(self, targets: np.ndarray) -> np.ndarray:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
 
 from dacbench_candid.base import TrackingDynamics
+
+_MOST_CONSTANTS = 3**13
 
 
 def sigmoids(features: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -32,6 +35,25 @@ class SigmoidDynamics(TrackingDynamics):
 
     def best_actions(self, target: np.ndarray) -> np.ndarray:
         return np.rint(target * self.highest).astype(np.int64)
+
+    def best_constant(self, targets: np.ndarray) -> np.ndarray:
+        """Return the joint action that earns most on all targets [..., dimension] together."""
+        if math.prod(self.n_actions) > _MOST_CONSTANTS:
+            raise ValueError(
+                f"the best constant is found among at most {_MOST_CONSTANTS:,} actions"
+            )
+        flat = targets.reshape(-1, len(self.n_actions))
+
+        def products(dimensions: np.ndarray) -> np.ndarray:
+            """Return the rewards [target, joint action] of these dimensions alone."""
+            joint = np.ones((len(flat), 1))
+            for m in dimensions:
+                own = 1 - np.abs(flat[:, m, None] - np.linspace(0, 1, self.n_actions[m]))
+                joint = (joint[:, :, None] * own[:, None]).reshape(len(flat), -1)
+            return joint
+
+        first, second = map(products, np.array_split(np.arange(len(self.n_actions)), 2))
+        return np.array(np.unravel_index((first.T @ second).argmax(), self.n_actions))
 
     def random_rewards(self, target: np.ndarray) -> np.ndarray:
         """The expected reward of a uniformly random joint action."""

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dacbench_candid.base import CandidEnv, checks
+from dacbench_candid.base import checks
+from dacbench_candid.base.tracking import TrackingEnv
 from dacbench_candid.sigmoid.dynamics import SigmoidDynamics, sigmoids
 from dacbench_candid.sigmoid.instances import SigmoidInstance
 
@@ -15,11 +16,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class SigmoidEnv(CandidEnv):
+class SigmoidEnv(TrackingEnv):
     """Observation: [steps left, shift_1, slope_1, …, shift_M, slope_M, previous action]."""
 
     instance_class = SigmoidInstance
-    reference_names = ("optimal", "random")
+    reference_names = ("optimal", "best static", "random")
     dynamics: SigmoidDynamics
 
     @staticmethod
@@ -47,11 +48,21 @@ class SigmoidEnv(CandidEnv):
         low = np.r_[0, -unbounded, np.full(len(highest), -1)]
         return low, np.r_[self.dynamics.horizon, unbounded, highest]
 
+    def best_actions(self, targets: np.ndarray) -> np.ndarray:
+        return self.dynamics.best_actions(targets)
+
+    def _best_constant(self, targets: np.ndarray) -> np.ndarray:
+        return self.dynamics.best_constant(targets)
+
     def _reference_action(self, name: str) -> np.ndarray:
+        if name == "best static":
+            return self.best_constant()
         return self.dynamics.best_actions(self.dynamics.next_target(self.state))
 
     def _reference_returns(self, name: str) -> np.ndarray:
         targets = self.dynamics.targets(self.instance_features())
+        if name == "best static":
+            return self.dynamics.reward(targets, self.best_constant()).sum(-1)
         if name == "random":
             return self.dynamics.random_rewards(targets).sum(-1)
         return self.dynamics.reward(targets, self.dynamics.best_actions(targets)).sum(-1)

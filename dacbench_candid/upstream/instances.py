@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from dacbench_candid.instance_files import (
     parse_whole_number,
     read_instances,
 )
+from dacbench_candid.upstream.files import find_file
 from dacbench_candid.upstream.repairs import descendable
 
 _FUNCTIONS = ("sigmoid", "quadratic", "polynomial", "linear", "constant", "logarithmic")
@@ -63,7 +63,7 @@ def _luby(config: Any) -> Schema:
 def _theory(config: Any) -> Schema:
     def build(size: int, start: Any, seed: int | None) -> Any:
         size = whole_number("size", size, 1)
-        start = start if start == "random" else whole_number("initObj", start, 0, size)
+        start = start if start == "random" else whole_number("initObj", start, 0, size - 1)
         return objdict({"size": size, "initObj": start} | ({} if seed is None else {"seed": seed}))
 
     def start(text: str) -> Any:
@@ -129,7 +129,7 @@ SCHEMAS: dict[str, Callable[[Any], Schema]] = {
 }
 """By the benchmark's class: the columns under a config."""
 # Theory never reads a test set, and pandas turns CMA-ES's word "None" into NaN.
-_OWN_SETS_MISREAD = {"TheoryBenchmark": "theory", "CMAESBenchmark": "cma"}
+_OWN_SETS_MISREAD = ("TheoryBenchmark", "CMAESBenchmark")
 
 
 def load_sets(benchmark: Any) -> None:
@@ -141,8 +141,7 @@ def load_sets(benchmark: Any) -> None:
     for key in ("instance_set", "test_set"):
         path = Path(config.get(f"{key}_path") or "")
         if path.name and not path.is_file() and name in _OWN_SETS_MISREAD:
-            folder = resources.files("dacbench") / "instance_sets" / _OWN_SETS_MISREAD[name]
-            path = Path(str(folder), path.name)
+            path = Path(find_file(name, path.name))
         elif not path.is_file():
             continue
         instances = read_instances(path, SCHEMAS[name](config))

@@ -6,17 +6,22 @@ import copy
 import inspect
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import dacbench.benchmarks
 from dacbench.abstract_benchmark import objdict
 
 from dacbench_candid.base import checks
+from dacbench_candid.upstream import theory
 from dacbench_candid.upstream.instances import SCHEMAS, load_sets
 from dacbench_candid.upstream.repairs import repair
 
 _SETS = {"instance_set_path": "instance_set", "test_set_path": "test_set"}
+_OUR_OPTIONS = {
+    "TheoryBenchmark": ("size", "simulate", "state"),
+    "FunctionApproximationBenchmark": ("preset",),
+}
 _READING = re.compile(
     r"""(?:config|cfg)(?:(?:\[|\.get\(|\.pop\(|, )\s*["'](\w+)|\.(\w+)\b(?!\())"""
     r"""|["'](\w+)["'] (?:not )?in [\w.]*(?:config|cfg)"""
@@ -26,15 +31,34 @@ _READING = re.compile(
 def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*precision lowered")  # Of DACBench's own spaces.
+        if cls is dacbench.benchmarks.TheoryBenchmark:
+            return _theory_env(dimension, options)
         if cls is dacbench.benchmarks.LubyBenchmark and "cutoff" in options:
             options = {"min_steps": options["cutoff"], **options}  # Its episodes last `min_steps`.
         benchmark = _configured(cls, dimension, options)
         load_sets(benchmark)
         env = benchmark.get_environment()
-    _refuse_unread(options, cls, env.unwrapped)
+    _refuse_unread(options, cls, type(env.unwrapped))
     if "test_set_path" in options and not env.unwrapped.test_set:
         raise ValueError(f"{cls.__name__} does not read a test set")
     return repair(env)
+
+
+def _theory_env(dimension: int | None, options: Mapping[str, Any]) -> Any:
+    """Make DACBench's env or its simulation. A `size` stands for a random start at that size."""
+    cls = dacbench.benchmarks.TheoryBenchmark
+    if "action_choices" in options:
+        theory.radii(options)
+    benchmark = _configured(cls, dimension, options)
+    _refuse_unread(options, cls, benchmark.env_class)
+    load_sets(benchmark)
+    if "size" in options:
+        if "instance_set_path" in options:
+            raise ValueError("give Theory a size or training instances, not both")
+        benchmark.config["instance_set"] = theory.random_starts(options["size"], benchmark.config)
+    if checks.truth("simulate", options.get("simulate", "size" in options)):
+        return theory.SimulatedTheoryEnv(benchmark.config)
+    return repair(benchmark.get_environment())
 
 
 def env_of(benchmark: Any) -> Any:
@@ -63,7 +87,11 @@ def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) ->
         benchmark = cls(config=objdict({**plain, **early}))
         for key, value in default.config.items():
             benchmark.config.setdefault(key, value)
-    if isinstance(benchmark, dacbench.benchmarks.FunctionApproximationBenchmark):
+    has_presets = isinstance(benchmark, dacbench.benchmarks.FunctionApproximationBenchmark)
+    if has_presets and not checks.truth("preset", options.get("preset", True)):
+        if dimension:
+            raise ValueError("dim chooses a preset; give it or preset=false, not both")
+    elif has_presets:
         # Its default config has a continuous dimension; only these presets are discrete.
         dimension = dimension or 2
         if dimension not in (1, 2, 3, 5):
@@ -81,12 +109,12 @@ def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) ->
     return benchmark
 
 
-def _refuse_unread(options: Mapping[str, Any], cls: type, env: Any) -> None:
+def _refuse_unread(options: Collection[str], cls: type, env_class: type) -> None:
     """A config takes any key. One that it lacks, and that no code reads from it, is a typo."""
     if not options:
         return
-    known = {*cls().config, *_SETS}
-    readers = (*cls.__mro__, *type(env).__mro__, repair)
+    known = {*cls().config, *_SETS, *_OUR_OPTIONS.get(cls.__name__, ())}
+    readers = (*cls.__mro__, *env_class.__mro__, repair)
     for module in set(map(inspect.getmodule, readers)):
         if module and module.__name__.partition(".")[0] not in ("builtins", "abc", "typing"):
             try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
@@ -10,12 +11,13 @@ import numpy as np
 from ConfigSpace import Categorical, ConfigurationSpace
 from dacbench.envs.env_utils import toy_functions
 from dacbench.envs.env_utils.toy_functions import Polynomial, QuadraticFunction
-from dacbench.envs.luby import luby_gen
+
+from dacbench_candid.upstream import function_approximation, luby
+from dacbench_candid.upstream.theory import RepairedTheory
 
 REWARDS = ("fitness", "log-regret")
 _LEAST_REGRET = 1e-8
 _SMOOTHING = 0.3
-_LONGEST_LUBY = 100_000
 
 
 def _log_regret(regret: float) -> float:
@@ -45,11 +47,16 @@ def _module_options(module: str) -> list[str]:
     return list(map(str, getattr(getattr(Parameters, module), "options", (False, True))))
 
 
+def _modules_of(instance: Any, modules: Iterable[str]) -> dict[str, int]:
+    """Return the instance's variant in modcma's numbers, which are not all DACBench's."""
+    return {name: _module_options(name).index(str(getattr(instance, name))) for name in modules}
+
+
 def _for_modcma(core: Any, action: Any) -> Any:
     if not isinstance(action, dict):
         return action
     space = core.config["config_space"]
-    modules = dict(core.representation_dict)
+    modules = _modules_of(core.instance, core.representation_dict)
     for name, value in action.items():
         module = core._uniform_name(name)
         choices = getattr(space.get(name), "choices", None)
@@ -182,18 +189,6 @@ def descendable(function: Any) -> Any:
     return repaired(function.a, function.b) if repaired else function
 
 
-def _lengthen_luby(core: Any, instances: list[Any]) -> None:
-    steps = core.config["min_steps"]
-    ends = (
-        steps + 2 + each.start_shift + (steps + 1) * max(0, each.sticky_shift) for each in instances
-    )
-    length = math.ceil(max(ends))
-    if length > _LONGEST_LUBY:
-        raise ValueError(f"an instance reaches past element {_LONGEST_LUBY:,} of the sequence")
-    if length > len(core._seq):
-        core._seq = np.log2([next(luby_gen(place)) for place in range(1, length + 1)])
-
-
 def repair(env: Any) -> Any:
     core = env.unwrapped
     name = type(core).__name__
@@ -205,7 +200,11 @@ def repair(env: Any) -> Any:
         for instance in instances:
             instance.function = descendable(instance.function)
     if name == "LubyEnv":
-        _lengthen_luby(core, instances)
+        luby.repair(core, instances)
+    if name == "FunctionApproximationEnv":
+        function_approximation.repair(core, instances)
+    if name in ("TheoryEnv", "TheoryEnvDiscrete"):
+        return RepairedTheory(env)
     if name != "CMAESEnv":
         return env
     from dacbench.benchmarks.cma_benchmark import DEFAULT_CFG_SPACE

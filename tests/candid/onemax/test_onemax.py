@@ -5,7 +5,7 @@ from scipy import stats
 from dacbench_candid import OneMaxGABenchmark
 from dacbench_candid.onemax import Parameters, rules
 from dacbench_candid.onemax.dynamics import OneMaxGADynamics, generation
-from dacbench_candid.onemax.oracle import solve
+from dacbench_candid.onemax.oracle import best_constant, solve
 
 
 def bit_string_generation(size, fitness, parameters, rng):
@@ -54,7 +54,7 @@ def test_the_exact_optimum_and_static_action_agree_with_simulation():
     assert solution.evaluations == pytest.approx(398.9, abs=0.05)
     for expected, policy in [
         (solution.evaluations, lambda seen, _: solution.actions[seen[:, 1].astype(int)]),
-        (solution.static_evaluations, lambda _, i: np.tile(solution.static_action, (len(i), 1))),
+        (solution.constants.min(), lambda _, i: np.tile(best_constant([100]), (len(i), 1))),
     ]:
         spent = OneMaxGADynamics().play(np.full((3000, 1), 100), policy, rng)[1][:, 2]
         assert abs(spent.mean() - expected) < 3.5 * stats.sem(spent)
