@@ -20,8 +20,10 @@ from baselines.spaces.configurations import describe_space
 Rounds = Generator[Sequence[Trial], None, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SearchResult(Result):
+    """What a search with a budget has found."""
+
     alpha: float
     """With probability 1 − δ, the random draws alone include one of the best α of the space."""
     spent: float
@@ -38,15 +40,6 @@ class SearchResult(Result):
     unsound: list[str] = field(default_factory=list)
     """A line for each configuration whose answer others contradict."""
     interrupted: bool = False
-
-    @property
-    def is_flat(self) -> bool:
-        """Whether different configurations met, and always cost the same."""
-        plays: dict[int, list[Outcome]] = defaultdict(list)
-        for trial, outcome in self.history:
-            plays[trial.play].append(outcome)
-        shared = [outcomes for outcomes in plays.values() if len(outcomes) > 1]
-        return bool(shared) and all(o == outcomes[0] for outcomes in shared for o in outcomes)
 
     def _remedy(self) -> str:
         if self.interrupted:
@@ -117,7 +110,7 @@ class BudgetedSearch(Search):
         return np.random.default_rng([self.seed, *purpose])
 
     def _place(self, play: int) -> int:
-        """Of a play's instance. The instances come in a random order, again and again."""
+        """Return the place of a play's instance. Each pass has a new random order."""
         size = len(self._instances)
         while len(self._order) <= play:
             rng = self._rng(1, len(self._order))
@@ -235,6 +228,10 @@ class BudgetedSearch(Search):
         if self._journal:
             self._journal.note(key, decision)
         return decision
+
+    @property
+    def planned_runs(self) -> int:
+        return self.budget.runs or 0
 
     @property
     def leader(self) -> Any:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import warnings
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.outcomes import Failed, Outcome, as_outcome
+from baselines.display import Displayed, Part, Table
 from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 
@@ -30,14 +31,14 @@ class Trial:
     instance: Any
     epoch: int
     round: int
-    """Over all epochs."""
+    """The round's number, counted over all epochs."""
     query_set: int
     play: int
-    """Over the whole search; the trials of a play share their instance and their `seed`."""
+    """The play's number in the whole search. Its trials share their instance and their `seed`."""
     cap: float | None = None
     """The seconds after which the run is to be stopped, where runtime is the cost."""
     seed: int | None = None
-    """For a randomised algorithm, in a search that may use an instance more than once."""
+    """The seed for a randomised algorithm, in a search that may use an instance more than once."""
     repeats: int | None = None
     """The id of the trial whose accident this one makes up for."""
 
@@ -46,17 +47,19 @@ Runner = Callable[[Sequence[Trial]], Iterator[tuple[Trial, Any]]]
 """Runs trials, and yields each with its cost, in any order."""
 
 
-@dataclass(frozen=True)
-class Result:
+@dataclass(frozen=True, repr=False)
+class Result(Displayed):
+    """What a search has found, with all its runs."""
+
     incumbent: Any
     """None if no run finished."""
     arm: int | None
     history: list[tuple[Trial, Outcome]]
-    """In the order of the trials' ids."""
+    """Each trial with its outcome, in the order of their ids."""
 
     @property
     def _failed(self) -> list[Failed]:
-        """Without the accidents that were tried again."""
+        """Return the failures, without the accidents that were tried again."""
         repeated = {trial.repeats for trial, _ in self.history}
         return [o for t, o in self.history if isinstance(o, Failed) and t.id not in repeated]
 
@@ -68,6 +71,41 @@ class Result:
     def accidents(self) -> list[Failed]:
         """The runs that met an error from outside, and so were ranked last."""
         return [outcome for outcome in self._failed if outcome.accident]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether different configurations met, and always cost the same."""
+        plays: dict[int, dict[int, Outcome]] = defaultdict(dict)
+        for trial, outcome in self.history:
+            plays[trial.play][trial.arm] = outcome
+        shared = [set(outcomes.values()) for outcomes in plays.values() if len(outcomes) > 1]
+        return bool(shared) and all(len(outcomes) == 1 for outcomes in shared)
+
+    def remarks(self) -> list[str]:
+        """Return what every account of this search must say: failures, and reasons for doubt."""
+        lines = []
+        if self._failed:
+            lines.append(
+                f"{self.failures} of {len(self.history)} runs failed, and were ranked last. "
+                f"The first: {self._failed[0].reason}"
+            )
+        if self.arm is not None and self.is_flat:
+            lines.append(
+                "All configurations cost the same wherever they met. "
+                "Check that the parameters reach the target."
+            )
+        if caveat := self.caveat():
+            lines.append(caveat[0].upper() + caveat[1:])
+        return lines
+
+    def _parts(self) -> Iterator[Part]:
+        arms = {trial.arm for trial, _ in self.history}
+        yield f"The search tried {len(arms):,} configurations in {len(self.history):,} runs."
+        yield from self.remarks()
+        if isinstance(self.incumbent, Mapping):
+            yield Table("The incumbent", [("parameter", "value"), *plain(self.incumbent).items()])
+        elif self.arm is not None:
+            yield f"The incumbent is {self.incumbent!r}."
 
     def _remedy(self) -> str:
         return "a rerun tries them again"
@@ -91,7 +129,7 @@ class Search(ABC):
     """Lower costs are better. A round's trials may be told in any order, and late."""
 
     configurations: list[Any]
-    """By arm."""
+    """The configuration of each arm."""
     charges_accidents = False
     """Whether it pays for an accident and tries again by itself, so that a rerun must not."""
 
@@ -122,6 +160,11 @@ class Search(ABC):
     @abstractmethod
     def resume(self, journal: Journal) -> None:
         """Follow what the journal has decided. It must describe this search."""
+
+    @property
+    @abstractmethod
+    def planned_runs(self) -> int:
+        """Return the most runs that it means to make, or 0 if a budget of seconds decides."""
 
     def _outcome_of(self, trial: Trial, cost: Any) -> Outcome:
         return as_outcome(cost)
@@ -247,6 +290,11 @@ class Search(ABC):
         if not (self.done or self.interrupted):
             raise RuntimeError(f"{len(self._awaited)} trials came back without a cost")
         return self.result
+
+    def recall(self, journal: Journal) -> list[tuple[Trial, Outcome]]:
+        """Tell what the journal holds, and return those runs."""
+        self._replay(journal, "", whole_plays=False)
+        return [(t, self._outcomes[t.id]) for t in self._trials if t.id in self._outcomes]
 
     def _replay(self, journal: Journal | None, prefix: str, whole_plays: bool) -> list[Trial]:
         """Tell what the journal holds, and give the trials that are left to run."""

@@ -11,14 +11,16 @@ from baselines.acband.core.budgeted import BudgetedSearch, Rounds
 from baselines.acband.core.outcomes import Failed, Outcome, as_outcome, ranked
 from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.candidates import proposer_for
+from baselines.acband.methods.published.tournament import statistic_name
 from baselines.formats.plain import plain
 
 
 class PooledSearch(BudgetedSearch):
-    """Its arms come from a `Proposer`, and are compared by their mean cost on shared plays."""
+    """A search that takes its arms from a `Proposer`, and compares them on shared plays."""
 
-    def __init__(self, task: SearchTask) -> None:
+    def __init__(self, task: SearchTask, statistic: str = "mean") -> None:
         super().__init__(task)
+        self._statistic = statistic_name(statistic)
         self._proposer = proposer_for(task.space)
         self._picks: list[Any] = []
         self._default = self._proposer.adopt(task.default) if self._has_default else None
@@ -80,11 +82,12 @@ class PooledSearch(BudgetedSearch):
         outcomes = [list(map(as_outcome, row)) for row in costs]
         chance = self._rng(3).random(len(self._picks))
         ties = [(not (self._has_default and arm == 0), chance[arm]) for arm in arms]
-        return sorted(ranked(arms, outcomes, "mean", ties), key=self._is_unsound)
+        return sorted(ranked(arms, outcomes, self._statistic, ties), key=self._is_unsound)
 
     def _alpha(self) -> float:
         return 0.0 if len(self._screening) >= self._proposer.size else super()._alpha()
 
     def describe(self) -> dict[str, Any]:
         default = self._proposer.configuration(self._default) if self._has_default else None
-        return {**super().describe(), "default": plain(default)}
+        ranking = {} if self._statistic == "mean" else {"statistic": self._statistic}
+        return {**super().describe(), "default": plain(default), **ranking}

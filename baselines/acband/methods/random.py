@@ -13,12 +13,19 @@ _MOST_AT_ONCE = 256
 
 
 class RandomDraws(PooledSearch):
-    """Every configuration plays the same `repeats` instances, and the lowest mean wins."""
+    """Random configurations, which all play the same instances.
+
+    Args:
+        repeats: The number of those instances. By default it is half the root of the runs.
+        statistic: What ranks the configurations: "mean", "median" or "win-frequency".
+    """
 
     method = "random"
 
-    def __init__(self, task: SearchTask, *, repeats: int | None = None) -> None:
-        super().__init__(task)
+    def __init__(
+        self, task: SearchTask, *, repeats: int | None = None, statistic: str = "mean"
+    ) -> None:
+        super().__init__(task, statistic)
         self._repeats = repeats or max(
             1, min(len(task.instances), round(self._runs_left() ** 0.5 / 2))
         )
@@ -26,6 +33,17 @@ class RandomDraws(PooledSearch):
             raise ValueError(
                 f"repeats is {self._repeats}; the budget holds {self._runs_left()} runs"
             )
+
+    @property
+    def planned_runs(self) -> int:
+        return super().planned_runs // self._repeats * self._repeats
+
+    def summary(self) -> str:
+        ranking = f"by the {self._statistic}"
+        if self.budget.is_timed:
+            return f"{super().summary()} It ranks {ranking} of {self._repeats} runs."
+        count = self.planned_runs // self._repeats
+        return f"Random search: {count} configurations × {self._repeats}, {ranking}."
 
     def _runs_left(self) -> int:
         return int(self._left / self._most_charged(self.budget.cutoff))

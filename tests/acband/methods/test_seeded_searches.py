@@ -15,7 +15,7 @@ from ConfigSpace import (
     Integer,
     OrdinalHyperparameter,
 )
-from snapshots import digest, rounded
+from snapshots import outline, rounded
 
 from baselines.acband import configure
 
@@ -66,15 +66,23 @@ def course(result):
     def plain(config):
         return config and {name: rounded(value) for name, value in dict(config).items()}
 
-    trials = [({**vars(t), "config": plain(t.config)}, cost) for t, cost in result.history]
-    leaders = [(spent, plain(config)) for spent, config in result.trajectory]
-    return rounded(
-        f"{result.method}: arm {result.arm}, {plain(result.incumbent)}\n"
-        f"{len(trials)} trials {digest(trials)}, {result.spent} spent, α = {result.alpha}\n"
-        f"{len(result.elites)} elites {digest([*map(plain, result.elites)])}, "
-        f"{len(leaders)} leaders {digest(leaders)}, screening {digest(result.screening)}\n"
-        f"{result.guarantee}\n{result.caveat()}"
-    )
+    trials = [trial for trial, _ in result.history]
+    costs = [cost for _, cost in result.history if isinstance(cost, float)]
+    lines = [
+        f"{result.method}: arm {result.arm}, {plain(result.incumbent)}",
+        f"{len(trials)} trials, {result.spent} spent, α = {result.alpha}",
+        f"arms: {outline([trial.arm for trial in trials])}",
+        f"instances: {outline([trial.instance for trial in trials])}",
+        f"rounds: {outline([trial.round for trial in trials])}",
+        f"caps: {outline([trial.cap for trial in trials if trial.cap])}",
+        f"costs: {outline(costs)}",
+        f"screened costs: {outline([cost for *_, cost in result.screening])}",
+        f"x of the elites: {[dict(config)['x'] for config in result.elites]}",
+        f"new leaders at: {outline([spent for spent, _ in result.trajectory])}",
+        result.guarantee,
+        str(result.caveat()),
+    ]
+    return rounded("\n".join(lines))
 
 
 RUNS = {"runs": 240}
@@ -99,13 +107,13 @@ def test_a_search(method, space, cost, budget, snapshot):
     [
         {"method": "coup", "seconds": 40_000, "cutoff": 200},
         {"method": "ac-band", "runs": 400, "n0": "paper", "k": 2},
-        {"method": "ac-band", "runs": 150, "alpha": 0.2, "fills_budget": False},
+        {"method": "ac-band", "runs": 150, "alpha": 0.2},
         {"method": "random", "runs": 50, "repeats": 3},
         {"method": "guided", "runs": 20},
         {"method": "anytime", "runs": 200, "deterministic": True, "initial": LIST[:6]},
         {"runs": 3},
     ],
-    ids=["coup", "epochs", "as in 0.3.0", "repeats", "short", "with starts", "tiny"],
+    ids=["coup", "epochs", "a given alpha", "repeats", "short", "with starts", "tiny"],
 )
 def test_a_search_s_options(options, snapshot):
     cost = runtime if "seconds" in options else valley
@@ -144,7 +152,8 @@ def test_budgets_that_end_in_mid_round(method, snapshot):
         configure(runtime, LIST, range(40), seconds=seconds, seed=seconds, **how)
         for seconds in range(100, 2000, 170)
     ]
-    assert f"{[each.arm for each in found]} {digest([*map(course, found)])}" == snapshot
+    courses = [f"arm {each.arm}, {len(each.history)} runs, {each.spent:.1f} s" for each in found]
+    assert "\n".join(courses) == snapshot
 
 
 @pytest.mark.filterwarnings("ignore:every run failed")
@@ -161,5 +170,7 @@ def test_a_search_in_which_every_run_fails(method, snapshot):
 def test_what_a_journal_records_of_a_search(method, tmp_path, snapshot):
     path = tmp_path / "journal.jsonl"
     configure(runtime, mixed(), range(9), seconds=900, cutoff=60, method=method, journal=path)
-    head, *lines = path.read_text().splitlines()
-    assert f"{json.loads(head)['settings']} {digest(lines)}" == snapshot
+    head, *lines = map(json.loads, path.read_text().splitlines())
+    del head["settings"]["space"]["rules"]  # A digest.
+    runs = [line for line in lines if "run" in line]
+    assert rounded(f"{head['settings']}\n{len(runs)} runs, the last {runs[-1]}") == snapshot

@@ -200,11 +200,19 @@ class AnytimeSearch(FinalRace):
         self._enter(group, arms, min(limit, max(slack * seconds, limit * 1e-6)))
 
     def _mixtures(self, failed: int, solved: int, play: int) -> list[int]:
-        def mix() -> list[Pick]:
-            picks = self._picks[failed], self._picks[solved]
-            return self._proposer.mixtures(GROUP - 2, *picks, self._rng(5, play))
+        picks = self._picks[failed], self._picks[solved]
+        mixtures = self._proposer.mixtures(GROUP - 2, *picks, self._rng(5, play))
+        return list(
+            map(self._arm_of, self._as_recorded(f"mixtures/{self._stage}/{play}", mixtures))
+        )
 
-        return list(map(self._arm_of, self._journalled(f"mixtures/{self._stage}/{play}", mix)))
+    def _as_recorded(self, key: str, decision: Any) -> Any:
+        """Return the journal's decision if it has one, and otherwise record this one.
+
+        The proposer is asked even where the journal has the answer. Its model is fitted step by
+        step, so a resumed search must take the same steps to propose the same later on.
+        """
+        return self._journalled(key, lambda: decision)
 
     def _enter(self, group: _Group, arms: Sequence[int], cap: float | None) -> None:
         """Start as many as the budget allows."""
@@ -232,18 +240,21 @@ class AnytimeSearch(FinalRace):
         if len(self._waiting) >= count:
             return
         rng = self._rng(0, self._stage, self._batches)
-
-        def decide() -> dict[str, list[Pick]]:
-            best = self._sound(self._proposer.best(GROUP))
-            return {"best": best, "next": self._proposer.propose(_PROPOSALS_AT_ONCE, best[0], rng)}
-
-        decision = self._journalled(f"proposals/{self._stage}/{self._batches}", decide)
+        ranking = self._proposer.best(GROUP)
+        best = self._sound(ranking)
+        proposals = self._proposer.propose(_PROPOSALS_AT_ONCE, best[0], rng)
+        own = {"ranking": ranking, "best": best, "next": proposals}
+        decision = own | self._as_recorded(f"proposals/{self._stage}/{self._batches}", own)
+        for pick in decision[
+            "ranking"
+        ]:  # A journal's runs name their arms, numbered in this order.
+            self._arm_of(pick)
         self._batches += 1
         self._set_incumbent(self._arm_of(decision["best"][0]))
         self._waiting += map(self._arm_of, decision["next"])
 
     def _sound(self, picks: Sequence[Pick]) -> list[Pick]:
-        sound = [pick for pick in picks if not self._is_unsound(self._arm_of(pick))]
+        sound = [pick for pick in picks if not self._is_unsound(self._arms.get(pick, -1))]
         return sound[:2] or [self._picks[self._starts[0]]]
 
     def _judge(self, group: _Group) -> None:
@@ -282,7 +293,7 @@ class AnytimeSearch(FinalRace):
         """The favourite first, then its rivals: the runner-up, earlier leaders and the starts."""
         key = f"finalists/{self._stage}"
         proposer = self._proposer
-        best = self._journalled(key, lambda: self._sound(proposer.best(GROUP)) + proposer.rivals())
+        best = self._as_recorded(key, self._sound(proposer.best(GROUP)) + proposer.rivals())
         earlier = [
             [arm for spent, arm in self._trajectory if spent <= share * self.spent][-1]
             for share in (0.6, 0.3)

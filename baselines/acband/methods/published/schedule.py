@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from numbers import Integral
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 Keep = Callable[[int], int]
 """How many of a query set's x arms survive: at least 1, and fewer than x."""
@@ -41,7 +41,7 @@ class Round:
     set_size: int
     keep: int
     plays: int
-    """Of each query set."""
+    """The number of plays that each query set makes."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Epoch:
     arms: int
     """The incumbent and the new arms."""
     share: float
-    """Of the budget: the paper's 1/c_e."""
+    """The epoch's share of the budget: the paper's 1/c_e."""
     rounds: tuple[Round, ...]
 
 
@@ -71,7 +71,7 @@ class Plan:
 
     @property
     def plays(self) -> int:
-        """Also the number of instances needed, since none is used twice."""
+        """Count the plays. As many instances are needed, since none is used twice."""
         return sum(stage.sets * stage.plays for stage in self.rounds)
 
     @property
@@ -79,7 +79,7 @@ class Plan:
         return sum(stage.sets * stage.plays * stage.set_size for stage in self.rounds)
 
     def summary(self) -> str:
-        epochs = f"{len(self.epochs)} epoch" + "s" * (len(self.epochs) > 1)
+        epochs = "1 epoch" if len(self.epochs) == 1 else f"{len(self.epochs)} epochs"
         return (
             f"{self.configurations} configurations, {epochs}, {self.plays} plays, {self.runs} runs."
         )
@@ -181,6 +181,7 @@ def _epoch_keep(epoch: int, k: int) -> Keep:
 
 
 USUAL_ALPHA = 0.05
+USUAL_K = 8
 _MOST_PLAYS = 1_000_000
 _SHARE_TO_USE = 0.9
 
@@ -218,3 +219,30 @@ def fit_to_runs(
         if plans[each].runs >= _SHARE_TO_USE * runs:
             return each, plans[each]
     return max(plans.items(), key=lambda item: item[1].runs)
+
+
+class Schedule(NamedTuple):
+    """The arguments that fix AC-Band's plan, in the order of `acband_plan`."""
+
+    alpha: float
+    delta: float
+    k: int
+    n0: int | Literal["paper"] | None
+    plays: int
+
+    @property
+    def shape(self) -> list[Any]:
+        """Return the arguments that fix the brackets, which are all but the plays."""
+        return [self.alpha, self.delta, self.k, self.n0]
+
+    @property
+    def plan(self) -> Plan:
+        return acband_plan(*self)
+
+
+def schedule_for(
+    runs: int, alpha: float | None, delta: float, k: int, n0: int | Literal["paper"] | None
+) -> Schedule:
+    """Return the schedule of the plan that `fit_to_runs` finds."""
+    alpha, plan = fit_to_runs(runs, alpha, delta, k, n0)
+    return Schedule(alpha, delta, k, n0, plan.budget)

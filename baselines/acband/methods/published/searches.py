@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from baselines.acband.core.budgeted import sampling_guarantee
+from baselines.acband.core.task import SearchTask
 from baselines.acband.methods.published import schedule
-from baselines.acband.methods.published.schedule import BudgetError, Keep, Plan
-from baselines.acband.methods.published.tournament import Tournament
+from baselines.acband.methods.published.schedule import BudgetError, Keep, Plan, Schedule
+from baselines.acband.methods.published.tournament import Tournament, check_instances
 from baselines.acband.methods.sampling import sample
+from baselines.formats.plain import plain
 from baselines.spaces.configurations import Space, check_collection
 
 
@@ -70,6 +72,20 @@ class ACBand(Tournament):
 
     def summary(self) -> str:
         return f"AC-Band: {self.plan.summary()} {self._guarantee}"
+
+
+class TaskOnSeeds(SearchTask):
+    """A task whose instances are only seeds. There are plenty, so AC-Band uses none twice."""
+
+
+def acband_on_seeds(task: SearchTask, chosen: Schedule, statistic: str) -> ACBand:
+    """Return AC-Band exactly as published, with a fresh seed for each play."""
+    check_instances(chosen.plan, task.instances)
+    # The default may lie outside the space, so the arms are drawn here and passed as a list.
+    arms = plain(sample(task.space, chosen.plan.configurations, task.seed))
+    tournament = ACBand(arms, task.instances, *chosen, statistic, task.seed, task.default)
+    tournament.space = task.space
+    return tournament
 
 
 class CSE(Tournament):

@@ -23,8 +23,36 @@ Race = Callable[[Sequence[Any], Any], Sequence[Any]]
 """Runs configurations together on one instance, and gives each one's outcome."""
 
 
+def statistic_name(text: str) -> str:
+    """Return the statistic that the text spells, and refuse any other."""
+    name = text.replace("_", "-").replace(" ", "-")
+    if name not in STATISTICS:
+        raise ValueError(f"statistic is {text!r}; it must be one of {STATISTICS}")
+    return name
+
+
+def check_instances(plan: Plan, instances: Sequence[Any]) -> None:
+    if len(instances) < plan.plays:
+        raise ValueError(
+            f"this plan needs {plan.plays} instances, one a play, and has {len(instances)}"
+        )
+
+
+def draw_groups(
+    arms: Sequence[int], stage: Round, rng: np.random.Generator
+) -> tuple[list[list[int]], list[int]]:
+    """Shuffle the arms, and return a round's query sets and the arms that get a bye."""
+    shuffled = rng.permutation(arms).tolist()
+    size = stage.set_size
+    groups = [shuffled[place * size : (place + 1) * size] for place in range(stage.sets)]
+    return groups, shuffled[stage.sets * size :]
+
+
 class Tournament(Search):
-    """`space` is where the configurations were drawn from, for a journal to record."""
+    """A plan, played by the given configurations.
+
+    `space` is where the configurations were drawn from, for a journal to record.
+    """
 
     def __init__(
         self,
@@ -40,13 +68,8 @@ class Tournament(Search):
         check_collection("space", configurations)
         check_collection("instances", instances)
         self.space = space
-        self.statistic = statistic.replace("_", "-").replace(" ", "-")
-        if self.statistic not in STATISTICS:
-            raise ValueError(f"statistic is {statistic!r}; it must be one of {STATISTICS}")
-        if len(instances) < plan.plays:
-            raise ValueError(
-                f"this plan needs {plan.plays} instances, one a play, and has {len(instances)}"
-            )
+        self.statistic = statistic_name(statistic)
+        check_instances(plan, instances)
         self.plan = plan
         self.configurations = list(configurations)
         self.seed = seed
@@ -61,6 +84,10 @@ class Tournament(Search):
         if isinstance(outcome, Stopped) and self.statistic != "win-frequency":
             raise ValueError("a stopped run has no cost; races need statistic='win-frequency'")
         return outcome
+
+    @property
+    def planned_runs(self) -> int:
+        return self.plan.runs
 
     def _untold(self) -> int:
         return self.plan.runs - len(self._outcomes)
@@ -120,14 +147,12 @@ class Tournament(Search):
             arms = [winner, *range(unused, unused + epoch.arms - 1)]
             unused += epoch.arms - 1
             for stage in epoch.rounds:
-                arms = self._rng.permutation(arms).tolist()
-                size = stage.set_size
+                groups, byes = draw_groups(arms, stage, self._rng)
                 sets = [
-                    self._open_set(arms[i * size : (i + 1) * size], stage, epoch_number, number, i)
-                    for i in range(stage.sets)
+                    self._open_set(group, stage, epoch_number, number, index)
+                    for index, group in enumerate(groups)
                 ]
                 yield [trial for plays in sets for play in plays for trial in play]
-                byes = arms[stage.sets * size :]
                 arms = [arm for plays in sets for arm in self._rank(plays)[: stage.keep]] + byes
                 number += 1
             winner = self._incumbent_arm = arms[0]

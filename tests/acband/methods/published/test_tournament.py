@@ -224,3 +224,15 @@ def test_a_cost_is_never_credited_to_another_run(begun, change):
         print(json.dumps({**entry, **change, "cost": -1}), file=file)
     resumed = in_space().optimize(distance, path)
     assert [cost for _, cost in resumed.history] == [cost for _, cost in whole.history]
+
+
+def test_each_round_shuffles_the_arms_into_its_groups():
+    """Otherwise neighbours in the list would always meet, and the last would always get a bye."""
+    rivals, byes = Counter(), Counter()
+    for seed in range(300):
+        first_round = CSE(range(5), range(9), k=2, seed=seed).ask_round()
+        groups = {trial.arm: trial.query_set for trial in first_round}
+        byes.update({*range(5)} - groups.keys())
+        rivals.update(arm for arm in groups if arm and groups[arm] == groups.get(0))
+    assert min(byes[arm] for arm in range(5)) > 40
+    assert min(rivals[arm] for arm in range(1, 5)) > 40
