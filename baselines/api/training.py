@@ -9,15 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import gymnasium
 import numpy as np
 
-from baselines.api.workplace import Workplace, open_workplace
+from baselines.api.context import (
+    Benchmark,
+    RunContext,
+    open_context,
+    single_env_settings,
+    split_benchmark,
+)
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Request, StoredSettings, method_on, settings_for
 from baselines.policies.loading import load
-from baselines.problems.making import name_of, rules_of, stored_name
-from baselines.problems.problem import EnvSource, Problem
+from baselines.problems.making import rules_of
 from baselines.reporting.results import Results
 from baselines.reporting.sources import read_results
 from baselines.reporting.writing import write_report
@@ -26,10 +30,8 @@ from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.planning import Job, begun_in
 from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
-from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
+from baselines.settings.config import RunSettings
 from baselines.study.grid import Study, read_study, take_shard, wanted_runs
-
-Benchmark = str | Mapping[str, Any] | EnvSource
 
 
 @dataclass(frozen=True)
@@ -60,25 +62,7 @@ class RunPlan:
     studies: Sequence[Study] = ()
     skipped: Sequence[RunSettings] = ()
     others: Sequence[Job] = ()
-    """Of other shards: registered here, and run elsewhere."""
-
-
-def split_benchmark(benchmark: Benchmark, out: Any) -> tuple[BenchmarkSettings, Any]:
-    """The settings, and the live env or its maker if that is what was given."""
-    benchmark = benchmark if out is None else stored_name(benchmark)
-    if isinstance(benchmark, str | Mapping | BenchmarkSettings):
-        return as_benchmark(benchmark), None
-    if out is not None:
-        raise ValueError(
-            "`out` needs a benchmark's name or module:Class; with a live env, use `policy.save`"
-        )
-    with Problem(benchmark, probe=False) as problem:
-        return as_benchmark(name_of(problem.env)), benchmark
-
-
-def single_env_settings(source: Any) -> dict[str, Any]:
-    """A live env has no copies, whatever a preset would like."""
-    return {"n_envs": 1} if isinstance(source, gymnasium.Env) else {}
+    """The jobs of other shards: registered here, and run elsewhere."""
 
 
 @np.errstate(under="ignore")
@@ -112,7 +96,6 @@ def train(
         seeds: A count (3 means 0, 1 and 2), or the seeds themselves.
         preset: `paper`, `tuned`, `auto`, or a settings file.
         out: A folder for checkpoints, results, curves and tables; the same call again resumes.
-            It needs a benchmark's name or class, since a live env cannot be stored.
         workers: Processes; None for one a core. With 1, training runs in this one.
         scheduler: The address of a Dask scheduler to run on.
         time_limit: Seconds after which a run is stopped.
@@ -124,7 +107,7 @@ def train(
         accept_changes: Go on in `out` although your code, program or instances have changed.
         more_settings: Hyperparameters, `episodes` or `steps`, `bins`, the learner's own, ...
     """
-    arguments = dict(locals())
+    resources = Resources(workers, device, scheduler, checkpoint_seconds, time_limit)
     seeds = list(range(seeds) if isinstance(seeds, int) else seeds)
     if not seeds:
         raise ValueError("there are no seeds; give at least one")
@@ -141,18 +124,26 @@ def train(
     requests = [
         Request(m, chosen, preset, settings_for(m, values, methods), values) for m in methods
     ]
-    with open_workplace(arguments, source) as place:
-        place.check_preview(chosen)
-        store = place.store
-        planner = place.planner
+    with open_context(
+        out,
+        resources,
+        source=source,
+        monitor=monitor,
+        callback=callback,
+        dry_run=dry_run,
+        accept_changes=accept_changes,
+    ) as context:
+        context.check_preview(chosen)
+        store = context.store
+        planner = context.planner
         begun = begun_in(store)
-        runs = [planner.settle(request, begun) for request in _level_budgets(requests, begun)]
+        runs = [planner.resolve(request, begun) for request in _level_budgets(requests, begun)]
         wanted = {run.id: (run, seeds, m) for run, m in zip(runs, methods, strict=True)}
-        jobs = _check(place, list(wanted.values()))
+        jobs = _check(context, list(wanted.values()))
         for job in jobs:
-            store.refuse_other_settings(job.settings)
-        plan = RunPlan(store if out is not None else None, jobs, place.resources)
-        _carry_out(plan, place, metric)
+            store.refuse_other_settings(job.settings, accept_changes)
+        plan = RunPlan(store if out is not None else None, jobs, context.resources)
+        _carry_out(plan, context, metric)
         rules = rules_of(chosen if source is None else source)
         return [
             _read_run(store, job, seed, rules) for job in jobs for seed in job.seeds if not dry_run
@@ -160,9 +151,9 @@ def train(
 
 
 def _level_budgets(requests: Sequence[Request], begun: Sequence[StoredSettings]) -> list[Request]:
-    """A reference, such as `static`, gets no more than the shortest of the learners beside it."""
+    """Give a reference, such as `static`, no more than the shortest of the learners beside it."""
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # They come again when the requests are settled.
+        warnings.simplefilter("ignore")  # They come again when the requests are resolved.
         runs = [request.resumed(request.settings(), begun) for request in requests]
     learning = [
         run for run, r in zip(runs, requests, strict=True) if not r.method.rung.is_reference
@@ -228,46 +219,53 @@ def run_study(
         shard: "i/n", to run only that share.
         include_slow: Also run, on the CPU, the learners that a study marks `gpu_only`.
     """
-    arguments = dict(locals())
+    resources = Resources(workers, device, scheduler, checkpoint_seconds, time_limit)
     if out is None and not dry_run:
         raise ValueError("give --out DIR, or --dry-run")
     overrides = {**(settings or {}), **more_settings}
-    with open_workplace(arguments) as place:
-        store = place.store
-        planner = place.planner
-        settle = partial(planner.settle, begun=begun_in(store))
-        studies = [read_study(file, seeds, overrides, settle) for file in files]
+    with open_context(
+        out,
+        resources,
+        monitor=monitor,
+        callback=callback,
+        dry_run=dry_run,
+        accept_changes=accept_changes,
+    ) as context:
+        store = context.store
+        planner = context.planner
+        resolve = partial(planner.resolve, begun=begun_in(store))
+        studies = [read_study(file, seeds, overrides, resolve) for file in files]
         wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
-        jobs = _check(place, wanted)
+        jobs = _check(context, wanted)
         mine = take_shard(jobs, shard) if shard else jobs
-        plan = RunPlan(store, mine, place.resources, studies, skipped, jobs if shard else ())
-        return _carry_out(plan, place, metric)
+        plan = RunPlan(store, mine, context.resources, studies, skipped, jobs if shard else ())
+        return _carry_out(plan, context, metric)
 
 
-def _check(place: Workplace, wanted: Sequence[Any]) -> list[Job]:
-    place.monitor.stage("Checking")
+def _check(context: RunContext, wanted: Sequence[Any]) -> list[Job]:
+    context.monitor.stage("Checking")
     jobs = []
     for arguments in wanted:
-        place.check_preview(arguments[0].benchmark)
-        jobs.append(place.planner.check(*arguments))
-        place.monitor.progress(len(jobs) / len(wanted))
+        context.check_preview(arguments[0].benchmark)
+        jobs.append(context.planner.check(*arguments))
+        context.monitor.progress(len(jobs) / len(wanted))
     return jobs
 
 
-def _carry_out(plan: RunPlan, place: Workplace, metric: str | None) -> Results | None:
+def _carry_out(plan: RunPlan, context: RunContext, metric: str | None) -> Results | None:
     """Register and run; and report, if the plan has a folder that lasts."""
-    store = place.store
-    planner = place.planner
-    monitor = place.monitor
+    store = context.store
+    planner = context.planner
+    monitor = context.monitor
     registered = plan.others or plan.jobs
     for job in registered:
-        planner.check_provenance(place.provenance, job)
+        context.provenance.check_method(job.settings, job.learner)
     if metric:
         planner.check_metric([job.settings for job in registered], metric)
     monitor.planned(plan)
-    if place.dry_run:
+    if context.dry_run:
         return None
-    place.provenance.write()
+    context.provenance.write()
     with plan.resources.executor(plan.jobs) as executor:
         monitor.stage("Preparing")
         for done, job in enumerate(registered, start=1):

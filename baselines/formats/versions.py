@@ -17,7 +17,7 @@ import safetensors.numpy
 import tomli
 import tomli_w
 
-from baselines.formats import migrations
+from baselines.formats import migrations, old_settings
 from baselines.formats.files import retry, write_atomically
 
 Content = dict[str, Any]
@@ -52,7 +52,7 @@ class Format:
         return int(found)
 
     def upgrade(self, content: Content, path: Path | str, *context: Any) -> Content:
-        """The content as the present version would have written it."""
+        """Return the content as the present version would have written it."""
         for step in self.steps[self.version_of(content, path) - 1 :]:
             content = step(content, *context)
         return self.stamp(content)
@@ -143,8 +143,8 @@ def _digest(arrays: Mapping[str, np.ndarray], text: str) -> str:
 
 
 CHECKPOINT = ArraysFormat("checkpoint", [migrations.name_checkpoint_arrays])
-# Version 3 adds kinds, continuous actions and names, and 4 formulas. Earlier files need no change.
-POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict, dict])
+# Version 3 adds kinds, continuous actions and names, 4 formulas, and 5 further kinds.
+POLICY = ArraysFormat("policy", [migrations.give_policy_a_kind, dict, dict, dict])
 RESULT = JsonFormat("result", [migrations.name_the_engine])
 JOURNAL = Format(
     "journal",
@@ -155,10 +155,11 @@ JOURNAL = Format(
         migrations.open_the_probes,
     ],
 )
-DESCRIPTION = JsonFormat("run description")
+DESCRIPTION = JsonFormat("run description", [old_settings.state_every_setting])
 PROGRESS = JsonFormat("progress file")
 FIGURE = JsonFormat("figure layout")
-EXPORT = JsonFormat("results file")
+EXPORT = JsonFormat("results file", [old_settings.state_every_exported_setting])
 INCUMBENT = JsonFormat("incumbent")
-STUDY = TomlFormat("study file")
+# Version 2 adds a benchmark's own learners, and `leave_out`.
+STUDY = TomlFormat("study file", [dict])
 PRESET = TomlFormat("settings file")

@@ -37,7 +37,7 @@ class EnvProfile:
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one seed."""
+    """What one seed is expected to need."""
 
     seconds: float
     memory: int = 0
@@ -56,21 +56,20 @@ class Method(ABC):
     spreads_episodes: ClassVar[bool] = False
     """Whether one seed's episodes can be played by several workers."""
     seconds_a_step: ClassVar[float] = 1e-5
-    """Its own, beside the env's, for the estimate of a run's time."""
-    new_defaults: ClassVar[Mapping[str, Any]] = {}
-    """What new runs get in place of an attribute's value, which stored runs go on with."""
+    """The method's own time for a step, beside the env's. It serves to estimate a run's time."""
     search_space: ClassVar[Mapping[str, Any]] = {}
-    """For `candid tune`: its settings' ranges as (low, high), or their choices as lists."""
+    """What `candid tune` searches: a setting's range as (low, high), or a list of its choices."""
 
     name = ""
-    """Under which its runs are stored. The registry sets it."""
+    """The name under which its runs are stored. The registry sets it."""
 
     def own_defaults(self) -> dict[str, Any]:
-        return own_settings.own_defaults(type(self))
+        """Return the method's own settings, with the values that it has unless others are given."""
+        return own_settings.own_values(self)
 
     def fingerprint(self) -> fingerprints.Fingerprint:
-        """Of its code, if that is a user's."""
-        return fingerprints.of_code(self)
+        """Digest the method's code, if that is a user's."""
+        return fingerprints.of_code(self, "the method")
 
     def configured(self, settings: RunSettings) -> Any:
         """A copy whose attributes have the run's values."""
@@ -83,26 +82,30 @@ class Method(ABC):
         """The flat settings that it takes from a preset. Others' settings are passed over."""
         preset = shipped_name(preset, presets.PRESETS) or preset
         if preset == "paper":
-            return dict(self.new_defaults)
+            return {}
         # A searched preset gives its length and its evaluation.
         content = presets.read_settings_file(
             presets.preset_file(preset, [self.name, "iql"], benchmark)
         )
         is_shipped = preset in presets.PRESETS
         keys = {*RUN_KEYS, *(() if is_shipped else self.own_defaults())}
-        return {**self.new_defaults, **{key: content[key] for key in content if key in keys}}
+        return {key: content[key] for key in content if key in keys}
 
     def run_settings(self, benchmark: BenchmarkSettings, values: Mapping[str, Any]) -> RunSettings:
-        """From flat settings, whose keys have been checked."""
+        """Make a run's settings from flat ones, whose keys have been checked."""
         unused = (*_ONLY_FOR_Q_LEARNERS, *["eval_every"] * self.rung.is_reference)
         shared = {key: values[key] for key in RUN_KEYS if key in values and key not in unused}
-        own = {key: values[key] for key in self.own_defaults() if key in values}
+        own = {key: values.get(key, default) for key, default in self.own_defaults().items()}
         return RunSettings(
             learner=self.name,
             benchmark=benchmark,
-            learner_settings=own_settings.changed(type(self), own),
+            learner_settings=own_settings.completed(type(self), own),
             **{**shared, "common_episodes": True},
         )
+
+    def implied_bins(self, preset: str | Path) -> Mapping[str, Any] | None:
+        """Return the rule, such as {"levels": [5]}, for continuous parameters without `bins`."""
+        return {"levels": [5]} if self.needs_bins and preset == "auto" else None
 
     def warn_about(self, preset: str | Path, benchmark: str) -> None:  # noqa: B027
         """Say where a preset is not what its name promises."""
@@ -117,7 +120,7 @@ class Method(ABC):
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
         """What a tuned setting is measured against, with its label."""
-        return "defaults", start.replace(learner_settings=dict(self.new_defaults))
+        return "defaults", start.replace(learner_settings=self.own_defaults())
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         """Raises ValueError for a run that could not start."""

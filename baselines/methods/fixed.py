@@ -27,7 +27,7 @@ from baselines.settings.config import RunSettings
 
 
 class Untrained(PolicySearch):
-    """It plays no training episode."""
+    """A method that plays no training episode."""
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         super().check(settings, problem, profile)
@@ -62,15 +62,14 @@ class Static(PolicySearch):
     """The best constant action on the training instances that the run's length can find."""
 
     rung = Rung.CONSTANT
-    new_defaults = {"evolution_share": 0.6}  # noqa: RUF012
     search_space = {"configurator": ["auto", "anytime", "guided"], "most_trials": (100, 2_000)}  # noqa: RUF012
 
     configurator: Literal["auto", "anytime", "guided", "hyperband"] = "auto"
+    """The search that looks for the best constant."""
     most_trials: Annotated[int, Field(ge=1)] = MOST_TRIALS
-    """A larger budget makes each trial a block of several episodes."""
-
-    evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """Of the budget, for the evolution strategy on the continuous constants."""
+    """The most trials of that search. With a larger budget, a trial has several episodes."""
+    evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.6
+    """The share of the budget in which an evolution strategy refines the continuous constants."""
 
     def search(self, episodes: Episodes) -> Iterator[Policy]:
         yield middle_constant(episodes)

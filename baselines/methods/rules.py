@@ -30,7 +30,7 @@ class _OnTrueRanges(PolicySearch):
     rule: ClassVar[Rule]
 
     def fingerprint(self) -> fingerprints.Fingerprint:
-        return fingerprints.of_code(self.rule.function)
+        return fingerprints.of_code([self.rule.function, self.rule.defaults], "the rule")
 
     def run_settings(self, benchmark: BenchmarkSettings, values: Mapping[str, Any]) -> RunSettings:
         return super().run_settings(benchmark, {**values, "bins": {}})
@@ -41,7 +41,7 @@ class _OnTrueRanges(PolicySearch):
 
 
 class AsWritten(_OnTrueRanges, Untrained):
-    """Its settings are the rule's constants."""
+    """A rule as it was written. The rule's constants are the method's settings."""
 
     rung = Rung.RULE
 
@@ -54,10 +54,9 @@ class Tuned(_OnTrueRanges):
 
     rung = Rung.TUNED_RULE
     least_episodes = 2
-    new_defaults = {"evolution_share": 0.6}  # noqa: RUF012
 
-    evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
-    """Of the budget, for the evolution strategy on the continuous constants."""
+    evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.6
+    """The share of the budget in which an evolution strategy refines the continuous constants."""
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         if not (self.rule.ranges or problem.actions.formulas):
@@ -98,7 +97,7 @@ class Tuned(_OnTrueRanges):
 
 
 def rule_methods(rules: Mapping[str, Rule]) -> dict[str, Callable[[], Method]]:
-    """By the method's name."""
+    """Return what makes each rule's two methods, by the method's name."""
 
     def make(base: Any, name: str, **members: Any) -> Method:
         return type(base)(

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from baselines.formats.files import shipped_name
+from baselines.methods import old_requests
 from baselines.methods.base import Method
 from baselines.methods.registry import MethodSource, find_method
 from baselines.problems.making import rules_of
@@ -41,7 +42,7 @@ def check_keys(values: Mapping[str, Any], learner: MethodSource) -> None:
 def settings_for(
     learner: MethodSource, values: Mapping[str, Any], others: Sequence[MethodSource]
 ) -> dict[str, Any]:
-    """Of the values given to several methods, all but those that are only the others'.
+    """Pick one method's values from those that were given to several.
 
     Bins are for those that need them, so that the rest search the true ranges.
     """
@@ -64,7 +65,7 @@ def make_settings(
     method = method_on(learner, benchmark)
     overrides = {key: value for key, value in overrides.items() if value is not None}
     check_keys(overrides, method)
-    values = method.preset(preset, benchmark.name)
+    values = method.preset(preset, benchmark.preset_name)
     if "episodes" in overrides or "steps" in overrides:
         for key in _LENGTH_KEYS:
             values.pop(key, None)
@@ -93,7 +94,16 @@ class StoredSettings:
 
     settings: RunSettings
     requests: Sequence[Any] = ()
-    """What they were asked for as. Earlier releases did not record that."""
+    """The requests that have led to them."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """The method's own defaults when they were stored."""
+
+    @classmethod
+    def read(cls, description: Mapping[str, Any]) -> StoredSettings:
+        settings = RunSettings.model_validate(description["settings"])
+        return cls(
+            settings, description.get("requests", ()), description.get("method_defaults", {})
+        )
 
 
 @dataclass(frozen=True)
@@ -114,11 +124,11 @@ class Request:
         content = {"preset": shipped_name(self.preset, presets.PRESETS), "overrides": given}
         return to_jsonable_python(content, fallback=str)
 
-    def settings(self, preset: str | Path | None = None) -> RunSettings:
-        return make_settings(self.method, self.benchmark, preset or self.preset, **self.overrides)
+    def settings(self) -> RunSettings:
+        return make_settings(self.method, self.benchmark, self.preset, **self.overrides)
 
     def resumed(self, wanted: RunSettings, begun: Iterable[StoredSettings]) -> RunSettings:
-        """`wanted`, unless a folder has begun the same request with other settings."""
+        """Return `wanted`, unless a folder has begun the same request with other settings."""
         own = [
             each
             for each in begun
@@ -127,14 +137,13 @@ class Request:
         ]
         if any(each.settings.id == wanted.id for each in own):
             return wanted
-        earlier_id = self._before_the_new_defaults(wanted).id
         matches = [
             each.settings.replace(benchmark=wanted.benchmark)
             for each in own
-            if each.settings.id == earlier_id or self._began(each)
+            if self._began(each, wanted)
         ]
         if not matches:
-            self.method.warn_about(self.preset, self.benchmark.name)
+            self.method.warn_about(self.preset, self.benchmark.preset_name)
             return wanted
         stored = min(matches, key=lambda match: len(differences(match.flat(), wanted.flat())))
         warnings.warn(
@@ -145,35 +154,29 @@ class Request:
         )
         return stored
 
-    def _before_the_new_defaults(self, settings: RunSettings) -> RunSettings:
-        unasked = {k: v for k, v in self.method.new_defaults.items() if k not in self.overrides}
-        own = {k: v for k, v in settings.learner_settings.items() if unasked.get(k, ()) != v}
+    def _began(self, begun: StoredSettings, wanted: RunSettings) -> bool:
+        """Tell whether the request stood for the stored settings when they were begun."""
+        if self.with_defaults_of(begun, wanted).id == begun.settings.id:
+            return True
+        if not begun.requests:
+            return old_requests.may_have_begun(self, begun)
+        # A settings file may have been edited, and a record lacks the bins of other methods.
+        has_others_bins = "bins" in self.all_overrides.keys() - self.overrides.keys()
+        if not self.record["preset"] or (has_others_bins and begun.settings.bins != wanted.bins):
+            return False
+        return self.record in begun.requests
+
+    def with_defaults_of(self, begun: StoredSettings, settings: RunSettings) -> RunSettings:
+        """Put the stored defaults in place of today's, where the request leaves a setting open."""
+        asked = {
+            *self.record["overrides"],
+            *self.method.preset(self.preset, self.benchmark.preset_name),
+        }
+        today = self.method.own_defaults()
+        own = {}
+        for key, value in settings.learner_settings.items():
+            if key in begun.settings.learner_settings:
+                own[key] = value if key in asked else begun.defaults.get(key, value)
+            elif value != today[key]:  # The method has gained this setting since.
+                own[key] = value
         return settings.replace(learner_settings=own)
-
-    def _began(self, begun: StoredSettings) -> bool:
-        stored = begun.settings
-        if self.record["preset"] not in ("tuned", "auto"):
-            # Only the meaning of bins has changed: beside a Q-learner, and for integer ranges.
-            asked = make_settings(self.method, self.benchmark, self.preset, **self._with_bins())
-            return not begun.requests and stored.id == self._before_the_new_defaults(asked).id
-        if begun.requests:
-            return self.record in begun.requests
-        flat = {**stored.flat(), **self._with_bins()}
-        for unit, other in (("episodes", "steps"), ("steps", "episodes")):
-            if unit in self.overrides:
-                flat.pop(other, None)
-        agrees = self.method.run_settings(stored.benchmark, flat) == stored
-        return agrees and stored.id not in self._ids_under_other_presets()
-
-    def _with_bins(self) -> dict[str, Any]:
-        given = {**self.overrides, "bins": self.all_overrides.get("bins")}
-        return {key: value for key, value in given.items() if value is not None}
-
-    def _ids_under_other_presets(self) -> set[str]:
-        ids = set()
-        for preset in {*presets.PRESETS} - {self.record["preset"]}:
-            try:
-                ids.add(self._before_the_new_defaults(self.settings(preset)).id)
-            except ValueError:  # There is no such preset for this benchmark.
-                continue
-        return ids

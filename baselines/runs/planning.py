@@ -17,19 +17,17 @@ from baselines.methods.registry import MethodSource, find_method
 from baselines.methods.settings import Request, StoredSettings
 from baselines.problems import inspection
 from baselines.problems.actions import with_integer_ranges
-from baselines.problems.making import fingerprint_of
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
-from baselines.runs import CHECKPOINT_SECONDS, provenance, trust
+from baselines.runs import CHECKPOINT_SECONDS, trust
 from baselines.runs.provenance import Provenance
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
 from baselines.settings.config import RunSettings
-from baselines.settings.errors import describe_error, differences, unknown
+from baselines.settings.errors import describe_error, unknown
 from baselines.settings.metrics import split_direction
 from dacbench_candid.external import ProgramError
 
-_AUTO_BINS = {"levels": [5]}
 _SECONDS_WORTH_SPREADING = 0.01
 
 
@@ -77,18 +75,21 @@ class Planner:
     Args:
         source: An env, or what makes one, in place of the settings' benchmark.
         here: Whether the runs will be made on this machine, with its device and its memory.
-        lasting: Whether they will be kept, and so need a fingerprint.
+        provenance: Checks each benchmark against a folder's record, before any other episode.
     """
 
     def __init__(
-        self, device: str = "cpu", source: Any = None, here: bool = True, lasting: bool = False
+        self,
+        device: str = "cpu",
+        source: Any = None,
+        here: bool = True,
+        provenance: Provenance | None = None,
     ) -> None:
         check_device_name(device)
         self.device = device
         self._source = source
         self._here = here
-        self._lasting = lasting
-        self._fingerprints: dict[str, fingerprints.Fingerprint] = {}
+        self._provenance = provenance
         self._open: tuple[str, Problem] | None = None
         self._facts: dict[str, _Facts] = {}
         self._requests: dict[str, list[Any]] = {}
@@ -116,7 +117,7 @@ class Planner:
         if not self._open or self._open[0] != key:
             self.close()
             try:
-                self._open = key, self._new_problem(settings)
+                self._open = key, Problem.of(settings, self._source)
             except (ValueError, OSError, ModuleNotFoundError):
                 raise
             except Exception as error:
@@ -126,22 +127,12 @@ class Planner:
                 raise ValueError(f"cannot start {settings.benchmark.label}: {cause}") from error
         return self._open[1]
 
-    def _new_problem(self, settings: RunSettings) -> Problem:
-        name = settings.benchmark.model_dump_json()
-        if name in self._fingerprints or not self._lasting:
-            return Problem.of(settings, self._source)
-        found = fingerprint_of(settings.benchmark)
-        problem = Problem.of(settings, self._source)
-        if ":" in settings.benchmark.name and "the set of instances" not in found:
-            sets = (problem.instances(split).values() for split in problem.splits)
-            instances = [instance for each in sets for instance in each]
-            found["the set of instances"] = fingerprints.of_instances(instances)
-        self._fingerprints[name] = found
-        return problem
-
     def benchmark_fingerprint(self, settings: RunSettings) -> fingerprints.Fingerprint:
-        """Of a benchmark that has been checked."""
-        return self._fingerprints.get(settings.benchmark.model_dump_json(), {})
+        """Return the benchmark's digests, once it has passed the folder's guard."""
+        self._inspect(settings)
+        return (
+            self._provenance.benchmark_fingerprint(settings.benchmark) if self._provenance else {}
+        )
 
     def steps_of(self, settings: RunSettings) -> float:
         """A run's length in steps; an estimate, where episodes are uneven."""
@@ -152,6 +143,9 @@ class Planner:
             problem = self.problem(settings)
             facts = _Facts()
             problem.actions.check_bounded()
+            if self._provenance:
+                limit = settings.max_episode_steps
+                self._provenance.check_benchmark(settings.benchmark, problem, limit)
             try:
                 inspection.check_pitfalls(problem)
                 facts = _Facts(
@@ -168,8 +162,8 @@ class Planner:
             self._facts[key] = facts
         return self._facts[key]
 
-    def settle(self, request: Request, begun: Iterable[StoredSettings] = ()) -> RunSettings:
-        """The settings that a request stands for, in a folder that has begun these."""
+    def resolve(self, request: Request, begun: Iterable[StoredSettings] = ()) -> RunSettings:
+        """Return the settings that a request stands for, in a folder that has begun these."""
         wanted = request.settings()
         if not wanted.bins:
             wanted = wanted.replace(bins=self._implied_bins(request, wanted))
@@ -181,9 +175,11 @@ class Planner:
         self._requests.setdefault(settings.id, []).append(request.record)
         return settings
 
+    settle = resolve
+
     def _implied_bins(self, request: Request, settings: RunSettings) -> Any:
-        if request.method.needs_bins and request.preset == "auto":
-            return {each.name: _AUTO_BINS for each in self.problem(settings).actions.ranges}
+        if rule := request.method.implied_bins(request.preset):
+            return {each.name: dict(rule) for each in self.problem(settings).actions.ranges}
         given = request.all_overrides.get("bins")
         # An unbounded parameter has no true range to search, so the Q-learners' bins hold for all.
         return given if given and self.problem(settings).actions.unbounded else {}
@@ -236,38 +232,23 @@ class Planner:
                 return
         raise ValueError(unknown("metric", metric, known))
 
-    def refuse_edited_learner(self, store: Store, job: Job) -> None:
-        """An id leaves out a learner's defaults, so it does not show that one has been changed."""
-        if store.is_described(job.settings):
-            stored = store.folder(job.settings).description().get("learner_defaults", {})
-            now = job.learner.own_defaults()
-            unset = stored.keys() & now.keys() - job.settings.learner_settings.keys()
-            if changed := differences({k: stored[k] for k in unset}, {k: now[k] for k in unset}):
-                raise ValueError(
-                    f"{store.root} holds {job.settings.learner} with other defaults; restore "
-                    "them, or use a new folder:\n  " + "\n  ".join(changed)
-                )
-
     def check_provenance(self, known: Provenance, job: Job) -> None:
-        settings = job.settings
-        self.refuse_edited_learner(known.store, job)
-        if ":" in settings.benchmark.name and known.store.is_described(settings):
-            known.check_earlier_digest(settings, self.problem(settings))
-        known.check_benchmark(settings.benchmark, self.benchmark_fingerprint(settings))
-        known.check_method(settings, job.learner.fingerprint())
+        known.check_method(job.settings, job.learner)
 
     def register(self, store: Store, job: Job, with_references: bool = True) -> None:
         """Make the job's folders. From here on, a report counts its seeds as planned."""
         settings = job.settings
-        self.refuse_edited_learner(store, job)
-        known = store.folder(settings).description() if store.is_described(settings) else None
+        folder = store.folder(settings)
+        known = folder.description() if folder.is_described() else None
         facts = dict(known or self._description(job, with_references))
+        if self._provenance and not known:
+            facts |= self._provenance.adopt(folder, settings.benchmark, job.learner)
         requests = [*facts.get("requests", []), *self._requests.get(settings.id, [])]
         facts["requests"] = [each for i, each in enumerate(requests) if each not in requests[:i]]
         if facts != known:
             facts.pop("settings", None)
             store.describe(settings, **facts)
-        store.folder(settings).plan_seeds(job.seeds)
+        folder.plan_seeds(job.seeds)
 
     def _description(self, job: Job, with_references: bool) -> dict[str, Any]:
         settings = job.settings
@@ -286,9 +267,7 @@ class Planner:
             "references": {split: facts.references.get(split, {}) for split in splits},
             "instance_ids": {split: problem.instance_ids(split) for split in splits},
             "dimensions": problem.dimension_names(),
-            "learner_defaults": job.learner.own_defaults(),
-            provenance.BENCHMARK: self.benchmark_fingerprint(settings),
-            provenance.METHOD: job.learner.fingerprint() if self._lasting else {},
+            "method_defaults": job.learner.own_defaults(),
             "cost": problem.cost,
             "rung": job.learner.rung.value,
             "signature": trust.signature(settings.benchmark) if is_named_code else None,
@@ -297,11 +276,8 @@ class Planner:
 
 
 def begun_in(store: Store) -> list[StoredSettings]:
-    descriptions = (folder.description() for folder in store if folder.is_described())
-    return [
-        StoredSettings(RunSettings.model_validate(d["settings"]), d.get("requests", ()))
-        for d in descriptions
-    ]
+    """List the settings that a folder holds."""
+    return [StoredSettings.read(folder.description()) for folder in store if folder.is_described()]
 
 
 def unfinished(store: Store, job: Job) -> list[int]:
@@ -310,7 +286,7 @@ def unfinished(store: Store, job: Job) -> list[int]:
 
 
 def affordable_workers(jobs: Sequence[Job], wanted: int) -> int:
-    """As many of the wanted workers as fit in memory together."""
+    """Count the wanted workers that fit in memory together."""
     largest = max((job.memory * min(job.stack, len(job.seeds)) for job in jobs), default=0)
     return max(1, min(wanted, memory.available() // (memory.WORKER_BYTES + largest)))
 

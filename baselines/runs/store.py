@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -82,7 +82,7 @@ class RunFolder:
         return _read_if_whole(RESULT, self.path / "result.json")
 
     def shows_result(self) -> bool:
-        """By listing the folder, which makes NFS look again."""
+        """Look for the result by listing the folder, which makes NFS look again."""
         return "result.json" in retry(lambda: [path.name for path in self.path.iterdir()])
 
     def holds_work(self) -> bool:
@@ -152,7 +152,12 @@ class SettingFolder:
         return DESCRIPTION.read(self.description_path)
 
     def amend(self, facts: Content) -> None:
-        DESCRIPTION.write(self.description_path, {**self.description(), **facts})
+        known = _read_if_whole(DESCRIPTION, self.description_path)
+        if known and {**known, **facts} != known:
+            DESCRIPTION.write(self.description_path, {**known, **facts})
+
+    def holds_work(self) -> bool:
+        return any(run.holds_work() for run in self.runs())
 
     def is_described(self) -> bool:
         return _read_if_whole(DESCRIPTION, self.description_path) is not None
@@ -178,18 +183,32 @@ class Store:
         self.root = Path(root).expanduser().resolve()
 
     def folder(self, settings: RunSettings) -> SettingFolder:
-        return SettingFolder(self.root / "runs" / f"{safe_name(settings.learner)}-{settings.id}")
+        """Find the folder that stores these settings, or name a new one after their id."""
+        path = self.root / "runs" / f"{safe_name(settings.learner)}-{settings.id}"
+        if path.is_dir():
+            return SettingFolder(path)
+        return self._by_id.get(settings.id, SettingFolder(path))
+
+    @cached_property
+    def _by_id(self) -> dict[str, SettingFolder]:
+        """A folder keeps its name, which need not hold the id of its settings."""
+        return {folder.settings().id: folder for folder in self if folder.is_described()}
 
     def __iter__(self) -> Iterator[SettingFolder]:
         return (SettingFolder(p.parent) for p in sorted(self.root.glob("runs/*/settings.json")))
 
-    def refuse_other_settings(self, settings: RunSettings) -> None:
-        """A mistyped flag must not start a learner afresh beside the runs it was to resume."""
+    def refuse_other_settings(self, settings: RunSettings, accept_changes: bool = False) -> None:
+        """Keep a mistyped flag from starting a learner afresh beside the runs it was to resume.
+
+        Other instance files may be accepted. Their runs count as those of another benchmark.
+        """
+        files = {"instances", "test_instances", "test_sets"} if accept_changes else set()
+        how: dict[str, Any] = {"mode": "json", "exclude": {"benchmark": files}}
         if self.is_described(settings):
             return
         for folder in self:
             if (old := folder.settings()).learner == settings.learner:
-                changed = differences(old.model_dump(mode="json"), settings.model_dump(mode="json"))
+                changed = differences(old.model_dump(**how), settings.model_dump(**how))
                 if changed:
                     raise ValueError(
                         f"{self.root} holds {old.learner} with other settings; restore them, or "
@@ -219,4 +238,11 @@ class Store:
         return None
 
     def figures(self) -> dict[str, dict[str, Any]]:
-        return {path.stem: FIGURE.read(path) for path in sorted(self.root.glob("studies/*.json"))}
+        """Read the studies' layouts, with each series under the id of its stored settings."""
+        found = {path.stem: FIGURE.read(path) for path in sorted(self.root.glob("studies/*.json"))}
+        folders = Store(self.root)._by_id if found else {}
+        ids = {folder.path.name.rpartition("-")[2]: id_ for id_, folder in folders.items()}
+        for figure in found.values():
+            for series in itertools.chain(*(panel["series"] for panel in figure["panels"])):
+                series["id"] = ids.get(series["id"], series["id"])
+        return found

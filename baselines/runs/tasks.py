@@ -167,7 +167,7 @@ class Task:
     def _finish(self, training: Training, index: int, run: RunFolder) -> None:
         if not training.logs[index].failure:
             policy = training.policy(index)
-            if self.source is not None:
+            if self.settings.benchmark.is_live:
                 policy.origin["settings"]["benchmark"] = None  # A live env's are unknown.
             policy.save(run.policy_path)
         facts = {"seed": run.seed, "versions": versions(), "device": self.device}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import hashlib
-import json
 import math
 import re
 from collections.abc import Mapping
@@ -21,15 +20,18 @@ from pydantic import (
 
 from baselines.formats.files import file_digest
 from baselines.formats.instance_lists import file_instance, read_instances
+from baselines.formats.old_settings import run_id
 from baselines.formats.text import content_lines, decode
 from baselines.settings.base import Settings
 from baselines.settings.bins import read_bins
 from baselines.settings.dacbench_imports import name_key, registry
 from baselines.settings.hyperparameters import Hyperparameters
-from baselines.settings.presets import paper_settings
+from dacbench_candid.upstream.files import find_file
 
 OUTSIDE = "outside/"
 PROGRAM = "program"
+LIVE = "live/"
+"""Begins the name of a benchmark that was given as an object or a function."""
 _NAMED = ("dim", "n_actions", "importance_decay", "importances", "size")
 
 
@@ -124,6 +126,9 @@ class BenchmarkSettings(Settings):
         if isinstance(tests, Mapping) and "sha256" not in tests:
             data["test_sets"] = data.pop("test_instances")
         name = str(data.get("name", "piecewise-linear"))
+        for key in ("instances", "test_instances"):
+            if isinstance(data.get(key), str | Path):
+                data[key] = find_file(name, data[key])
         own = registry.find(name)
         defaults: dict[str, Any] = dict(own.settings) if own else {"dim": None}
         if name_key(name) == "theory":
@@ -148,6 +153,17 @@ class BenchmarkSettings(Settings):
         """What all spellings of the name have in common."""
         return self.name if ":" in self.name else name_key(self.name)
 
+    @property
+    def is_live(self) -> bool:
+        """Whether it was given as an object or a function, so that its name cannot make it."""
+        return self.name.startswith(LIVE)
+
+    @property
+    def preset_name(self) -> str:
+        """The name under which its presets are looked up."""
+        own = registry.find(self.name.removeprefix(LIVE))
+        return own.name if own else self.name.removeprefix(LIVE)
+
     def identity(self) -> dict[str, Any]:
         content = self.model_dump(mode="json", exclude_defaults=True)
         files = [content.get(key, {}) for key in ("instances", "test_instances", "space")]
@@ -158,6 +174,8 @@ class BenchmarkSettings(Settings):
     @property
     def label(self) -> str:
         """A short description that differs wherever the settings do."""
+        if self.is_live:
+            return f"{self.name.removeprefix(LIVE)} (live)"
         parts = [self.command or self.name + (f" {self.dim}D" if self.dim else "")]
         for symbol, value in (
             ("n", self.n_actions),
@@ -174,11 +192,6 @@ class BenchmarkSettings(Settings):
             if file:
                 parts.append(f"{split}={Path(file.path).name}@{file.sha256[:6]}")
         return ", ".join(parts)
-
-
-def _once_had_hyperparameters(learner: Any) -> bool:
-    """Earlier releases stored IQL's with these methods. They are still part of the ids."""
-    return learner in ("static", "random") or str(learner).startswith(OUTSIDE)
 
 
 class RunSettings(Settings):
@@ -208,17 +221,14 @@ class RunSettings(Settings):
     """Whether every evaluation plays the episodes that `evaluate` plays for this seed."""
     engine: Literal["auto", "stacked", "autograd"] = "auto"
     learner_settings: dict[str, Any] = {}  # noqa: RUF012
-    """The learner's own settings, where they differ from its class's defaults."""
+    """The learner's own settings, all of them."""
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_unused_hyperparameters(cls, data: Any) -> Any:
+    def _allow_no_hyperparameters(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        is_unused = data.get("hyperparameters") is None or _once_had_hyperparameters(
-            data.get("learner")
-        )
-        return {k: v for k, v in data.items() if k != "hyperparameters"} if is_unused else data
+        return {k: v for k, v in data.items() if k != "hyperparameters" or v is not None}
 
     @field_validator("bins", mode="before")
     @classmethod
@@ -249,7 +259,10 @@ class RunSettings(Settings):
         return self.learner.startswith(OUTSIDE)
 
     def flat(self) -> dict[str, Any]:
-        """The settings that are not at their default, as `--set` and settings files name them."""
+        """Return the method's own settings, and the common ones that are not at their default.
+
+        The keys are those of `--set` and of settings files.
+        """
         content = self.model_dump(
             mode="json", exclude={"learner", "benchmark"}, exclude_defaults=True
         )
@@ -258,14 +271,12 @@ class RunSettings(Settings):
         return {**hyperparameters, **own, **content}
 
     def identity(self) -> dict[str, Any]:
-        content = self.model_dump(mode="json", exclude_defaults=True)
-        if _once_had_hyperparameters(self.learner):
-            content["hyperparameters"] = paper_settings("iql")
-        return {**content, "benchmark": self.benchmark.identity()}
+        """Return every setting, with instance files by their content alone."""
+        return {**self.model_dump(mode="json"), "benchmark": self.benchmark.identity()}
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(json.dumps(self.identity(), sort_keys=True).encode()).hexdigest()[:12]
+        return run_id(self.identity())
 
 
 RUN_KEYS = tuple(

@@ -52,7 +52,7 @@ def own_defaults(cls: type) -> dict[str, Any]:
 
 
 def own_values(learner: Any) -> dict[str, Any]:
-    """All of a learner's own settings, as it has them."""
+    """Return all of a learner's own settings, as it has them."""
     model = _model(learner.__class__)
     values = {name: getattr(learner, name) for name in model.model_fields}
     return model.model_construct(**values).model_dump(mode="json", warnings=False)
@@ -63,9 +63,15 @@ def validated(cls: type, values: Mapping[str, Any]) -> BaseModel:
     for key in values:
         if key not in model.model_fields:
             raise ValueError(f"{cls.__name__}: " + unknown("setting", key, model.model_fields))
-    return model.model_validate(dict(values))
+    # A default is taken as it is declared, even where it does not fit its annotation.
+    defaults = own_defaults(cls)
+    return model.model_validate({k: v for k, v in values.items() if repr(v) != repr(defaults[k])})
 
 
-def changed(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The validated values that are not the class's defaults, in JSON's types."""
-    return validated(cls, values).model_dump(mode="json", exclude_defaults=True)
+def completed(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return every own setting in JSON's types: the validated values, and the other defaults."""
+    given = validated(cls, values).model_dump(mode="json", exclude_defaults=True)
+    return own_defaults(cls) | given
+
+
+changed = completed

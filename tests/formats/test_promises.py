@@ -49,7 +49,7 @@ def test_each_format_has_its_own_version(data, tmp_path):
     (tmp_path / "file").write_text('{"format_version": 2}')
     versions.RESULT.read(tmp_path / "file")
     with pytest.raises(ValueError, match="up to version 1; upgrade"):
-        versions.EXPORT.read(tmp_path / "file")
+        versions.PROGRESS.read(tmp_path / "file")
 
 
 def test_the_files_of_version_2_open(data, tmp_path, in_process):
