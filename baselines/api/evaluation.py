@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import inspect
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from baselines.api.scores import Evaluation, store_score
+from baselines.formats.versions import POLICY
 from baselines.methods.registry import ENTRIES
-from baselines.policies.base import Policy
+from baselines.policies.base import POLICY_FILE, Policy, find_policies
+from baselines.policies.fitting import adopt
 from baselines.policies.loading import load
+from baselines.problems.controllers import as_controller
+from baselines.problems.conventions import refuse_normalisers
 from baselines.problems.evaluation import (
-    Controller,
-    EpisodeFigures,
-    Score,
+    Progress,
     by_instance,
     common_stream,
     score_controller,
@@ -25,30 +26,17 @@ from baselines.problems.evaluation import (
     trace,
 )
 from baselines.problems.making import fingerprint_of, is_dacbench, stored_name
-from baselines.problems.parameters import parameters_of
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
-from baselines.problems.spaces import Description
 from baselines.reporting.episodes import draw_episode, draw_policy
-from baselines.reporting.results import outside_settings
-from baselines.runs import provenance
-from baselines.runs.store import Store, versions
+from baselines.runs import provenance, trust
+from baselines.runs.store import SettingFolder, Store
 from baselines.settings.config import BenchmarkSettings, as_benchmark
 from baselines.settings.dacbench_imports import registry
 from dacbench_candid.base import CandidEnv
 
-
-@dataclass
-class Evaluation(Score):
-    """`mean` and `per_instance` are of the return; `info` holds the env's own figures."""
-
-    split: str = ""
-    benchmark: str = ""
-    instance_ids: list[Any] = field(default_factory=list)
-    references: dict[str, float] = field(default_factory=dict)
-    """The mean returns of the benchmark's oracles."""
-    by_instance: EpisodeFigures = field(default_factory=dict)
-    """Each episode's figures, where the benchmark reports them instance by instance."""
+_OWN_WORDS = (("state", "scale-free"), ("state", "absolute"), ("reward", "log-regret"))
+"""Options that this package gives to DACBench's benchmarks."""
 
 
 @np.errstate(under="ignore")
@@ -67,8 +55,12 @@ def evaluate(
     pictures: str | Path | None = None,
     draw: int = 4,
     accept_changes: bool = False,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """Score any method on the episodes on which the runs with this seed are compared.
+
+    On Theory and the OneMax GA, one of our policies that chooses by its observation alone is
+    scored exactly, and no episode is played.
 
     Args:
         policy: One of ours, or its file or folder; a model with `predict`, as Stable-Baselines3's;
@@ -84,9 +76,11 @@ def evaluate(
         learner: The class, for the file of a policy with a network of its own.
         pictures: A folder to draw `draw` episodes of our policy into.
         accept_changes: Store the score although the benchmark has changed since the runs in `out`.
+        progress: A function that is told the share of the episodes that is played.
     """
     if (out is None) != (label is None):
         raise ValueError("to store the score, give both `out` and `label`")
+    is_own = isinstance(policy, str | Path) and is_own_run(find_policies(policy)[0])
     if isinstance(policy, str | Path):
         policy = load(policy, learner)
     ours = isinstance(policy, Policy)
@@ -95,7 +89,7 @@ def evaluate(
     named = benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings)
     if out is not None and not named:
         raise ValueError("`out` needs a benchmark's name or module:Class")
-    chosen = benchmark_of(own.get("benchmark"), benchmark) if named else None
+    chosen = benchmark_of(own.get("benchmark"), benchmark, is_own) if named else None
     alike = own if own or not (out and chosen) else _neighbour(Store(out), chosen)
     limit = max_episode_steps or alike.get("max_episode_steps", 1_000_000)
     if out is not None or alike.get("common_episodes"):
@@ -108,15 +102,14 @@ def evaluate(
         known.check_benchmark(chosen, fingerprint)
         known.write()
     with Problem(chosen or benchmark, holdout, bins=own.get("bins")) as problem:
-        split = split or problem.main_split
-        if split not in problem.splits:
-            raise ValueError(f"the split is {split!r}; this benchmark has {list(problem.splits)}")
-        how = problem, split, common_stream(seed), episodes, limit
+        split = _chosen_split(problem, split)
+        refuse_normalisers(problem.env)
+        how = problem, split, common_stream(seed), episodes, limit, progress
         if ours:
             adopt(problem, policy)
             result = score_policy(policy.precise(), *how)
         else:
-            result = score_controller(_controller(policy), *how)
+            result = score_controller(as_controller(policy, problem.env), *how)
         if pictures is not None and ours:
             _draw(policy, problem, split, draw, seed, limit, Path(pictures))
         evaluation = Evaluation(
@@ -126,12 +119,40 @@ def evaluate(
             instance_ids=problem.instance_ids(split),
             references=problem.references(split, limit),
             by_instance=by_instance(result, problem, split),
+            notes=dict(problem.oracle.notes) if problem.oracle else {},
         )
     if out is not None and label is not None and chosen:
         entry = ENTRIES.get(own.get("learner", ""))
         facts = {"rung": entry.rung.value if entry else None, provenance.BENCHMARK: fingerprint}
-        _store(Store(out), label, chosen, evaluation, seed, step, facts)
+        store_score(Store(out), label, chosen, evaluation, seed, step, facts)
     return evaluation
+
+
+def _chosen_split(problem: Problem, split: str | None) -> str:
+    if split and split not in problem.splits:
+        raise ValueError(f"the split is {split!r}; this benchmark has {list(problem.splits)}")
+    return split or problem.main_split
+
+
+def check_fit(policy: Policy, benchmark: BenchmarkSettings, split: str | None) -> None:
+    """Raise ValueError if `evaluate` would refuse this policy, but play no episode."""
+    own = policy.origin.get("settings") or {}
+    holdout = own.get("holdout", 0.0) if split == "validation" else 0.0
+    with Problem(benchmark, holdout, bins=own.get("bins")) as problem:
+        _chosen_split(problem, split)
+        adopt(problem, policy)
+
+
+def is_own_run(path: Path) -> bool:
+    """Tell whether this user trained the policy in this file, so that the code it names may run."""
+    parents = path.resolve().parents
+    if not (path.name == POLICY_FILE and len(parents) > 3 and parents[2].name == "runs"):
+        return False
+    folder = SettingFolder(parents[1])
+    stored = POLICY.read(path)[1].get("origin", {}).get("settings", {}).get("benchmark")
+    if not (stored and folder.is_described()):
+        return False
+    return trust.is_own(as_benchmark(stored), folder.description().get("signature"))
 
 
 def benchmark_of(
@@ -165,6 +186,8 @@ def benchmark_of(
         ("instances", "test_instances"),
         ("instances", "test_sets"),
         ("test_instances", "test_sets"),
+        ("size", "instances"),
+        ("size", "test_instances"),
     ):
         if key in flags:
             known.pop(replaced, None)
@@ -173,8 +196,14 @@ def benchmark_of(
 
 
 def _is_inert(options: Mapping[str, Any]) -> bool:
-    """DACBench imports what a config names, and a number names nothing."""
-    return all(isinstance(value, int | float) for value in options.values())
+    """Tell whether the options name no code. DACBench imports what a config names."""
+
+    def is_numeric(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            return all(map(is_numeric, value))
+        return isinstance(value, int | float)
+
+    return all(is_numeric(value) or (key, value) in _OWN_WORDS for key, value in options.items())
 
 
 def _neighbour(store: Store, benchmark: BenchmarkSettings) -> dict[str, Any]:
@@ -182,69 +211,6 @@ def _neighbour(store: Store, benchmark: BenchmarkSettings) -> dict[str, Any]:
     stored = (folder.settings() for folder in store)
     runs = [run for run in stored if run.benchmark.label == benchmark.label and not run.is_outside]
     return runs[0].model_dump() if runs else {}
-
-
-def adopt(problem: Problem, policy: Policy) -> None:
-    """Make the problem take this policy's actions, or refuse it."""
-
-    def form(space: Description) -> list[Any]:
-        return ["range" if p.bins or p.kind == "real" else p.count for p in parameters_of(space)]
-
-    trained = form(policy.action_space)
-    here = form(problem.action_space)
-    pairs = zip(parameters_of(policy.action_space), problem.actions.parameters, strict=False)
-    fits = [
-        a == b or (a == "range" and own.bins and p.kind == "integer")
-        for a, b, (own, p) in zip(trained, here, pairs, strict=False)
-    ]
-    if len(trained) != len(here) or not all(fits):
-        raise ValueError(
-            f"the benchmark has the action counts {here}; this policy was trained on {trained}"
-        )
-    if "range" in trained:  # Its values, even if this env has other bounds.
-        problem.action_space = policy.action_space
-    policy.bind(problem.rules)
-
-
-def _predicting(model: Any) -> Controller:
-    """A recurrent model gets back the state that it gave, until the episode ends.
-
-    One that Stable-Baselines3 trained under `VecNormalize` sees observations as it saw them there.
-    """
-    state = None
-    normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
-
-    def act(observation: Any, step: int) -> Any:
-        nonlocal state
-        memory: dict[str, Any] = (
-            {"state": state, "episode_start": np.array([False])}
-            if step and state is not None
-            else {}
-        )
-        seen = observation if normaliser is None else normaliser.normalize_obs(observation)
-        action, state = model.predict(seen, deterministic=True, **memory)
-        return action
-
-    return act
-
-
-def _controller(method: Any) -> Controller:
-    if hasattr(method, "predict"):
-        return _predicting(method)
-    if not callable(method):
-        raise ValueError(
-            f"the policy is {method!r}; it must be ours, a callable, or have `predict`"
-        )
-    try:
-        signature = inspect.signature(method)
-        signature.bind(None)
-        if isinstance(getattr(method, "__self__", None), Policy):
-            return method
-    except TypeError:
-        return method
-    except ValueError:  # A built-in has no signature.
-        pass
-    return lambda observation, _: method(observation)
 
 
 def _draw(
@@ -267,42 +233,3 @@ def _draw(
         draw_episode(env, folder / f"episode-{episode}.png")
     if count and not policy.uses_step:
         draw_policy(env, policy.act_batch, folder / "parameters.png")
-
-
-def _store(
-    store: Store,
-    label: str,
-    benchmark: BenchmarkSettings,
-    found: Evaluation,
-    seed: int,
-    step: int,
-    facts: Mapping[str, Any],
-) -> None:
-    """A later score for the same seed, split and step replaces the earlier one."""
-    settings = outside_settings(label, benchmark)
-    split = found.split
-    folder = store.folder(settings)
-    known = folder.description() if store.is_described(settings) else {}
-    store.describe(
-        settings,
-        **facts,
-        references={**known.get("references", {}), split: found.references},
-        instance_ids={**known.get("instance_ids", {}), split: found.instance_ids},
-    )
-    folder.plan_seeds([seed])
-    run = folder.run(seed)
-    lock = run.lock()
-    try:
-        result = run.result() or {"curve": [], "final_returns": {}}
-        rows = [row for row in result["curve"] if (row["split"], row["step"]) != (split, step)]
-        if all(row["step"] < step for row in rows if row["split"] == split):
-            result["final_returns"][split] = found.per_instance.tolist()
-            result.setdefault("final_figures", {})[split] = {
-                k: v.mean(0).tolist() for k, v in found.figures.items()
-            }
-            result.setdefault("final_episodes", {})[split] = found.by_instance
-        rows.append({"episode": 0, "step": step, "split": split, **found.columns()})
-        own = {"seed": seed, "versions": versions(), "engine": "none", "failure": None}
-        run.write_result({**result, **own, "curve": sorted(rows, key=lambda row: row["step"])})
-    finally:
-        lock.release()

@@ -37,6 +37,8 @@ def scaled_features(
 
 
 class Policy(ABC):
+    """What a method finds: a map from observations, and the step, to the env's actions."""
+
     kind: ClassVar[str]
     observation_space: spaces.Description
     action_space: spaces.Description
@@ -62,7 +64,7 @@ class Policy(ABC):
         return spaces.to_action(self.action_space, self._entries(observation, step)[0])
 
     def values(self, observation: Any, step: int | None = None) -> dict[str, Any]:
-        """The same as the parameters' values, by name."""
+        """Return the action for one observation as the parameters' values, by name."""
         values = values_by_name(self.action_space, self._entries(observation, step))
         return {p.name: p.shown(values[p.name][0]) for p in parameters_of(self.action_space)}
 
@@ -82,8 +84,12 @@ class Policy(ABC):
     def needs_step(self) -> bool:
         return self.uses_step
 
+    def is_memoryless(self) -> bool:
+        """Tell whether the observation alone decides the action, as an exact score needs."""
+        return not self.needs_step()
+
     def chooser(self, episodes: int) -> Chooser:
-        """Plays so many episodes in lockstep, and counts their steps."""
+        """Return what plays so many episodes in lockstep, and counts their steps."""
         return counting_steps(lambda features, _, steps: self.act_batch(features, steps), episodes)
 
     @classmethod
@@ -100,7 +106,7 @@ class Policy(ABC):
 
     @classmethod
     def in_turn(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
-        """As `together` but for rounding, where only one episode is under way at a time."""
+        """Play like `together`, up to rounding, where one episode is under way at a time."""
         return cls.together(policies, owners)
 
     def formula(self) -> str:
@@ -113,7 +119,7 @@ class Policy(ABC):
         """Take what its file could not hold from the benchmark's rules."""
 
     def digest(self) -> bytes:
-        """Differs wherever the actions may."""
+        """Return bytes that differ wherever the actions may."""
         arrays, facts = self._content()
         return b"".join([repr(facts).encode(), *(array.tobytes() for array in arrays.values())])
 

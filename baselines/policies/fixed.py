@@ -29,7 +29,7 @@ class ConstantPolicy(Policy):
 
     @property
     def action(self) -> Any:
-        """In the form that the env takes."""
+        """The action, in the form that the env takes."""
         return spaces.to_action(self.action_space, self.indices)
 
     def act_batch(self, features: np.ndarray, steps: np.ndarray | None = None) -> np.ndarray:
@@ -93,6 +93,9 @@ class RandomPolicy(Policy):
         return np.array(
             [each.random_entries(self._rng.random(len(features))) for each in self._dimensions]
         ).T
+
+    def is_memoryless(self) -> bool:
+        return False
 
     def precise(self) -> RandomPolicy:
         return RandomPolicy(self.observation_space, self.action_space, self.origin)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from baselines.problems.conventions import translates_actions
 from baselines.problems.parameters import Parameter, choice, formulas_of
 from baselines.problems.spaces import Description, describe
 from baselines.settings.bins import ALL
@@ -21,7 +22,7 @@ from dacbench_candid.algorithm.formula import formula_of
 
 Bins = Mapping[str, Mapping[str, Any]]
 
-# Of a Discrete space that says nothing about its values. More are taken to have an order.
+# A bare Discrete space with more choices than this is taken to have an order.
 _MOST_UNORDERED = 12
 
 
@@ -103,16 +104,43 @@ def keyed_names(space: Any, stem: str = "", unnamed: str = "dim") -> list[str]:
     return [stem] if stem and size == 1 else [f"{stem or unnamed}_{m}" for m in range(size)]
 
 
-def read_actions(env: Any, bins: Bins) -> Actions:
-    """A range stays continuous unless `bins` has a rule for it."""
-    space = env.action_space
-    describe(space)
+def _declared_space(env: Any) -> Any:
     config = getattr(env.unwrapped, "config", None)
-    declared = config.get("config_space", {}) if isinstance(config, Mapping) else {}
+    return config.get("config_space", {}) if isinstance(config, Mapping) else {}
+
+
+def action_space_of(env: Any) -> Any:
+    """Return the env's action space, with every value of its integers.
+
+    In a mixed space, DACBench's base class gives an integer one choice too few. DACBench's own envs
+    are written for that, but a user's env means the range that it declares.
+    """
+    space = env.action_space
+    is_dacbenchs = any(
+        cls.__module__.startswith("dacbench.envs.") for cls in type(env.unwrapped).__mro__
+    )
+    if not isinstance(space, spaces.Dict) or is_dacbenchs or translates_actions(env):
+        return space
+    parts = dict(space.items())
+    for name, own in _declared_space(env).items():
+        part = parts.get(name)
+        if isinstance(part, spaces.Discrete) and hasattr(own, "lower"):
+            is_short = part.n == own.upper - own.lower
+            parts[name] = spaces.Discrete(part.n + is_short, start=part.start)
+    return spaces.Dict(list(parts.items()))
+
+
+def read_actions(env: Any, bins: Bins) -> Actions:
+    """Read the env's parameters. A range stays continuous unless `bins` has a rule for it."""
+    space = action_space_of(env)
+    describe(space)
+    declared = _declared_space(env)
     _check_rules(declared)
     names = keyed_names(space)
     if len(declared) == len(names) and not isinstance(space, spaces.Dict):
         names = [given or name for given, name in zip(declared, names, strict=True)]
+    if translates_actions(env):
+        declared = {}  # Its defaults, scales and choices are those of the inner env.
     for name in bins:
         if name not in {ALL, *names}:
             raise ValueError("bins: " + unknown("parameter", name, names))

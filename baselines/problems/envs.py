@@ -1,6 +1,6 @@
 """The training envs of a stack, as arrays [seed, env, ...]. Ended episodes restart by themselves.
 
-Of N envs, env e plays the episodes e, N + e, 2N + e and so on.
+With N envs, env e plays the episodes e, N + e, 2N + e and so on.
 """
 
 from __future__ import annotations
@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from baselines.problems import spaces
+from baselines.problems.conventions import EnvError
 from baselines.problems.global_state import borrowed_generators
-from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
 
 
 class Transition(NamedTuple):
+    """One step of training envs. Its arrays are [seed, env, ...]."""
+
     observation: np.ndarray
     """What the step led to, before any restart."""
     reward: np.ndarray
@@ -31,6 +33,8 @@ class Transition(NamedTuple):
 
 
 class Envs(ABC):
+    """Training envs. Make them with `training_envs`, and use them in `borrowed_generators`."""
+
     observation: np.ndarray
     """What the next actions are chosen from."""
 
@@ -42,7 +46,7 @@ class Envs(ABC):
         self._max_steps = settings.max_episode_steps
         self._count = n_envs or settings.hyperparameters.n_envs
         self.episodes = np.zeros((len(seeds), self._count), np.int64)
-        """How many each env has finished."""
+        """The episodes that each env has finished."""
 
     @abstractmethod
     def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
@@ -52,19 +56,21 @@ class Envs(ABC):
         """
 
     @abstractmethod
-    def export(self, index: int) -> dict[str, np.ndarray]: ...
+    def export(self, index: int) -> dict[str, np.ndarray]:
+        """Return the arrays from which the envs of the `index`-th seed can go on."""
 
     @abstractmethod
-    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None: ...
+    def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
+        """Go on from what `export` gave."""
 
     def after_evaluation(self) -> None:  # noqa: B027
-        """Only an env that the evaluation has borrowed needs mending."""
+        """Restore an env that the evaluation has borrowed."""
 
     def _first(self, most: int) -> np.ndarray | None:
         return np.arange(most) if most < self._count else None
 
     def _numbers(self) -> np.ndarray:
-        """[seed, env]: the number of the episode that is being played."""
+        """Return the numbers [seed, env] of the episodes that are being played."""
         return self.episodes * self._count + np.arange(self._count)
 
 
@@ -189,7 +195,7 @@ class SerialEnvs(Envs):
 
     def _play(self, place: tuple[int, ...], action: np.ndarray) -> tuple[Any, float, bool, bool]:
         step = self._players[place].step(spaces.to_action(self._problem.action_space, action))
-        self._actions[place].append(action)
+        self._actions[place].append(action.copy())
         self.observation[place] = step[0]
         return step
 
@@ -214,10 +220,11 @@ class SerialEnvs(Envs):
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         actions = [self._actions[index, env] for env in range(self._count)]
+        dtype = np.float64 if self._problem.actions.ranges else np.int64
         return {
             "envs.episodes": self.episodes[index],
             "envs.ages": np.array([len(own) for own in actions]),
-            "envs.actions": np.array([a for own in actions for a in own], np.int64).ravel(),
+            "envs.actions": np.array([a for own in actions for a in own], dtype).ravel(),
         }
 
     def restore(self, index: int, arrays: Mapping[str, np.ndarray]) -> None:
@@ -226,7 +233,7 @@ class SerialEnvs(Envs):
             self._replay((index, env), own)
 
     def _stored_actions(self, arrays: Mapping[str, np.ndarray]) -> list[np.ndarray]:
-        actions = arrays["envs.actions"].reshape(-1, len(self._problem.n_actions))
+        actions = arrays["envs.actions"].reshape(-1, len(self._problem.actions.dimensions))
         return np.split(actions, np.cumsum(arrays["envs.ages"])[:-1])
 
     def _replay(self, place: tuple[int, ...], actions: Iterable[np.ndarray]) -> None:
@@ -250,7 +257,7 @@ class SuccessiveEnvs(SerialEnvs):
         self._take_turn()
 
     def _take_turn(self) -> None:
-        """Of the env that is in mid-episode, or else of the one that has played the fewest."""
+        """Give the player to the env in mid-episode, or else to the one with fewest episodes."""
         under_way = [place for place, actions in self._actions.items() if actions]
         self._place = under_way[0] if under_way else (0, int(self.episodes[0].argmin()))
         self._replay(self._place, self._actions[self._place])
@@ -317,7 +324,7 @@ class NativeEnvs(Envs):
         self._restarting = np.zeros(self._count, bool)
 
     def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
-        self._actions.append(action[0, :, 0])
+        self._actions.append(action[0, :, 0].copy())
         seen, reward, terminated, truncated, _ = self._vector.step(
             action[0, :, 0] + self._space["start"][0]
         )

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from baselines.problems import spaces
-from baselines.problems.actions import check_action
+from baselines.problems.actions import action_space_of, check_action
+from baselines.problems.controllers import Controller
+from baselines.problems.conventions import EnvError
 from baselines.problems.global_state import GlobalState, borrowed_generators
-from baselines.problems.player import EnvError, Player, is_test, use_set
+from baselines.problems.player import Player, is_test, use_set
 from baselines.problems.problem import Problem
+from baselines.problems.progress import EpisodeProgress
 from baselines.problems.randomness import stream
 from dacbench_candid.algorithm.env import AlgorithmEnv
 
-Controller = Callable[[Any, int], Any]
-"""From the env's own observation, and the steps taken, to its own action."""
 Chooser = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From features [row, feature], and the episode of each row, to actions [row, dimension]."""
+"""A function from features [row, feature], and each row's episode, to actions [row, dimension]."""
 EpisodeFigures = dict[str, dict[str, list[float]]]
-"""By a key of the env's `info` and an instance's name: the value at the end of each episode."""
+"""The value at the end of each episode, by a key of the env's `info` and an instance's name."""
+Progress = Callable[[float], None]
+"""A function that is told the share of the work that is done."""
 
 _EPISODES_AT_ONCE = 4096
 _SEEDED_AT_ONCE = 256
@@ -46,16 +49,22 @@ class Playable(Protocol):
 
     def chooser(self, episodes: int) -> Chooser: ...
 
+    def is_memoryless(self) -> bool: ...
+
 
 @dataclass
 class Score:
     returns: np.ndarray
-    """[repeat, instance], without any reward shift or scale."""
+    """The returns [repeat, instance], without any reward shift or scale."""
     figures: dict[str, np.ndarray] = field(default_factory=dict)
-    """Each [repeat, instance]: the numbers in the env's `info` at the end of an episode."""
+    """The numbers in the env's `info` at the end of an episode, each [repeat, instance]."""
     steps: int = 0
     longest: int = 0
     """The steps of the longest episode."""
+    cut_off: int = 0
+    """The number of episodes that a limit on their steps ended before they were done."""
+    is_exact: bool = False
+    """Whether the returns and figures are computed expectations, so that no episode was played."""
 
     @property
     def mean(self) -> float:
@@ -71,22 +80,26 @@ class Score:
         return {name: float(values.mean()) for name, values in self.figures.items()}
 
     def columns(self) -> dict[str, float]:
-        """As in a curve's row."""
-        return {"mean_return": self.mean, **{f"mean_{k}": v for k, v in self.info.items()}}
+        """Return the means, named as in a curve's row."""
+        means = {"return": self.mean, **self.info}
+        if self.cut_off:
+            means["cut_off"] = self.cut_off / self.returns.size
+        return {f"mean_{name}": mean for name, mean in means.items()}
 
     @classmethod
     def joined(cls, parts: Sequence[Score]) -> Score:
-        """Of scores whose arrays are [episode]."""
+        """Join scores whose arrays are [episode]."""
         return cls(
             np.concatenate([part.returns for part in parts]),
             _joined_figures([part.figures for part in parts], [len(p.returns) for p in parts]),
             sum(part.steps for part in parts),
             max(part.longest for part in parts),
+            sum(part.cut_off for part in parts),
         )
 
     def folded(self, instances: int) -> Score:
         figures = {name: values.reshape(-1, instances) for name, values in self.figures.items()}
-        return Score(self.returns.reshape(-1, instances), figures, self.steps, self.longest)
+        return replace(self, returns=self.returns.reshape(-1, instances), figures=figures)
 
 
 def by_instance(result: Score, problem: Problem, split: str) -> EpisodeFigures:
@@ -105,7 +118,7 @@ def common_stream(seed: int) -> np.random.Generator:
 
 
 def count_episodes(problem: Problem, split: str, episodes: int | None) -> int:
-    """Each instance equally often, and at least `episodes` in all."""
+    """Count the episodes that play each instance equally often, and are at least `episodes`."""
     if episodes is None and problem.stochastic:
         episodes = _LEAST_BATCHED_EPISODES if problem.cheap else _LEAST_SERIAL_EPISODES
     count = len(problem.splits[split])
@@ -119,8 +132,11 @@ def score_policy(
     rng: np.random.Generator,
     episodes: int | None = None,
     max_steps: int = 1_000_000,
+    progress: Progress | None = None,
 ) -> Score:
-    """As `score`, for a policy that may use the step, and on the problem's workers, if any."""
+    """Score a policy on every instance of a split: exactly if an oracle can, or else by play."""
+    if exact := _exact_score(policy, problem, split, max_steps):
+        return exact
     numbers = np.arange(count_episodes(problem, split, episodes))
     if problem.workers and policy.plays_alike_anywhere and problem.dynamics is None:
         seeds = rng.integers(2**32, size=len(numbers)).tolist()
@@ -129,8 +145,43 @@ def score_policy(
         ]
         played = Score.joined(problem.workers.play(problem, plays))
     else:
-        played = play_many(policy.chooser(len(numbers)), problem, split, numbers, rng, max_steps)
+        choose = policy.chooser(len(numbers))
+        if progress:
+            choose = _counted(choose, _progress_of(problem, len(numbers), max_steps, progress))
+        with problem.testing():
+            played = play_many(choose, problem, split, numbers, rng, max_steps)
     return played.folded(len(problem.splits[split]))
+
+
+def _exact_score(policy: Playable, problem: Problem, split: str, max_steps: int) -> Score | None:
+    def act(features: np.ndarray) -> np.ndarray:
+        return policy.chooser(len(features))(features, np.arange(len(features)))
+
+    oracle = problem.oracle_within(max_steps)
+    # A policy that stands for one of the oracle's references has that one's name.
+    scored = getattr(policy, "reference", None) or (act if policy.is_memoryless() else None)
+    if oracle is None or scored is None:
+        return None
+    exact = oracle.exact(scored, list(problem.instances(split).values()))
+    if exact is None:
+        return None
+    figures = {name: values[None] for name, values in exact.figures.items()}
+    return Score(exact.returns[None], figures, is_exact=True)
+
+
+def _progress_of(
+    problem: Problem, episodes: int, max_steps: int, report: Progress
+) -> EpisodeProgress:
+    own_limit = problem.horizon or getattr(problem.env.unwrapped, "n_steps", None)
+    return EpisodeProgress(episodes, min(own_limit or max_steps, max_steps), report)
+
+
+def _counted(choose: Chooser, counter: EpisodeProgress) -> Chooser:
+    def counting(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        counter.step(rows)
+        return choose(features, rows)
+
+    return counting
 
 
 @dataclass(frozen=True)
@@ -143,7 +194,8 @@ class _Episode:
 
     def __call__(self, problem: Problem) -> Score:
         episode = np.array([self.number]), [self.seed], self.max_steps
-        return play_seeded(self.policy.chooser(1), problem, self.split, *episode)
+        with problem.testing():
+            return play_seeded(self.policy.chooser(1), problem, self.split, *episode)
 
 
 def play_seeded(
@@ -154,7 +206,7 @@ def play_seeded(
     seeds: Sequence[int],
     max_steps: int,
 ) -> Score:
-    """Each episode with its own seed; but a `Dynamics` draws for all of them from one generator."""
+    """Play each episode with its own seed. A `Dynamics` draws for all from one generator."""
     if problem.dynamics is not None:
         return play_many(choose, problem, split, numbers, np.random.default_rng(seeds), max_steps)
     if problem.batched is not None:
@@ -176,7 +228,9 @@ def play_seeded(
             return list(map(plain, choose(seen, rows).tolist()))
         return [spaces.to_action(problem.action_space, row) for row in choose(seen, rows)]
 
-    return _play_envs(act, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps)
+    return _play_envs(
+        act, problem, problem.evaluators(len(seeds)), split, numbers, seeds, max_steps
+    )
 
 
 def _play_batch(
@@ -206,9 +260,8 @@ def _play_batch(
         steps += len(rows)
         age += 1
         rows = rows[~ended]
-    if not np.isfinite(returns).all():
-        raise EnvError(f"the env gave the return {returns[~np.isfinite(returns)][0]}")
-    return Score(returns, episodes.figures(), steps, age)
+    _check_finite(returns)
+    return Score(returns, episodes.figures(), steps, age, cut_off=len(rows))
 
 
 def play_many(
@@ -219,27 +272,49 @@ def play_many(
     rng: np.random.Generator,
     max_steps: int,
 ) -> Score:
-    """The episodes with these numbers, in lockstep. The score's arrays are [episode]."""
-    dynamics = problem.dynamics
-    ages = np.zeros(len(numbers), np.int64)
-    if dynamics is None:
+    """Play the episodes with these numbers in lockstep. The score's arrays are [episode]."""
+    if problem.dynamics is None:
         seeds = rng.integers(2**32, size=len(numbers)).tolist()
         return play_seeded(choose, problem, split, numbers, seeds, max_steps)
-
-    def block(start: int) -> tuple[np.ndarray, np.ndarray]:
-        def counted(seen: np.ndarray, rows: np.ndarray) -> np.ndarray:
-            ages[rows + start] += 1
-            return choose(seen, rows + start)
-
-        own = numbers[start : start + _EPISODES_AT_ONCE] % len(features)
-        return dynamics.play(features[own], counted, rng, max_steps)
-
     features = problem.features(split)
-    played = map(block, range(0, len(numbers), _EPISODES_AT_ONCE))
-    returns, states = (np.concatenate(parts) for parts in zip(*played, strict=True))
+    blocks = []
+    for start in range(0, len(numbers), _EPISODES_AT_ONCE):
+        own = features[numbers[start : start + _EPISODES_AT_ONCE] % len(features)]
+        blocks.append(_play_dynamics(choose, problem, own, rng, max_steps, start))
+    return Score.joined(blocks)
+
+
+def _play_dynamics(
+    choose: Chooser,
+    problem: Problem,
+    instances: np.ndarray,
+    rng: np.random.Generator,
+    max_steps: int,
+    first_row: int,
+) -> Score:
+    dynamics = problem.dynamics
+    assert dynamics is not None
+    states = dynamics.draw_start(instances, rng)
+    returns = np.zeros(len(states))
+    rows = np.arange(len(states))
+    steps = age = cut_off = 0
+    while len(rows) and age < max_steps:
+        state = states[rows]
+        step = dynamics.advance(state, choose(dynamics.observe(state), rows + first_row), rng)
+        states[rows] = step.state
+        returns[rows] += step.reward
+        steps += len(rows)
+        age += 1
+        if problem.truncation_is_cut_off:
+            cut_off += int(np.count_nonzero(step.truncated & ~step.terminated))
+        rows = rows[~(step.terminated | step.truncated)]
+    _check_finite(returns)
+    return Score(returns, dynamics.info(states), steps, age, cut_off + len(rows))
+
+
+def _check_finite(returns: np.ndarray) -> None:
     if not np.isfinite(returns).all():
         raise EnvError(f"the env gave the return {returns[~np.isfinite(returns)][0]}")
-    return Score(returns, dynamics.info(states), int(ages.sum()), int(ages.max()))
 
 
 def score_controller(
@@ -249,26 +324,32 @@ def score_controller(
     rng: np.random.Generator,
     episodes: int | None = None,
     max_steps: int = 1_000_000,
+    progress: Progress | None = None,
 ) -> Score:
-    """As `score`, one episode after another, since a controller may remember."""
+    """Play a controller on a split, one episode after another, since it may remember."""
     numbers = np.arange(count_episodes(problem, split, episodes))
     own = GlobalState()
+    space = action_space_of(problem.env)
+    counter = progress and _progress_of(problem, len(numbers), max_steps, progress)
     seeds = rng.integers(2**32, size=len(numbers)).tolist()
 
     def act(players: Sequence[Player], _: Any, rows: np.ndarray, ages: Sequence[int]) -> list[Any]:
+        if counter:
+            counter.step(rows)
         # A controller's own draws must not change the env's.
         own.take() if ages[0] else own.seed(seeds[rows[0]] ^ 0x5EED)
         action = controller(players[0].observation, ages[0])
         if not getattr(problem.env.unwrapped, "checks_actions", False):
-            check_action(problem.env.action_space, action)
+            check_action(space, action)
         return [action]
 
-    played = _play_envs(act, [problem.player], split, numbers, seeds, max_steps)
+    with problem.testing():
+        played = _play_envs(act, problem, [problem.player], split, numbers, seeds, max_steps)
     return played.folded(len(problem.splits[split]))
 
 
 Act = Callable[[Sequence[Player], np.ndarray, np.ndarray, Sequence[int]], Sequence[Any]]
-"""From the busy players, their features, their episodes and their steps, to the env's actions."""
+"""A function from the busy players, their features, episodes and steps, to the env's actions."""
 
 
 def trace(
@@ -279,7 +360,7 @@ def trace(
     seeds: Sequence[int],
     max_steps: int,
 ) -> list[Step]:
-    """Each step of these episodes, played one after another in the env itself."""
+    """Return each step of these episodes, played one after another in the env itself."""
     steps: list[Step] = []
     actions = []
 
@@ -290,13 +371,17 @@ def trace(
     def record(row: int, age: int, features: np.ndarray, reward: float) -> None:
         steps.append(Step(row, age, features, actions.pop(), reward))
 
-    _play_envs(act, [problem.player], split, np.array(numbers), seeds, max_steps, record)
+    with problem.testing():
+        _play_envs(
+            act, problem, [problem.player], split, np.array(numbers), seeds, max_steps, record
+        )
     return steps
 
 
 @borrowed_generators()
 def _play_envs(
     act: Act,
+    problem: Problem,
     players: Sequence[Player],
     split: str,
     numbers: np.ndarray,
@@ -304,7 +389,8 @@ def _play_envs(
     max_steps: int,
     record: Callable[[int, int, np.ndarray, float], None] | None = None,
 ) -> Score:
-    """A player that ends an episode takes the next one."""
+    """Play the episodes on the players. One that ends an episode takes the next."""
+    cut_off = 0
     returns = [0.0] * len(seeds)
     ages = [0] * len(seeds)
     figures: list[dict[str, float]] = [{} for _ in seeds]
@@ -331,18 +417,20 @@ def _play_envs(
                 ages[row] += 1
                 latest[row] = features
                 if terminated or truncated or ages[row] >= max_steps:
+                    cut_off += not terminated and (problem.truncation_is_cut_off or not truncated)
                     figures[row] = player.figures()
                     player.end_episode()
                     idle.append(running.pop(row))
                     del latest[row]
     parts = [{key: np.array([value]) for key, value in own.items()} for own in figures]
-    return Score(np.array(returns), _joined_figures(parts, [1] * len(parts)), sum(ages), max(ages))
+    joined = _joined_figures(parts, [1] * len(parts))
+    return Score(np.array(returns), joined, sum(ages), max(ages), cut_off)
 
 
 def _joined_figures(
     parts: Sequence[dict[str, np.ndarray]], sizes: Sequence[int]
 ) -> dict[str, np.ndarray]:
-    """Those that all episodes have. A program's failed episode has none, and gets NaN."""
+    """Join the figures that all episodes have. A program's failed episode gets NaN."""
     whole = [part for part in parts if not part.get("failed", np.zeros(1)).all()] or parts
     shared = [key for key in whole[0] if all(key in part for part in whole)]
     return {

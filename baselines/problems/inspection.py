@@ -11,8 +11,10 @@ from typing import Any
 import numpy as np
 
 from baselines.problems import spaces
+from baselines.problems.conventions import refuse_masks, refuse_normalisers
 from baselines.problems.global_state import borrowed_generators
-from baselines.problems.player import EnvError, Player, layers
+from baselines.problems.making import instance_content
+from baselines.problems.player import Player
 from baselines.problems.problem import Problem
 from dacbench_candid.external import ProgramError
 
@@ -60,7 +62,7 @@ def copies_disturb_each_other(problem: Problem) -> bool:
 
 
 def _length_and_quickest_step(problem: Problem, most_steps: int) -> tuple[float, float]:
-    """Of a few random episodes. The slower ones may include compiling."""
+    """Time a few random episodes. The quickest counts, since others may include compiling."""
     lengths = []
     step_seconds = []
     for episode in range(EPISODES):
@@ -78,7 +80,7 @@ def episode_length(problem: Problem, max_steps: int) -> float:
 
 
 def length_and_step_seconds(problem: Problem, max_steps: int) -> tuple[float, float]:
-    """`episode_length`, and the time of a step in random play."""
+    """Return `episode_length`, and the time of a step in random play."""
     if not problem.horizon:
         return _length_and_quickest_step(problem, min(max_steps, _MOST_STEPS))
     seconds = 0.0 if problem.cheap else _length_and_quickest_step(problem, _STEPS_COMPARED)[1]
@@ -94,8 +96,8 @@ def final_figures(problem: Problem, max_steps: int) -> list[str] | None:
 
 def check_pitfalls(problem: Problem) -> None:
     """Refuse what would make a run's figures wrong, and name what limits their meaning."""
-    if text := _normalises(problem):
-        raise EnvError(text)
+    refuse_normalisers(problem.env)
+    refuse_masks(problem.env, problem.player.info)
     if text := _tests_on_training_set(problem):
         warnings.warn(text, stacklevel=2)
     if problem.dynamics is None:
@@ -109,19 +111,6 @@ def check_pitfalls(problem: Problem) -> None:
             )
 
 
-def _normalises(problem: Problem) -> str | None:
-    for layer in layers(problem.env):
-        name = type(layer).__name__
-        if name == "NormalizeObservation" and getattr(layer, "update_running_mean", True):
-            return (
-                f"{name} keeps statistics that are not saved with a policy, which would act "
-                "otherwise once loaded; remove the wrapper, and set standardise = true"
-            )
-        if name == "NormalizeReward":
-            return f"under {name} the returns would be normalised ones; use reward_scale instead"
-    return None
-
-
 def _tests_on_training_set(problem: Problem) -> str | None:
     # A built-in set of one of ours is meant as it is: the GA's test episodes are fresh draws.
     config = getattr(problem.env.unwrapped, "config", None)
@@ -131,7 +120,7 @@ def _tests_on_training_set(problem: Problem) -> str | None:
     if paths == ("built-in", "built-in") and problem.stochastic:
         return None
     train, test = (
-        {repr(_content(instance)) for instance in problem.instances(split).values()}
+        {repr(instance_content(instance)) for instance in problem.instances(split).values()}
         for split in ("train", problem.main_split)
     )
     if not test <= train:
@@ -140,10 +129,3 @@ def _tests_on_training_set(problem: Problem) -> str | None:
         "every test instance is a training instance too, so the test return says nothing about "
         "new instances; give --test-instances"
     )
-
-
-def _content(value: Any, depth: int = 3) -> Any:
-    """An instance's fields, for those that do not compare equal to their copies."""
-    if depth and hasattr(value, "__dict__") and vars(value) and not isinstance(value, Mapping):
-        return [_content(field, depth - 1) for field in vars(value).values()]
-    return value.tolist() if isinstance(value, np.ndarray) else value

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -9,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import gymnasium
+import numpy as np
 
 from baselines.formats import fingerprints
 from baselines.formats.instance_lists import read_instance_list
 from baselines.formats.plain import digest
 from baselines.formats.template import Template
+from baselines.problems.conventions import refuse_old_gym, rules_hold
 from baselines.settings.config import BenchmarkSettings, InstanceFile
 from baselines.settings.dacbench_imports import dacbench, name_key, registry
 from baselines.settings.errors import unknown
@@ -51,13 +54,50 @@ def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
     if isinstance(source, type) and issubclass(source, dacbench.AbstractBenchmark):
         if settings.size:
             options["size"] = settings.size
-        return upstream.make_env(source, settings.dim, options)
+        env = upstream.make_env(source, settings.dim, options)
+        _refuse_unread_files(source, settings.dim, options, env)
+        return env
     if settings.dim or settings.instances or settings.test_instances:
         raise ValueError(f"{settings.name} takes no dim or instance files; pass it options")
     env = _call(source, settings.name, options)
+    refuse_old_gym(env)
     if not isinstance(env, gymnasium.Env):
         raise ValueError(f"{settings.name} must be a DACBench benchmark or a Gymnasium env")
     return env
+
+
+def _refuse_unread_files(cls: type, dim: int | None, options: dict[str, Any], env: Any) -> None:
+    """Refuse an instance file that a user's benchmark ignores. It does as well without the file."""
+
+    def content(made: Any, attribute: str) -> str:
+        instances = getattr(made.unwrapped, attribute, None) or {}
+        return repr([instance_content(instance) for instance in instances.values()])
+
+    def content_without(key: str, attribute: str) -> str:
+        with upstream.make_env(cls, dim, {**options, key: f"{options[key]}.absent"}) as made:
+            return content(made, attribute)
+
+    if cls.__module__.startswith("dacbench."):
+        return
+    for key in sorted(options.keys() & _PATH_KEYS.values()):
+        attribute = key.removesuffix("_path")
+        try:
+            first, second = (content_without(key, attribute) for _ in range(2))
+        except Exception:  # A benchmark may complain of a missing file in any way.
+            continue
+        # If the two differ, it draws its instances anew each time.
+        if first != second or first == content(env, attribute):
+            raise ValueError(
+                f"{cls.__name__} makes its own instances, and never reads {options[key]}; "
+                f"leave the instance file out, or read config.{key} in the benchmark"
+            )
+
+
+def instance_content(value: Any, depth: int = 3) -> Any:
+    """Return an instance's fields, since many instances do not compare equal to their copies."""
+    if depth and hasattr(value, "__dict__") and vars(value) and not isinstance(value, Mapping):
+        return [instance_content(field, depth - 1) for field in vars(value).values()]
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _declared_env(
@@ -101,7 +141,9 @@ def rules_of(source: Any) -> Mapping[str, Any]:
             source = None if source.command else _find(source.name)
         except ValueError:  # Making its env will say why.
             source = None
-    rules = getattr(getattr(source, "unwrapped", source), "rules", {})
+    if isinstance(source, gymnasium.Env):
+        source = source.unwrapped if rules_hold(source) else None
+    rules = getattr(source, "rules", {})
     return rules if isinstance(rules, Mapping) else {}
 
 
@@ -150,6 +192,7 @@ def as_maker(source: Any) -> Any:
         return partial(upstream.make_env, source, None, {})
     if isinstance(source, dacbench.AbstractBenchmark):
         return partial(upstream.env_of, source)
+    refuse_old_gym(source)
     if not (callable(source) or isinstance(source, gymnasium.Env)):
         raise ValueError(f"the benchmark is {source!r}; give a name, an env, or what makes one")
     return source
@@ -165,14 +208,22 @@ def stored_name(source: Any) -> Any:
 
 
 def native_vector(settings: BenchmarkSettings) -> Callable[[int], Any] | None:
-    """What makes N copies as one Gymnasium vector env, if the env has one of its own."""
+    """Return what makes N copies as one vector env, if the env has one that restarts as we need.
+
+    `NativeEnvs` needs a restart to take an env's next step.
+    """
     spec = gymnasium.registry.get(settings.name.rpartition(":")[2])
     # Before Gymnasium 1.1 a vector env does not say how it restarts.
     if not (spec and spec.vector_entry_point and hasattr(gymnasium.vector, "AutoresetMode")):
         return None
-    return partial(
+    if spec.additional_wrappers:  # A vector env cannot be given these.
+        return None
+    make = partial(
         gymnasium.make_vec, spec.id, vectorization_mode="vector_entry_point", **settings.options
     )
+    with contextlib.closing(make(2)) as vector:
+        mode = vector.metadata.get("autoreset_mode")
+    return make if mode == gymnasium.vector.AutoresetMode.NEXT_STEP else None
 
 
 def _call(function: Any, name: str, arguments: dict[str, Any]) -> Any:

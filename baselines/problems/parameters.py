@@ -24,19 +24,19 @@ class Parameter:
     kind: Literal["real", "integer", "ordered", "unordered"]
     low: float = 0
     high: float = 0
-    """Of a choice: its last index."""
+    """The upper bound; for a choice, its last index."""
     log: bool = False
     offset: float = 0
     """An integer's value less its entry."""
     labels: Sequence[Any] = ()
     """The choices, as text where they are not numbers."""
     default: float | None = None
-    """As an entry, if the benchmark has declared one."""
+    """The entry of the default, if the benchmark has declared one."""
     bins: Mapping[str, Any] | None = None
     formula: str | None = None
     """The formula that it is a weight of."""
     place: int = 0
-    """Among that formula's terms; the bias is the first."""
+    """Its place among that formula's terms. The bias is the first."""
 
     @property
     def is_choice(self) -> bool:
@@ -49,7 +49,7 @@ class Parameter:
 
     @property
     def count(self) -> int:
-        """Of a discrete one's values."""
+        """The number of a discrete parameter's values."""
         return round(self.high - self.low) + 1
 
     @property
@@ -65,7 +65,7 @@ class Parameter:
         return [replace(choice(self.name, values), kind="ordered")]
 
     def values(self, entries: np.ndarray) -> np.ndarray:
-        """From its own entries [row, dimension]. A choice stays its index."""
+        """Return the values of entries [row, dimension]. A choice stays its index."""
         if self.bins is None:
             return entries[:, 0] + self.offset
         values = np.array([bin_value(dict(self.bins), row) for row in entries.astype(int)])
@@ -90,7 +90,7 @@ class Parameter:
         return options.index(label_of(value))
 
     def random_entries(self, shares: np.ndarray) -> np.ndarray:
-        """From uniform numbers in [0, 1)."""
+        """Turn uniform numbers in [0, 1) into entries."""
         high = self.high + (self.kind != "real")
         if self.log:
             values = self.low * (high / self.low) ** shares
@@ -145,7 +145,7 @@ def dimensions_of(space: Description) -> list[Parameter]:
 
 
 def formulas_of(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
-    """By name: each one's bias, and then the weights of its inputs."""
+    """Return the formulas by name: each one's bias, and then the weights of its inputs."""
     found: dict[str, list[Parameter]] = {}
     for parameter in sorted(parameters, key=lambda each: each.place):
         if parameter.formula:
@@ -160,7 +160,7 @@ def columns_of(parameters: Sequence[Parameter]) -> list[slice]:
 
 
 def values_by_name(space: Description, actions: np.ndarray) -> dict[str, np.ndarray]:
-    """From actions [row, dimension]: a range's value, and a choice's index."""
+    """Split actions [row, dimension] into each range's values and each choice's indices."""
     parameters = parameters_of(space)
     return {
         parameter.name: parameter.values(actions[:, columns])

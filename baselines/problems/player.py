@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
-import gymnasium
 import numpy as np
 
 from baselines.problems import spaces
+from baselines.problems.conventions import EnvError, layers, old_gym_error, takes_keyword
 from baselines.problems.global_state import GlobalState, reseed_private_generators
 from baselines.settings.dacbench_imports import dacbench
 from dacbench_candid.base import CandidEnv
@@ -19,20 +19,8 @@ from dacbench_candid.base import CandidEnv
 LARGEST = float(np.finfo(np.float32).max)
 
 
-class EnvError(ValueError):
-    """The env has returned something that no learner can use."""
-
-
-def layers(env: Any) -> Iterator[Any]:
-    """The wrappers, from the outside in, and last the env itself."""
-    yield env
-    # `isinstance` would not do: DACBench's wrappers pass for the env that they wrap.
-    if issubclass(type(env), gymnasium.Wrapper):
-        yield from layers(object.__getattribute__(env, "env"))
-
-
 def is_test(split: str) -> bool:
-    """Test sets may have names of their own."""
+    """Tell whether a split is a test set. Those may have names of their own."""
     return split not in ("train", "validation")
 
 
@@ -44,11 +32,7 @@ def use_set(core: Any, test: bool) -> None:
 
 def is_plain(env: Any) -> bool:
     """Whether this is one of our envs, and no wrapper, hook or subclass departs from its rules."""
-    if not issubclass(type(env), CandidEnv):
-        return False
-    methods = ("step", "reset", "env_step", "env_reset", "get_default_reward", "get_default_state")
-    overridden = any(getattr(type(env), name) is not getattr(CandidEnv, name) for name in methods)
-    return not (env.has_hooks or overridden)
+    return issubclass(type(env), CandidEnv) and env.follows_dynamics
 
 
 def allows_lockstep(env: Any) -> bool:
@@ -73,6 +57,8 @@ class Player:
         self._splits = splits
         self._space = spaces.describe(env.observation_space)
         self._size: int | None = None
+        # DACBench's base class declares `reset(self, seed=None)`.
+        self._takes_options = takes_keyword(env.reset, "options")
         # Swapping the global generators takes as long as a step of Gymnasium's own envs.
         modules = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
         closed = modules == {"dacbench_candid"} and is_plain(env)
@@ -92,10 +78,19 @@ class Player:
             reseed_private_generators(self._core, seed)
         if isinstance(self._core, dacbench.AbstractEnv):
             with self._pinned(split, episode, seed, training) as options:
-                self.observation, self.info = self.env.reset(seed=seed, options=options)
+                self._reset_env(seed, options)
         else:
-            self.observation, self.info = self.env.reset(seed=seed, options=None)
+            self._reset_env(seed, None)
         return self._features(unused=False)
+
+    def _reset_env(self, seed: int, options: Any) -> None:
+        arguments = {"options": options} if self._takes_options else {}
+        given = self.env.reset(seed=seed, **arguments)
+        is_pair = isinstance(given, tuple | list) and len(given) == 2
+        if not (is_pair and isinstance(given[1], Mapping | None)):
+            raise old_gym_error("its reset returns no info")
+        self.observation = given[0]
+        self.info = given[1] or {}
 
     @contextmanager
     def _pinned(self, split: str, episode: int, seed: int, training: bool) -> Iterator[Any]:
@@ -124,10 +119,13 @@ class Player:
             vars(core).pop("use_next_instance", None)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool]:
-        """`action` is in the env's own form."""
+        """Take one step with an action in the env's own form."""
         if self._globals:
             self._globals.take()
-        self.observation, given, terminated, truncated, self.info = self.env.step(action)
+        outcome = self.env.step(action)
+        if len(outcome) == 4:
+            raise old_gym_error("its step returns four values")
+        self.observation, given, terminated, truncated, self.info = outcome
         try:
             reward = float(given)
         except (TypeError, ValueError):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -12,16 +13,20 @@ import numpy as np
 
 from baselines.problems import spaces
 from baselines.problems.actions import Actions, keyed_names, read_actions
+from baselines.problems.conventions import refuse_old_gym, rules_hold
 from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.making import as_maker, native_vector
 from baselines.problems.player import Player, allows_lockstep, is_plain, is_test, use_set
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.dacbench_imports import dacbench
 from dacbench_candid.algorithm.env import AlgorithmEnv
-from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics
+from dacbench_candid.base import BatchedEnv, CandidEnv, Dynamics, testing
+from dacbench_candid.base.oracle import Oracle
+from dacbench_candid.oracles import oracle_of
 
 EnvSource = BenchmarkSettings | gymnasium.Env | Callable[[], gymnasium.Env]
 
+_DEFAULT_MAX_STEPS = 1_000_000
 _MOST_EVALUATORS = 32
 _SECONDS_FOR_COPIES = 0.5
 
@@ -32,7 +37,7 @@ class EpisodeWorkers(Protocol):
 
 
 class Problem:
-    """A context manager that closes the envs it has made.
+    """An env with its sizes and its splits. As a context manager it closes the envs it has made.
 
     `holdout` sets the last share of the training instances aside as `validation`. Some DACBench
     envs declare the wrong observation size, so one reset measures it. Without `probe` the
@@ -48,6 +53,7 @@ class Problem:
     ) -> None:
         self._made: list[Any] = []
         self._bins = bins or {}
+        self._testing: ExitStack | None = None
         self.recipe = source, holdout, bins
         """What makes the same problem in another process."""
         self.workers: EpisodeWorkers | None = None
@@ -69,6 +75,7 @@ class Problem:
         return cls(source, settings.holdout, bins=settings.bins)
 
     def _inspect(self, holdout: float, probe: bool) -> None:
+        refuse_old_gym(self.env)
         core: Any = self.env.unwrapped
         if getattr(core, "multi_agent", False):
             raise ValueError("the learners take joint actions; set multi_agent to False")
@@ -80,7 +87,7 @@ class Problem:
         self._evaluators = [self.player]
         self._copying_seconds = 0.0
         self.lockstep = self.make_env is not None and allows_lockstep(self.env)
-        """Otherwise all episodes take turns on the one player."""
+        """Whether episodes may be under way together. Otherwise they take turns on one player."""
         self.cost: str | None = core.cost if isinstance(core, AlgorithmEnv) else None
 
         self.stochastic = core.dynamics.stochastic if isinstance(core, CandidEnv) else True
@@ -90,13 +97,17 @@ class Problem:
         """The batched route, where the env is nothing but its dynamics."""
         self.batched: BatchedEnv | None = core if type(self.env).step is BatchedEnv.step else None
         """The env, if it steps many episodes at once, each with a seed of its own."""
-        self.rules: Mapping[str, Any] = getattr(core, "rules", {}) if self._has_instances else {}
+        self.rules: Mapping[str, Any] = {}
+        if self._has_instances and rules_hold(self.env):
+            self.rules = getattr(core, "rules", {})
         self.cheap = self.dynamics is not None and not self.dynamics.costly
         """Whether hundreds of episodes take no time to speak of."""
         self.by_episode: tuple[str, ...] = core.dynamics.by_episode if bare else ()
         self.round_robin = getattr(core, "instance_updates", None) == "round_robin"
         # DACBench flags the natural end of an episode as truncated.
         self.bootstrap_truncated = getattr(core, "bootstrap_on_truncation", not self._has_instances)
+        self.truncation_is_cut_off = self._has_instances and self.bootstrap_truncated
+        """Whether the env truncates only an algorithm that has not finished."""
         self._features: dict[str, np.ndarray] = {}
         self.n_features = spaces.count_features(self.observation_space)
         if probe:
@@ -135,7 +146,7 @@ class Problem:
         return self._made[-1]
 
     def new_player(self) -> Player:
-        """On a copy of the env, where episodes may be under way together; or the one player."""
+        """Return a player on a copy of the env, or the one player if episodes must take turns."""
         return self.copied_player() if self.lockstep else self.player
 
     def copied_player(self) -> Player:
@@ -148,16 +159,33 @@ class Problem:
             started = time.monotonic()
             self._evaluators.append(self.new_player())
             self._copying_seconds += time.monotonic() - started
+            if self._testing:
+                self._testing.enter_context(testing(self._evaluators[-1].env))
         return self._evaluators[:wanted]
+
+    @contextmanager
+    def testing(self) -> Iterator[None]:
+        """Lift the cut-offs that a benchmark sets for training alone, in all evaluators."""
+        with ExitStack() as self._testing:
+            for player in self._evaluators:
+                self._testing.enter_context(testing(player.env))
+            try:
+                yield
+            finally:
+                self._testing = None
+
+    @cached_property
+    def _make_vector(self) -> Callable[[int], Any] | None:
+        with borrowed_generators():
+            return native_vector(self._settings) if self._settings else None
 
     @property
     def has_native_vector(self) -> bool:
-        return bool(self._settings and native_vector(self._settings))
+        return self._make_vector is not None
 
     def new_vector(self, count: int) -> Any:
-        make = native_vector(self._settings) if self._settings else None
-        assert make is not None
-        self._made.append(make(count))
+        assert self._make_vector is not None
+        self._made.append(self._make_vector(count))
         return self._made[-1]
 
     def close(self) -> None:
@@ -180,7 +208,7 @@ class Problem:
 
     @cached_property
     def n_actions(self) -> tuple[int, ...]:
-        """Raises ValueError if a parameter is continuous and has no bins."""
+        """The choices in each dimension. Raises ValueError for a range that has no bins."""
         return self.actions.counts
 
     def dimension_names(self) -> list[str]:
@@ -213,7 +241,7 @@ class Problem:
         return self._features[split]
 
     def instances(self, split: str) -> dict[Any, Any]:
-        """By id."""
+        """Return the split's instances by their ids."""
         if not self._has_instances:
             return {0: None}
         core = self.env.unwrapped
@@ -224,15 +252,17 @@ class Problem:
     def instance_ids(self, split: str) -> list[Any]:
         return list(self.instances(split))
 
-    def references(self, split: str, max_steps: int = 1_000_000) -> dict[str, float]:
+    def references(self, split: str, max_steps: int = _DEFAULT_MAX_STEPS) -> dict[str, float]:
         """The mean returns of the benchmark's oracles, which hold for whole episodes only."""
-        if not self.cheap or max_steps < (self.horizon or 1_000_000):
-            return {}
-        use_set(self.env, test=is_test(split))
-        known = {}
-        for name in self.env.reference_names:
-            try:
-                known[name] = float(self.env.reference_returns(name)[self.splits[split]].mean())
-            except (ValueError, NotImplementedError):  # No exact oracle; the learners still work.
-                continue
-        return known
+        oracle = self.oracle_within(max_steps)
+        return oracle.references(list(self.instances(split).values())) if oracle else {}
+
+    @cached_property
+    def oracle(self) -> Oracle | None:
+        """What is known exactly about the benchmark, if anything is."""
+        return oracle_of(self.env)
+
+    def oracle_within(self, max_steps: int) -> Oracle | None:
+        """Return the oracle, unless `max_steps` may cut an episode short."""
+        is_whole = self.oracle and max_steps >= (self.oracle.horizon or _DEFAULT_MAX_STEPS)
+        return self.oracle if is_whole else None

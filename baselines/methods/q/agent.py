@@ -17,6 +17,12 @@ from baselines.methods.settings import make_settings
 from baselines.policies.base import Policy
 from baselines.problems import spaces
 from baselines.problems.actions import read_actions, with_integer_ranges
+from baselines.problems.conventions import (
+    refuse_masks,
+    refuse_normalised_observations,
+    refuse_old_gym,
+    translates_actions,
+)
 from baselines.problems.making import name_of
 from baselines.problems.problem import Problem
 from baselines.settings.dacbench_imports import AbstractDACBenchAgent
@@ -39,6 +45,9 @@ class Agent(AbstractDACBenchAgent):
         seed: int = 0,
         **settings: Any,
     ) -> None:
+        refuse_old_gym(env)
+        refuse_normalised_observations(env)
+        refuse_masks(env, {})
         for key in settings.keys() & set(_RUNNER_SETTINGS):
             warnings.warn(
                 f"{key} has no effect: an agent's runner plays the episodes", stacklevel=2
@@ -55,7 +64,7 @@ class Agent(AbstractDACBenchAgent):
         hyper = run.hyperparameters
         order = None
         if "auto" in (run.order, hyper.gamma):
-            bare = Problem(env.unwrapped, bins=run.bins)
+            bare = Problem(env if translates_actions(env) else env.unwrapped, bins=run.bins)
             hyper = automatic.with_gamma(bare, run)
             order = automatic.automatic_order(bare, run) if run.order == "auto" else None
         layout = make_layout(rule, problem, run, order)
