@@ -12,9 +12,16 @@ from baselines.runs import CHECKPOINT_SECONDS
 def study(
     files: Annotated[
         list[str],
-        Argument(help="TOML files, or shipped studies: figure2, figure3, figure8, figure9, ..."),
+        Argument(help="TOML files, or shipped studies: suite, figure2, figure3, ..."),
     ],
     out: Annotated[Path | None, Option(help="The folder for results. Needed to run.")] = None,
+    learner: Annotated[
+        list[str] | None,
+        Option(help="A method or module:Class, to run in place of the study's. Repeatable."),
+    ] = None,
+    task: Annotated[
+        list[str] | None, Option(help="Run only this task, such as leadingones-50. Repeatable.")
+    ] = None,
     seeds: Annotated[int | None, Option(min=1, help="A count, instead of the file's.")] = None,
     episodes: Annotated[int | None, Option(help="Instead of the file's run length.")] = None,
     set_: o.Set = None,
@@ -38,5 +45,6 @@ def study(
 
     overrides = {"episodes": episodes, **o.assignments(set_)}
     options = {"seeds": seeds, "shard": shard, "include_slow": include_slow, **o.running(flags)}
+    options |= {key: given for key, given in (("learners", learner), ("tasks", task)) if given}
     with TrainingConsole(dry_run, metric) as monitor:
         run_study(*files, settings=overrides, metric=metric, monitor=monitor, **options)

@@ -7,7 +7,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ from pydantic import Field, NonNegativeInt, PositiveInt, StrictInt
 
 from baselines.formats.files import DATA, safe_name, shipped_name
 from baselines.formats.versions import STUDY
+from baselines.methods.registry import find_method
 from baselines.methods.settings import Request, method_on, settings_for
 from baselines.runs.planning import Job
 from baselines.settings.base import Settings
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from baselines.settings.errors import explain, unknown
 from baselines.settings.presets import PRESETS
+from dacbench_candid.upstream.files import find_file
 
 MAX_RUNS = 100_000
 
@@ -87,10 +89,15 @@ def read_study(
     seeds: int | None = None,
     overrides: Mapping[str, Any] | None = None,
     settle: Callable[[Request], RunSettings] = Request.settings,
+    learners: str | type | Sequence[str | type] = (),
+    tasks: str | Sequence[str] = (),
 ) -> Study:
-    """A study from a file or by its shipped name. `seeds` and `overrides` win over the file.
+    """Read a study from a file or by its shipped name. The arguments win over the file.
 
-    `settle` gives the settings of each cell; a folder's runs keep those that they were begun with.
+    Args:
+        settle: Gives the settings of each cell; a folder's runs keep those they were begun with.
+        learners: Methods to run in place of the study's.
+        tasks: The only tasks to run. A benchmark without a `task` goes by its name.
     """
     path = Path(source)
     if not path.is_file():
@@ -98,74 +105,129 @@ def read_study(
             raise ValueError(unknown("study", str(source), shipped_studies()) + ", or a TOML file")
         path = DATA / "studies" / f"{name}.toml"
     content = STUDY.read(path)
+    listed = [learners] if isinstance(learners, str | type) else learners
+    names = [each if isinstance(each, str) else find_method(each).name for each in listed]
+    tasks = [tasks] if isinstance(tasks, str) else tasks
+    given = {key: value for key, value in (overrides or {}).items() if value is not None}
+    place = "shipped" if path.is_relative_to(DATA) else str(path.resolve())
     try:
         file = _StudyFile.model_validate(content if seeds is None else {**content, "seeds": seeds})
-        return _expand(
-            file, path, {k: v for k, v in (overrides or {}).items() if v is not None}, settle
-        )
+        entries = _only(tasks, [_Entry.read(entry, file) for entry in file.benchmarks])
+        chosen = range(file.seeds) if isinstance(file.seeds, int) else file.seeds
+        count = len(chosen) * sum(len(names or each.learners) * each.size for each in entries)
+        if not 0 < count <= MAX_RUNS:
+            raise ValueError(f"the study has {count:,} runs; 1 to {MAX_RUNS:,} are allowed")
+        panels = [
+            _cells(file, path, entry, benchmark, names, given, settle)
+            for entry in entries
+            for benchmark in entry.benchmarks(path)
+        ]
     except ValueError as error:
-        raise ValueError(f"{path}: {explain(error)}") from None
+        # A shipped study's path would only hide a mistake in the arguments.
+        raise ValueError(f"{path.stem if place == 'shipped' else path}: {explain(error)}") from None
+    digest = hashlib.sha256(os.fsencode(" ".join([place, *names, *tasks]))).hexdigest()[:8]
+    return Study(safe_name(path.stem), file.title, file.columns, panels, chosen, digest)
 
 
-def _expand(
-    file: _StudyFile,
-    path: Path,
-    overrides: dict[str, Any],
-    settle: Callable[[Request], RunSettings],
-) -> Study:
-    seeds = range(file.seeds) if isinstance(file.seeds, int) else file.seeds
-    entries = [{"name": e} if isinstance(e, str) else dict(e) for e in file.benchmarks]
-    grids = [_grid(entry) for entry in entries]
-    count = len(seeds) * len(file.learners) * sum(math.prod(map(len, g.values())) for g in grids)
-    if not 0 < count <= MAX_RUNS:
-        raise ValueError(f"the study has {count:,} runs; 1 to {MAX_RUNS:,} are allowed")
-    shared = _merge(
-        file.model_dump(include={"episodes", "steps"}, exclude_none=True), file.settings
-    )
-    panels = []
-    names = [e if isinstance(e, str) else e.get("name") for e in file.learners]
-    named: list[Any] = [name for name in names if isinstance(name, str)]
-    for entry, grid in zip(entries, grids, strict=True):
-        gpu_only: Any = entry.pop("gpu_only", [])
-        local: Any = entry.pop("settings", {})
-        if not isinstance(local, dict):
-            raise ValueError(f"settings is {local!r}; it must be a table, as {{steps = 5000}}")
+@dataclass(frozen=True)
+class _Entry:
+    """One of a study file's `benchmarks`."""
+
+    task: str
+    fixed: dict[str, Any]
+    grid: dict[str, list[Any]]
+    settings: dict[str, Any]
+    learners: list[dict[str, Any]]
+    """The study's, and those that this benchmark has `also`."""
+    gpu_only: list[str]
+
+    @classmethod
+    def read(cls, entry: str | dict[str, Any], file: _StudyFile) -> _Entry:
+        fixed: dict[str, Any] = {"name": entry} if isinstance(entry, str) else dict(entry)
+        task = fixed.pop("task", str(fixed.get("name", "piecewise-linear")))
+        if not isinstance(task, str):
+            raise ValueError(f"task is {task!r}; it must be a name")
+        settings = fixed.pop("settings", {})
+        if not isinstance(settings, dict):
+            raise ValueError(f"settings is {settings!r}; it must be a table, as {{steps = 5000}}")
+        also = fixed.pop("also", [])
+        if not isinstance(also, list):
+            raise ValueError(f"also is {also!r}; it must list learners")
+        learners = list(map(_learner, [*file.learners, *also]))
+        names = [learner["name"] for learner in learners]
+        gpu_only = fixed.pop("gpu_only", [])
         if not isinstance(gpu_only, list) or any(name not in names for name in gpu_only):
             raise ValueError(f"gpu_only is {gpu_only!r}; it must list some of the learners {names}")
-        for values in itertools.product(*grid.values()):
-            given = {**entry, **dict(zip(grid, values, strict=True))}
+        grid = _grid(fixed)
+        return cls(task, fixed, grid, settings, learners, gpu_only)
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self.grid.values()))
+
+    def benchmarks(self, path: Path) -> Iterator[BenchmarkSettings]:
+        for values in itertools.product(*self.grid.values()):
+            given = {**self.fixed, **dict(zip(self.grid, values, strict=True))}
             for key in {"instances", "test_instances", "space"} & given.keys():
-                given[key] = _beside(path, given[key])
-            benchmark = BenchmarkSettings.model_validate(given)
-            cells = []
-            methods = [method_on(name, benchmark) for name in named]
-            for learner in file.learners:
-                own = {"name": learner} if isinstance(learner, str) else dict(learner)
-                if not isinstance(own.get("name"), str):
-                    raise ValueError(f"the learner {learner} needs a name, such as name = 'saql'")
-                name = own.pop("name")
-                label = own.pop("label", None)
-                preset = str(own.pop("preset", file.preset))
-                base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
-                method = method_on(name, benchmark)
-                layers = (shared, local, overrides)
-                for_all = [settings_for(method, layer, methods) for layer in layers]
-                merged = _merge(*for_all[:2], own, for_all[2])
-                settings = settle(
-                    Request(method, benchmark, base, merged, _merge(shared, local, own, overrides))
-                )
-                cells.append(Cell(label and str(label), settings, name in gpu_only))
-            panels.append(cells)
-    place = "shipped" if path.is_relative_to(DATA) else str(path.resolve())
-    source = hashlib.sha256(os.fsencode(place)).hexdigest()[:8]
-    return Study(safe_name(path.stem), file.title, file.columns, panels, seeds, source)
+                given[key] = _beside(path, str(given.get("name")), given[key])
+            yield BenchmarkSettings.model_validate(given)
 
 
-def _beside(study: Path, given: Any) -> Any:
-    """A file's path, or several by name."""
+def _learner(given: Any) -> dict[str, Any]:
+    learner = {"name": given} if isinstance(given, str) else given
+    if not (isinstance(learner, dict) and isinstance(learner.get("name"), str)):
+        raise ValueError(f"the learner {given} needs a name, such as name = 'saql'")
+    return learner
+
+
+def _only(tasks: Sequence[str], entries: list[_Entry]) -> list[_Entry]:
+    def key(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    for task in tasks:
+        if key(task) not in (key(entry.task) for entry in entries):
+            raise ValueError(unknown("task", task, [entry.task for entry in entries]))
+    return [entry for entry in entries if not tasks or key(entry.task) in map(key, tasks)]
+
+
+def _cells(
+    file: _StudyFile,
+    path: Path,
+    entry: _Entry,
+    benchmark: BenchmarkSettings,
+    instead: Sequence[str],
+    overrides: dict[str, Any],
+    settle: Callable[[Request], RunSettings],
+) -> list[Cell]:
+    lengths = file.model_dump(include={"episodes", "steps"}, exclude_none=True)
+    shared = _merge(lengths, file.settings)
+    learners = list(map(_learner, instead)) or entry.learners
+    # The study's own methods say whom its settings were meant for, also when others run.
+    methods = [method_on(each["name"], benchmark) for each in (*entry.learners, *learners)]
+    cells = []
+    for learner in learners:
+        own = dict(learner)
+        name = own.pop("name")
+        label = own.pop("label", None)
+        preset = str(own.pop("preset", file.preset))
+        base = shipped_name(preset, PRESETS, path.parent) or path.parent / preset
+        method = method_on(name, benchmark)
+        layers = (shared, entry.settings, overrides)
+        for_all = [settings_for(method, layer, methods) for layer in layers]
+        merged = _merge(*for_all[:2], own, for_all[2])
+        everything = _merge(shared, entry.settings, own, overrides)
+        settings = settle(Request(method, benchmark, base, merged, everything))
+        cells.append(Cell(label and str(label), settings, name in entry.gpu_only))
+    return cells
+
+
+def _beside(study: Path, benchmark: str, given: Any) -> Any:
+    """Return a file's path, or several by name. DACBench's own files need only their name."""
     if isinstance(given, dict):
         return {name: study.parent / str(file) for name, file in given.items()}
-    return study.parent / str(given)
+    beside = study.parent / str(given)
+    own = Path(find_file(benchmark, str(given)))
+    return own if own.is_absolute() and not beside.exists() else beside
 
 
 def _grid(entry: dict[str, Any]) -> dict[str, list[Any]]:

@@ -63,7 +63,7 @@ def test_shards_cover_each_run_once_and_the_report_knows_what_is_missing(tmp_pat
         ('learners = ["iql"]\nseeds = 10_000_000_000', "1 to 100,000 are allowed"),
         ('learners = ["iql"\nseeds = 1', "line 2"),
         ("learners = " + "[" * 5000 + "]" * 5000, "nested"),
-        ('format_version = 2\nlearners = ["iql"]', "format version 2"),
+        ('format_version = 3\nlearners = ["iql"]', "format version 3"),
     ],
 )
 def test_a_faulty_study_is_refused_before_anything_starts(tmp_path, text, message):
