@@ -11,22 +11,23 @@ from typing import Any
 import numpy as np
 
 from baselines.acband.core.journal import recorded_settings
-from baselines.api.training import Benchmark, single_env_settings, split_benchmark
-from baselines.api.workplace import open_workplace
+from baselines.api.context import Benchmark, open_context, single_env_settings, split_benchmark
 from baselines.formats.versions import PRESET
 from baselines.methods.registry import MethodSource
 from baselines.methods.settings import Request, StoredSettings, method_on
-from baselines.reporting.tuning import write_tuning
+from baselines.reporting.tuning import DisplayedTuning, write_tuning
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
 from baselines.runs.planning import Planner
-from baselines.settings.config import BenchmarkSettings, RunSettings
+from baselines.runs.running import Resources
+from baselines.runs.starts import read_start
+from baselines.settings.config import RunSettings
 from baselines.tuning.options import DEFAULT_EPISODES, SearchOptions
 from baselines.tuning.search import Tuning, TuningResult
 
 _SET_BY_THE_SEARCH = ("episodes", "steps", "eval_every", "holdout", "use_test_set")
 _WARM_UP_SHARE = 1 / 8
-"""Of a run that is too short for its preset's warm-up. The paper's has it at 2,000 episodes."""
+"""The share of a run spent on warming up, where the run is too short for its preset's warm-up."""
 
 
 @np.errstate(under="ignore")
@@ -57,7 +58,6 @@ def tune(
             (a name, a file or a `ConfigurationSpace`), `fresh_seeds` and `seed`; and fixed
             settings, as for `train`. The other arguments are as for `train` too.
     """
-    arguments = dict(locals())
     search = SearchOptions(
         **{f.name: options.pop(f.name) for f in fields(SearchOptions) if f.name in options}
     )
@@ -68,51 +68,50 @@ def tune(
         given = {**single_env_settings(source), **given}
     values = {key: value for key, value in given.items() if value is not None}
     recorded = None if out is None else recorded_settings(Path(out).expanduser() / "journal.jsonl")
-    loaded = method.preset(preset, chosen.name)
+    loaded = method.preset(preset, chosen.preset_name)
     if not {"episodes", "steps"} & {*values, *loaded}:
         values["episodes"] = DEFAULT_EPISODES
-    with open_workplace(arguments, source) as place:
-        place.check_preview(chosen)
+    with open_context(
+        out,
+        Resources(workers, device, scheduler, checkpoint_seconds, time_limit),
+        source=source,
+        monitor=monitor,
+        callback=callback,
+        dry_run=dry_run,
+        accept_changes=accept_changes,
+    ) as context:
+        context.check_preview(chosen)
         request = Request(method, chosen, preset, values, values)
-        start = _start(place.planner, request, _begun(recorded, chosen))
-        tuning = Tuning(start, search, place.planner, method, recorded)
-        place.monitor.planned((tuning, place.resources))
+        start = _start(context.planner, request, read_start(recorded, chosen))
+        tuning = Tuning(start, search, context.planner, method, recorded)
+        context.monitor.planned((tuning, context.resources))
         if dry_run:
             return TuningResult({})
-        with place.resources.executor(tuning.jobs) as executor:
-            place.monitor.stage("Tuning")
-            outcome = tuning.run(place.provenance, place.resources, executor, place.monitor)
+        with context.resources.executor(tuning.jobs) as executor:
+            context.monitor.stage("Tuning")
+            outcome = tuning.run(context.provenance, context.resources, executor, context.monitor)
         if out is not None:
-            _write_incumbent(tuning, outcome, place.store.root, loaded)
-            write_tuning(tuning, outcome, place.store.root)
+            _write_incumbent(tuning, outcome, context.store.root, loaded)
+            write_tuning(tuning, outcome, context.store.root)
+        outcome = DisplayedTuning(tuning, outcome, context.store.root)
     for caveat in filter(None, (result.caveat() for result in outcome.results.values())):
         warnings.warn(caveat, stacklevel=3)
-    place.monitor.concluded(outcome, outcome.errors)
+    context.monitor.concluded(outcome, outcome.errors)
     return outcome
 
 
-def _begun(
-    recorded: Mapping[str, Any] | None, benchmark: BenchmarkSettings
-) -> list[StoredSettings]:
-    """The settings that a journal's search started from."""
-    if recorded is None or "learner" not in recorded:
-        return []
-    own = {key: value for key, value in recorded.items() if key in RunSettings.model_fields}
-    return [StoredSettings(RunSettings.model_validate({**own, "benchmark": benchmark}))]
-
-
 def _start(planner: Planner, request: Request, begun: Sequence[StoredSettings]) -> RunSettings:
-    """The settings that are not searched. A Q-learner's warm-up must leave it time to learn."""
-    start = planner.settle(request, [])
+    """Return the settings that are not searched. A Q-learner must have time to learn."""
+    start = planner.resolve(request, [])
     if start.hyperparameters is None:
-        return planner.settle(request, begun) if begun else start
+        return planner.resolve(request, begun) if begun else start
     steps = planner.steps_of(start)
     is_too_long = start.hyperparameters.learning_starts > steps / 2
     if is_too_long and "learning_starts" not in request.overrides:
         shorter = start.hyperparameters.replace(learning_starts=max(1, int(_WARM_UP_SHARE * steps)))
         start = start.replace(hyperparameters=shorter)
     if any(each.settings.id != start.id for each in begun):
-        start = planner.settle(request, begun)
+        start = planner.resolve(request, begun)
     assert start.hyperparameters is not None
     warm_up = start.hyperparameters.learning_starts
     if warm_up >= steps and (start.steps or planner.problem(start).horizon):

@@ -61,9 +61,6 @@ def tune(
     race_to: Annotated[
         float | None, Option(metavar="RETURN", help="Race: stop a set when a run reaches this.")
     ] = None,
-    compare_random: Annotated[
-        bool, Option("--compare-random", help="The same as a further --method random.")
-    ] = False,
     fresh_seeds: Annotated[
         int, Option(min=0, help="New seeds that measure the incumbent beside the paper preset.")
     ] = 3,
@@ -71,7 +68,10 @@ def tune(
     delta: Annotated[float, Option(help="Chance of sampling no good setting.")] = 0.05,
     k: o.K = None,
     n0: o.N0 = None,
-    statistic: Annotated[str | None, Option(help="mean, median or win-frequency.")] = None,
+    statistic: Annotated[
+        str | None,
+        Option(help="Ranks for ac-band and random: mean (the default), median or win-frequency."),
+    ] = None,
     seed: Annotated[int, Option(min=0, help="Seeds the search.")] = 0,
     workers: o.Workers = None,
     device: o.Device = "cpu",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from baselines.settings.errors import unknown
+from baselines.settings.searches import COST_SEARCHES, search_name
 
 if TYPE_CHECKING:
     from ConfigSpace import ConfigurationSpace
@@ -16,33 +16,32 @@ BUDGETS = {"quick": (0.15, 4), "standard": (0.05, 21), "thorough": (0.02, 54)}
 """The published schedule's α and number of plays."""
 DEFAULT_RUNS = 30
 DEFAULT_EPISODES = 2_000
-METHODS = ("auto", "guided", "anytime", "ac-band", "random", "hyperband")
 _OF_AC_BAND = ("budget", "alpha", "k", "n0", "race_to")
 
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """Making one refuses options that contradict each other."""
+    """The options of `tune`'s searches. Options that contradict each other are refused."""
 
     space: str | Path | ConfigurationSpace = "paper"
     budget: str | int | None = None
-    """For AC-Band, in place of `runs`: a name in `BUDGETS`, or a number of plays."""
+    """AC-Band's budget, in place of `runs`: a name in `BUDGETS`, or a number of plays."""
     alpha: float | None = None
     delta: float = 0.05
     k: int | None = None
     n0: int | Literal["paper"] | None = None
     statistic: str | None = None
+    """What ranks the configurations of `ac-band` and `random`. By default it is the mean."""
     race_to: float | None = None
     """Race to this mean return, instead of comparing final returns."""
     include_start: bool = False
-    compare_random: bool = False
     fresh_seeds: int = 3
     seed: int = 0
     runs: int | None = None
     """The budget of each method."""
     method: str | Sequence[str] = "auto"
     repeats: int | None = None
-    """The seeds on which `random` trains each configuration; without it, `guided`."""
+    """The number of seeds for each configuration of `random`, or else of `guided`."""
 
     def __post_init__(self) -> None:
         methods = self.methods
@@ -54,6 +53,8 @@ class SearchOptions:
             raise ValueError(f"statistic is an option of ac-band and random, not of {named}")
         if self.repeats and not {"auto", "guided", "random"} & {*methods}:
             raise ValueError(f"repeats is an option of random and guided, not of {named}")
+        if "random" in methods and self.runs is not None and self.runs < 2 * (self.repeats or 1):
+            raise ValueError(f"random cannot compare two configurations in {self.runs} runs")
         if self.runs is not None and self.budget is not None:
             raise ValueError("give runs, or AC-Band's budget in plays; not both")
         if isinstance(self.budget, str) and self.budget not in BUDGETS:
@@ -71,17 +72,18 @@ class SearchOptions:
 
     @property
     def methods(self) -> list[str]:
-        """The first gives the incumbent. AC-Band's own options ask for it, unless one is named."""
+        """Return the searches' names. If none is named, AC-Band's own options ask for it."""
         given = [self.method] if isinstance(self.method, str) else self.method
-        names = [_spelled(name) for text in given for name in text.split(",")] or ["auto"]
+        names = [search_name(name, COST_SEARCHES) for text in given for name in text.split(",")]
+        names = names or ["auto"]
         if names == ["auto"] and any(
             getattr(self, n) is not None for n in (*_OF_AC_BAND, "statistic")
         ):
             names = ["ac-band"]
-        return list(dict.fromkeys([*names, *["random"] * self.compare_random]))
+        return list(dict.fromkeys(names))
 
     def resuming(self, recorded: Mapping[str, Any] | None) -> SearchOptions:
-        """With the method and the budget of a journal that is there, unless others are given."""
+        """Take the method and the budget from a begun journal, unless others are given."""
         if recorded is None:
             return self
         changes: dict[str, Any] = {}
@@ -91,10 +93,3 @@ class SearchOptions:
         if self.runs is None and self.budget is None:
             changes |= {"runs": recorded["runs"]} if "runs" in recorded else {"budget": "quick"}
         return replace(self, **changes)
-
-
-def _spelled(text: str) -> str:
-    name = text.strip().casefold().replace("_", "-").replace("acband", "ac-band")
-    if name not in METHODS:
-        raise ValueError(unknown("method", text, METHODS))
-    return name

@@ -10,6 +10,7 @@ from numpy.random import default_rng
 
 from baselines.acband import Journal, Result, Trial
 from baselines.acband.methods.candidates import SpaceProposer
+from baselines.acband.methods.published.schedule import USUAL_K
 from baselines.acband.methods.published.tournament import Tournament
 from baselines.executors import Executor
 from baselines.formats.plain import plain
@@ -19,27 +20,32 @@ from baselines.runs.monitor import Monitor, Share
 from baselines.runs.planning import Job, Planner
 from baselines.runs.provenance import Provenance
 from baselines.runs.running import Resources, run_jobs
+from baselines.runs.starts import describe_start
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
+from baselines.tuning import old_journals
 from baselines.tuning.options import SearchOptions
-from baselines.tuning.searches import AC_BAND, FRESH_SEEDS, TUNING_SEEDS, USUAL_K, make_searches
-from baselines.tuning.spaces import as_recorded, load_space
-from baselines.tuning.trials import TrialRunner
+from baselines.tuning.searches import AC_BAND, FRESH_SEEDS, TUNING_SEEDS, make_searches, tuning_task
+from baselines.tuning.spaces import load_space
+from baselines.tuning.trials import UNSOLVED_PENALTY, TrialRunner
 
 _FIRST_PREFIX = "AC-Band/"
-"""In a journal, of the first search's runs, whatever its method."""
+"""The prefix of the first search's runs in a journal, whatever its method."""
 _RACE_EVALUATIONS = 10
 _CHECKED_AHEAD = 30
+_MOST_CHECKED = 1_000
 
 
 @dataclass
 class TuningResult:
+    """What `tune` has found."""
+
     results: dict[str, Result]
-    """By the search's title. The first gives the incumbent."""
+    """Each search's result, by its title. The first gives the incumbent."""
     finalists: dict[str, RunSettings] = field(default_factory=dict)
     """What was measured on fresh seeds, by label. Empty if every run failed."""
     errors: list[BaseException] = field(default_factory=list)
-    """Of the runs on fresh seeds."""
+    """The errors that the runs on fresh seeds met."""
 
     @property
     def first(self) -> Result:
@@ -52,7 +58,7 @@ class TuningResult:
 
 
 class Tuning:
-    """Making one checks sampled configurations; nothing is written before `run`."""
+    """A planned tuning, whose sampled configurations are checked. Only `run` writes files."""
 
     def __init__(
         self,
@@ -64,7 +70,7 @@ class Tuning:
     ) -> None:
         self.start = start
         self.search = search = search.resuming(recorded)
-        recorded = recorded or {}
+        self._recorded = recorded = recorded or {}
         self.planner = planner
         self._learner = method_on(learner or start.learner, start.benchmark)
         evaluations = 1 if search.race_to is None else _RACE_EVALUATIONS
@@ -76,7 +82,7 @@ class Tuning:
         if search.space == "paper":
             self.space = self._learner.tuning_space()
         else:
-            given = as_recorded(search.space, recorded.get("configurations", {}))
+            given = old_journals.space_as_begun(search.space, recorded)
             self.space = load_space(given, own)
         if foreign := sorted(self.space.keys() - known.keys()):
             raise ValueError(
@@ -84,27 +90,30 @@ class Tuning:
             )
         self.start_values = {name: known[name] for name in self.space}
         self.unsearched = {name: known[name] for name in own if name not in self.space}
-        """Of the learner's own settings."""
+        """The learner's own settings that the space leaves out."""
         first = self.start_values if search.include_start else None
-        self.searches, self.runs = make_searches(search, self.space, first, recorded)
+        task = tuning_task(search, self.space, first)
+        self.runs = int(task.budget.total)
+        self.searches = make_searches(search, task)
+        self.searches |= old_journals.searches_as_begun(search, task, recorded)
+        self._is_old = old_journals.is_old(recorded)
+        has_cost = planner.problem(start).cost is not None
+        self.unsolved_penalty = UNSOLVED_PENALTY if has_cost and not self._is_old else 0.0
         examples = []
         for each in self.searches.values():
             if isinstance(each, Tournament):
-                examples += each.configurations
+                examples += each.configurations[:_MOST_CHECKED]
         examples = examples or SpaceProposer(self.space).draw(_CHECKED_AHEAD, [], default_rng(0))
         self.jobs = [self._trial_job(config, TUNING_SEEDS[0]) for config in examples]
 
     @property
     def search_runs(self) -> int:
-        """A tournament's plan may leave some of the budget."""
-        searches = self.searches.values()
-        return sum(
-            each.plan.runs if isinstance(each, Tournament) else self.runs for each in searches
-        )
+        """Return the runs of all searches. A plan may leave some of its budget."""
+        return sum(each.planned_runs for each in self.searches.values())
 
     @property
     def fresh_runs(self) -> int:
-        """At most: finalists with equal settings share their runs."""
+        """Return the most runs on fresh seeds. Finalists with equal settings share theirs."""
         return self.search.fresh_seeds * len({*self.searches, *self._baselines()})
 
     @property
@@ -132,7 +141,12 @@ class Tuning:
         total = self.search_runs + self.fresh_runs
         race_to = self.search.race_to
         runner = TrialRunner(
-            Store(out / "search"), executor, self.planner, resources, self._trial_job
+            Store(out / "search"),
+            executor,
+            self.planner,
+            resources,
+            self._trial_job,
+            self.unsolved_penalty,
         )
 
         def play(trials: Sequence[Trial]) -> Iterator[tuple[Trial, Any]]:
@@ -169,7 +183,7 @@ class Tuning:
         distinct = {settings.id: settings for settings in finalists.values()}.values()
         jobs = [self.planner.check(settings, seeds, self._learner) for settings in distinct]
         for job in jobs:
-            self.planner.check_provenance(known, job)
+            known.check_method(job.settings, job.learner)
         known.write()
         for job in jobs:
             self.planner.register(store, job)
@@ -189,12 +203,12 @@ class Tuning:
             asked = {"k": search.k or USUAL_K} if title == AC_BAND else {}
             if search.budget is None or title != AC_BAND:
                 asked |= {"method": search.methods[0], "runs": self.runs}
+        if not self._is_old:
+            asked["unsolved_penalty"] = self.unsolved_penalty
         return {
-            **self.start.model_dump(mode="json", exclude_defaults=True),
-            "benchmark": self.start.benchmark.identity(),
+            **describe_start(self.start, self._learner, self._recorded),
             "race_to": search.race_to,
             "include_start": search.include_start,
-            "learner_defaults": self._learner.own_defaults(),
             **asked,
             **first.describe(),
         }

@@ -1,18 +1,18 @@
-"""The configurators that `tune` runs, from its options."""
+"""The searches that `tune` runs. The registry builds them, as it does for `configure`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband import ACBand, RandomSearch, acband_plan, configurator
-from baselines.acband.core import old_journals
+from baselines.acband import acband_plan
+from baselines.acband.core.budget import Budget
 from baselines.acband.core.search import Search
-from baselines.acband.methods.published.schedule import fit_to_runs
-from baselines.acband.methods.sampling import sample
-from baselines.formats.plain import plain
+from baselines.acband.core.task import SearchTask
+from baselines.acband.methods.published.schedule import USUAL_K, Schedule, schedule_for
+from baselines.acband.methods.published.searches import TaskOnSeeds
+from baselines.acband.methods.registry import make_search, options_of, suitable_method
 from baselines.tuning.options import BUDGETS, DEFAULT_RUNS, SearchOptions
 
 # Reports use the seeds 0, 1, 2, …; these ranges keep clear of them and of each other.
@@ -20,73 +20,45 @@ TUNING_SEEDS = range(1_000_000, 2_000_000)
 FRESH_SEEDS = range(2_000_000, 3_000_000)
 AC_BAND = "AC-Band"
 RANDOM = "random search"
-_TITLES = {"ac-band": AC_BAND, "hyperband": "Hyperband"}
-USUAL_K = 8
+_TITLES = {"ac-band": AC_BAND, "random": RANDOM, "hyperband": "Hyperband"}
 
 
-def make_searches(
-    options: SearchOptions, space: ConfigurationSpace, start: Any, recorded: Mapping[str, Any]
-) -> tuple[dict[str, Search], int]:
-    """By their titles; and the runs that each may make. `start` is a first incumbent, or None."""
-    runs = DEFAULT_RUNS if options.runs is None else options.runs
-    if "ac-band" in options.methods and options.runs is None:
-        runs = _schedule(options, runs)[1] if options.budget or options.alpha else runs
-    searches: dict[str, Search] = {}
-    for name in options.methods:
-        if name == "random":
-            searches[RANDOM] = _random(options, space, start, runs)
-        elif name == "ac-band" and "schedule" not in recorded:
-            searches[AC_BAND] = _ac_band(options, space, start, runs)
-        else:
-            own = old_journals.recorded_options(recorded) if name == "ac-band" else {}
-            if name in ("auto", "guided") and "random" not in options.methods:
-                own = {"repeats": options.repeats}
-            task: dict[str, Any] = {"seed": options.seed, "default": start, "delta": options.delta}
-            search = configurator(space, TUNING_SEEDS, runs=runs, method=name, **task, **own)
-            searches[_TITLES.get(search.method, search.method)] = search
-    return searches, runs
-
-
-def _schedule(options: SearchOptions, runs: int) -> tuple[tuple[Any, ...], int]:
-    """AC-Band's (α, δ, k, n0, plays), and the runs that they make."""
-    shape = options.delta, USUAL_K if options.k is None else options.k, options.n0
-    if options.budget is not None:
-        alpha, plays = BUDGETS.get(str(options.budget), BUDGETS["standard"])
-        alpha = alpha if options.alpha is None else options.alpha
-        plan = acband_plan(
-            alpha, *shape, options.budget if isinstance(options.budget, int) else plays
-        )
-    elif options.alpha is not None and options.runs is None:
-        alpha = options.alpha
-        plays = max(BUDGETS["quick"][1], acband_plan(alpha, *shape).min_budget)
-        _, plan = fit_to_runs(acband_plan(alpha, *shape, plays).runs, alpha, *shape)
+def tuning_task(options: SearchOptions, space: ConfigurationSpace, start: Any) -> TaskOnSeeds:
+    """Return the task that all searches share. `start` is a first incumbent, or None."""
+    if schedule := _asked_schedule(options):
+        runs = schedule.plan.runs
     else:
-        alpha, plan = fit_to_runs(runs, options.alpha, *shape)
-    return (alpha, *shape, plan.budget), plan.runs
+        runs = DEFAULT_RUNS if options.runs is None else options.runs
+    return TaskOnSeeds(space, TUNING_SEEDS, Budget(runs), options.seed, start, options.delta)
 
 
-def _ac_band(options: SearchOptions, space: ConfigurationSpace, start: Any, runs: int) -> ACBand:
-    schedule, _ = _schedule(options, runs)
-    statistic = options.statistic or ("mean" if options.race_to is None else "win-frequency")
-    # The start may lie outside the space, so the arms are drawn here and passed as a list.
-    arms = plain(sample(space, acband_plan(*schedule).configurations, options.seed))
-    tournament = ACBand(arms, TUNING_SEEDS, *schedule, statistic, options.seed, start)  # type: ignore[call-arg]
-    tournament.space = space
-    return tournament
+def make_searches(options: SearchOptions, task: SearchTask) -> dict[str, Search]:
+    """Return the searches by their titles."""
+    statistic = options.statistic if options.race_to is None else "win-frequency"
+    given = {"alpha": options.alpha, "k": options.k, "n0": options.n0, "statistic": statistic}
+    if schedule := _asked_schedule(options):
+        given |= {"alpha": schedule.alpha, "plays": schedule.plays}
+    takes_repeats = ("random",) if "random" in options.methods else ("auto", "guided")
+    searches: dict[str, Search] = {}
+    for asked in options.methods:
+        repeats = {"repeats": options.repeats} if options.repeats and asked in takes_repeats else {}
+        name = suitable_method(task, repeats) if asked == "auto" else asked
+        own = {key: given[key] for key in options_of(name) if given.get(key) is not None}
+        searches[_TITLES.get(name, name)] = make_search(name, task, **own, **repeats)
+    return searches
 
 
-def _random(
-    options: SearchOptions, space: ConfigurationSpace, start: Any, runs: int
-) -> RandomSearch:
-    """By the median over the seeds, as in the CANDID paper."""
-    repeats = options.repeats or 1
-    if runs < 2 * repeats:
-        raise ValueError(
-            f"two configurations on {repeats} seeds need {2 * repeats} runs, not {runs}"
-        )
-    seed = options.seed + 1  # So that it draws other configurations than a search beside it.
-    arms = plain(sample(space, runs // repeats, seed))
-    statistic = options.statistic or "median"
-    search = RandomSearch(arms, TUNING_SEEDS, runs, repeats, seed, start, statistic)
-    search.space = space
-    return search
+def _asked_schedule(options: SearchOptions) -> Schedule | None:
+    """Return AC-Band's schedule, if `budget` or `alpha` stands in for a number of runs."""
+    if options.runs is not None or (options.budget is None and options.alpha is None):
+        return None
+    shape = options.delta, USUAL_K if options.k is None else options.k, options.n0
+    alpha, plays = BUDGETS.get(str(options.budget), BUDGETS["standard"])
+    if options.alpha is not None:
+        alpha = options.alpha
+    if isinstance(options.budget, int):
+        plays = options.budget
+    elif options.budget is None:
+        plays = max(BUDGETS["quick"][1], acband_plan(alpha, *shape).min_budget)
+        return schedule_for(acband_plan(alpha, *shape, plays).runs, alpha, *shape)
+    return Schedule(alpha, *shape, plays)

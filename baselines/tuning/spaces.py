@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from ConfigSpace import Categorical, ConfigurationSpace, Float, Integer
 
@@ -34,22 +33,10 @@ def wide_space() -> ConfigurationSpace:
     return space
 
 
-def as_recorded(source: Any, configurations: Mapping[str, Mapping[str, Any]]) -> Any:
-    """`wide` has grown. A journal goes on with the settings that its configurations name."""
-    names = {name for configuration in configurations.values() for name in configuration}
-    if not (isinstance(source, str) and shipped_name(source, ["wide"])):
-        return source
-    if names != {*wide_space()} - {"weight_decay", "input_sparsity"}:
-        return source
-    space = ConfigurationSpace(name="wide")
-    space.add(parameter for name, parameter in wide_space().items() if name in names)
-    return space
-
-
 def load_space(
     source: str | Path | ConfigurationSpace, own_settings: Iterable[str] = ()
 ) -> ConfigurationSpace:
-    """`paper`, `wide`, or the user's space over the common settings and the learner's own."""
+    """Return `paper`, `wide`, or the user's space over the common and the learner's settings."""
     if isinstance(source, ConfigurationSpace):
         space = source
         where = "the space"

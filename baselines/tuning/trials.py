@@ -17,6 +17,11 @@ from baselines.runs.store import Store
 from baselines.runs.tasks import StoreUnreachableError, Task
 from baselines.settings.errors import describe_error, explain
 
+UNSOLVED_PENALTY = 100.0
+"""What a run loses in return if it solves nothing, on a benchmark that minimises a cost.
+
+A return there is minus the logarithm of the cost, so giving up early can never gain as much.
+"""
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.ENOLCK)
 _LEAST_TIME_LIMIT = 900.0
 _TIMES_THE_ESTIMATE = 20
@@ -24,14 +29,21 @@ _TIMES_THE_ESTIMATE = 20
 
 @dataclass
 class TrialRunner:
-    """A trial's instance is its training seed. No cost ever comes from the test set."""
+    """Trains the trials. A trial's instance is its training seed. The test set is never played."""
 
     store: Store
     executor: Executor
     planner: Planner
     resources: Resources
     job_of: Callable[[Any, int], Job]
-    """From a configuration and a seed."""
+    """Makes the job of a configuration and a seed."""
+    unsolved_penalty: float
+
+    def _score(self, row: dict[str, Any]) -> float:
+        """Return an evaluation's mean return, less the penalty for its unsolved episodes."""
+        if not self.unsolved_penalty:
+            return row["mean_return"]
+        return row["mean_return"] - self.unsolved_penalty * (1 - row.get("mean_solved", 0.0))
 
     def _tasks(self, trials: Sequence[Trial]) -> dict[Trial, Task | Failed]:
         tasks: dict[Trial, Task | Failed] = {}
@@ -80,9 +92,9 @@ class TrialRunner:
     def final_scores(
         self, trials: Sequence[Trial], monitor: Monitor
     ) -> Iterator[tuple[Trial, Any]]:
-        """The cost is minus the greedy policy's final mean return."""
+        """Yield each trial with its cost, which is minus the greedy policy's final score."""
         for trial, curve in self._run(self._tasks(trials), monitor):
-            yield trial, curve if isinstance(curve, Failed) else -curve[-1]["mean_return"]
+            yield trial, curve if isinstance(curve, Failed) else -self._score(curve[-1])
 
     def races(
         self,
@@ -112,7 +124,7 @@ class TrialRunner:
             for trial, curve in self._run(paused, Monitor(monitor.callback)):
                 if isinstance(curve, Failed):
                     outcomes[trial] = curve
-                elif any(row["mean_return"] >= threshold for row in curve[: -(-clock // interval)]):
+                elif any(self._score(row) >= threshold for row in curve[: -(-clock // interval)]):
                     outcomes[trial] = float(clock)
             for play in list(plays):
                 if clock == budget or any(isinstance(outcomes[t], float) for t in play):

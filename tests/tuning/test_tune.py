@@ -24,7 +24,8 @@ def test_dry_run_shows_the_plan_and_writes_nothing(tmp_path):
 
 
 def test_tuning_ends_with_all_its_files_and_never_plays_the_test_set(tmp_path):
-    command = ["tune", "my_learner:MaxSAQL", *SMALL, "--compare-random", "--holdout", 0.2]
+    command = ["tune", "my_learner:MaxSAQL", *SMALL, "--holdout", 0.2]
+    command += ["--method", "ac-band", "--method", "random"]
     output = candid(*command, "--fresh-seeds", 2, "--out", tmp_path)
     assert all(
         w in output for w in ("AC-Band incumbent", "random search incumbent", "paper preset")
@@ -58,6 +59,10 @@ def test_diverging_runs_are_recorded_and_ranked_last(tmp_path):
     runs = pd.read_csv(tmp_path / "runs.csv")
     assert set(runs[runs.incumbent].lr) == {0.001}
     assert runs[runs.lr > 1].status.str.startswith("diverged").all()
+    assert (
+        f"{(runs.lr > 1).sum()} of {len(runs)} runs failed"
+        in (tmp_path / "report.html").read_text()
+    )
 
 
 def test_if_all_runs_fail_there_is_no_incumbent(tmp_path):

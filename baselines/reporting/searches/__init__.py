@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from baselines.acband.methods.anytime.analysis import MOST_PARAMETERS
 from baselines.reporting.markup import picture
 from baselines.reporting.searches.parameters import draw_bars, draw_coordinates
 from baselines.reporting.searches.progress import draw_progress
@@ -17,7 +18,7 @@ MOST_PARAMETERS_SHOWN = 15
 def draw_search(
     view: SearchView, importance: Mapping[str, float], folder: Path, suffix: str = ""
 ) -> list[str]:
-    """Gives the Markdown that shows the figures. `suffix` ends their files' names."""
+    """Draw the figures, and return the Markdown that shows them. `suffix` ends their names."""
     paths = {name: folder / f"{name}{suffix}.png" for name in _CAPTIONS}
     drawn = ["progress", "coordinates"]
     draw_progress(view, paths["progress"])
@@ -29,7 +30,10 @@ def draw_search(
         shares = dict(list(importance.items())[:MOST_PARAMETERS_SHOWN])
         draw_bars(shares, "share of the effects on the model's score", paths["importance"])
         drawn.append("importance")
-    return [picture(_CAPTIONS[name], paths[name], folder) for name in drawn]
+    sections = [picture(_CAPTIONS[name], paths[name], folder) for name in drawn]
+    if not importance and len(view.space) <= MOST_PARAMETERS:
+        sections.append("These runs do not show that any parameter matters.")
+    return sections
 
 
 _CAPTIONS = {

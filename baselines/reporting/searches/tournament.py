@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from baselines.reporting.searches.scale import fit_axis, mark_at_edge
 from baselines.reporting.searches.view import SearchView
-from baselines.reporting.style import COLOURS, drawing, fit_scale
+from baselines.reporting.style import COLOURS, drawing
 
 _MOST_LABELLED_GROUPS = 40
 _GROUP = ["epoch", "round", "group"]
@@ -73,12 +74,12 @@ def draw_tournament(view: SearchView, path: Path) -> None:
                 axes.annotate(
                     f"#{row.arm}", (row.x, row.value), ha="center", size="small", **offset
                 )
-        if len(failed):
-            bottom = axes.get_xaxis_transform()
-            axes.plot(failed.x, [0.02] * len(failed), "kv", ms=4, transform=bottom, label="failed")
+        is_higher_worse = view.sign > 0 and not view.is_race
+        mark_at_edge(axes, failed.x, is_higher_worse, "failed", marker="s", color="black")
         axes.set(ylabel="share of the races won" if view.is_race else view.objective)
         axes.margins(y=0.08)
-        fit_scale(axes, table.value)
+        if not view.is_race:
+            fit_axis(axes, table.x, table.value, own.value.tolist())
         _mark_stages(axes, table)
         figure.suptitle(f"{view.title}: the tournament", size="medium")
         figure.legend(loc="outside lower center", ncols=4)

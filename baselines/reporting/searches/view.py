@@ -10,15 +10,18 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband import Result, Stopped
+from baselines.acband import Failed, Result, Stopped
 from baselines.acband.core.budget import Budget
 from baselines.formats.plain import plain
+from baselines.reporting.searches.levelling import against_incumbent, levelled
 
 _ELITES = 5
 
 
 @dataclass(frozen=True)
 class SearchView:
+    """The facts that all figures and tables of one search are drawn from."""
+
     title: str
     result: Result
     space: ConfigurationSpace
@@ -31,10 +34,16 @@ class SearchView:
     is_tournament: bool = False
     is_race: bool = False
     """Whether a group's runs stop with its first finisher, so that only wins count."""
+    has_instances: bool = True
+    """Whether the runs are on instances, which differ in difficulty, and not just on seeds."""
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """One row a run. Epochs, rounds and groups count from 1."""
+        """Return one row for each run. Epochs, rounds and groups count from 1.
+
+        `kind` is the first arm with the run's configuration. `counted` is the cost that it counts
+        for: the penalty if it was unsolved, and its cap if it was stopped early (`is_bound`).
+        """
         frame = pd.DataFrame(
             {
                 "epoch": trial.epoch + 1,
@@ -46,10 +55,20 @@ class SearchView:
                 "cap": trial.cap,
                 "cost": float(outcome) if isinstance(outcome, float) else np.nan,
                 "status": _status(outcome),
+                "has_failed": isinstance(outcome, Failed),
+                "is_stopped": isinstance(outcome, Stopped),
                 "charge": self.budget.charge(outcome, trial.cap),
             }
             for trial, outcome in self.result.history
         )
+        frame["kind"] = frame.arm.map(self._kinds)
+        caps = frame.cap.astype(float)
+        frame["is_bound"] = frame.is_stopped & ~(caps >= (self.budget.cutoff or np.inf))
+        frame["has_timed_out"] = (frame.is_stopped & ~frame.is_bound) | (frame.status == "timeout")
+        unfinished = caps.where(frame.is_bound, self.budget.unsolved).replace(np.inf, np.nan)
+        # A run that was stopped early, and then made again, counts once.
+        is_repeated = frame.is_bound & frame.duplicated(["arm", "play"], keep="last")
+        frame["counted"] = frame.cost.fillna(unfinished.mask(is_repeated))
         frame["incumbent"] = frame.arm == self.result.arm
         is_last_round = frame["round"] == frame.groupby("arm")["round"].transform("max")
         frame["eliminated"] = is_last_round & ~frame.incumbent
@@ -62,26 +81,40 @@ class SearchView:
 
     @cached_property
     def is_levelled(self) -> bool:
-        """Whether the instances are the user's, which differ in difficulty, and not just seeds."""
-        instances = self.runs.instance
-        return isinstance(instances[0], str) and instances.nunique() > 1
+        """Whether the instances' difficulty is taken out of the values."""
+        return self.has_instances and self.runs.instance.nunique() > 1
+
+    @cached_property
+    def _costs(self) -> pd.Series:
+        return levelled(self.runs) if self.is_levelled else self.runs.counted
 
     @cached_property
     def values(self) -> pd.Series:
-        """Each run's, as on an instance of typical difficulty. NaN if it did not finish."""
-        costs = self.runs.cost
-        if self.is_levelled and costs.notna().any():
-            typical = costs.groupby(self.runs.instance).transform("median")
-            if costs.min() > 0:
-                costs = costs / typical * costs.median()
-            else:
-                costs = costs - typical + costs.median()
-        return self.sign * costs
+        """Return each run's value on a typical instance, or NaN if it did not finish."""
+        return self.sign * self._costs.where(self.runs.cost.notna())
+
+    @cached_property
+    def _estimates(self) -> pd.DataFrame:
+        """Return each kind's mean cost. A direct comparison with the incumbent comes first."""
+        runs = self.runs
+        means = self._costs.mask(runs.is_bound).groupby(runs.kind).mean()
+        estimates = pd.DataFrame({"mean": means, "is_bound": False})
+        incumbent = self._kinds.get(-1 if self.result.arm is None else self.result.arm)
+        if not self.has_instances or incumbent is None:
+            return estimates
+        compared = against_incumbent(runs, incumbent, means[incumbent])
+        return pd.concat([estimates.drop(compared.index), compared])
 
     @cached_property
     def means(self) -> pd.Series:
-        """By arm, over its finished runs."""
-        return self.values.groupby(self.runs.arm).mean()
+        """Return each arm's mean value."""
+        return self.sign * pd.Series(self._kinds).map(self._estimates["mean"])
+
+    @cached_property
+    def bounded(self) -> set[int]:
+        """Return the arms whose mean is only a lower bound, since runs were stopped early."""
+        is_bound = self._estimates.is_bound
+        return {arm for arm, kind in self._kinds.items() if is_bound[kind]}
 
     @cached_property
     def elites(self) -> list[int]:
@@ -92,18 +125,25 @@ class SearchView:
             lasted = pd.DataFrame({"rounds": -last_rounds, "cost": self.sign * self.means})
             arms = lasted.sort_values(["rounds", "cost"]).index.tolist()
         first = [] if self.result.arm is None else [self.result.arm]
-        return [arm for arm in dict.fromkeys([*first, *arms]) if arm in self.means][:_ELITES]
+        kinds = dict.fromkeys(self._kinds[arm] for arm in (*first, *arms) if arm in self._kinds)
+        return list(kinds)[:_ELITES]
 
     def arms_of(self, configurations: list[Any]) -> list[int]:
-        """−1 for one that never ran."""
+        """Return the arm of each configuration, or −1 for one that never ran."""
         return [self._arms.get(repr(plain(each)), -1) for each in configurations]
 
     @cached_property
     def _arms(self) -> dict[str, int]:
-        return {repr(plain(config)): arm for arm, config in self.configurations.items()}
+        last_first = sorted(self.configurations.items(), key=lambda item: -item[0])
+        return {repr(plain(config)): arm for arm, config in last_first}
+
+    @cached_property
+    def _kinds(self) -> dict[int, int]:
+        kinds = self.arms_of(list(self.configurations.values()))
+        return dict(zip(self.configurations, kinds, strict=True))
 
     def table(self, instance: str) -> pd.DataFrame:
-        """For `runs.csv`. `eliminated` marks the round after which a configuration was out."""
+        """Return `runs.csv`. `eliminated` marks the round after which a configuration was out."""
         columns = ["epoch", "round", "group", "arm", "instance", "cap", "cost", "status"]
         table = self.runs[[*columns, "eliminated", "incumbent"]].rename(
             columns={"instance": instance}
@@ -124,4 +164,6 @@ def _printable(value: Any) -> Any:
 def _status(outcome: Any) -> str:
     if isinstance(outcome, Stopped):
         return "stopped"
+    if getattr(outcome, "is_timeout", False):
+        return "timeout"
     return _printable(getattr(outcome, "reason", "ok"))

@@ -11,12 +11,15 @@ from ConfigSpace import Configuration, ConfigurationSpace
 from baselines.acband.core.outcomes import Outcome
 from baselines.acband.core.search import Trial, by_play
 from baselines.acband.methods.anytime.comparisons import GROUP, PairwiseWins
+from baselines.acband.methods.anytime.grid import Pick
 from baselines.acband.methods.anytime.thompson import ThompsonProposer
 from baselines.spaces.configurations import complete, key_of
 
 _SAMPLES = 400
 _MOST_RUNS = 16_000
 _REFITS = 3
+_SHUFFLES = 199
+_LEVEL = 0.05
 MOST_PARAMETERS = 300
 
 
@@ -36,6 +39,8 @@ class Analysis:
         self._proposer = ThompsonProposer(space, [default, incumbent])
         outcomes = dict(history[-_MOST_RUNS:])
         pairwise = PairwiseWins()
+        self._groups: list[tuple[list[Pick], np.ndarray]] = []
+        """Each group's picks, with the wins of each less its losses."""
         groups = (
             play[i : i + GROUP]
             for play in by_play(list(outcomes))
@@ -47,12 +52,19 @@ class Analysis:
                 outcomes[t] if ok else t.cap or np.inf for t, ok in zip(group, solved, strict=True)
             ]
             picks = [self._proposer.pick_of(trial.config) for trial in group]
-            self._proposer.observe(picks, pairwise.wins(costs, solved))  # type: ignore[arg-type]
+            wins = pairwise.wins(costs, solved)  # type: ignore[arg-type]
+            self._proposer.observe(picks, wins)
+            self._groups.append((picks, np.sign(wins - wins.T).sum(1)))
         for _ in range(_REFITS):
             self._proposer.evidence.refit()
 
     def importance(self) -> dict[str, float]:
-        """Each parameter's share of the total effects on the model's score, the largest first."""
+        """Return each parameter's share of the effects on the model's score, the largest first.
+
+        The shares always sum to 1, so there are none unless some effect is more than chance.
+        """
+        if not self._shows_an_effect():
+            return {}
         grid = self._proposer.grid
         model = self._proposer.evidence.model
         rows, others = np.random.default_rng(0).integers(
@@ -68,8 +80,25 @@ class Analysis:
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
+    def _shows_an_effect(self) -> bool:
+        """Whether a parameter explains who won better than it does once the groups are shuffled."""
+        decided = [(picks, wins) for picks, wins in self._groups if wins.any()]
+        if not decided:
+            return False
+        grid = self._proposer.grid
+        rng = np.random.default_rng(0)
+        features = grid.features(np.array([pick for picks, _ in decided for pick in picks]))
+        # The first row is what happened, and each further one is a shuffle within the groups.
+        wins = np.hstack(
+            [[own, *rng.permuted(np.tile(own, (_SHUFFLES, 1)), axis=1)] for _, own in decided]
+        )
+        slopes = (wins @ features) ** 2 * grid.prior_variance
+        effects = slopes @ (grid.owner[:, None] == np.arange(len(grid.parameters)))
+        strongest = ((effects - effects.mean(0)) / (effects.std(0) + 1e-9)).max(1)
+        return bool(np.mean(strongest >= strongest[0] - 1e-9) <= _LEVEL)
+
     def ablation_path(self, steps: int) -> list[tuple[str, Configuration]]:
-        """From the default to the incumbent, with the change that promises most coming first."""
+        """Return the changes from the default to the incumbent, the most promising first."""
         path: list[tuple[str, Configuration]] = []
         current = complete(self._space, self._default)
         target = complete(self._space, self._incumbent)
