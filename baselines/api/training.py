@@ -196,6 +196,8 @@ def _read_run(store: Store, job: Job, seed: int, rules: Mapping[str, Any]) -> Ru
 def run_study(
     *files: str | Path,
     out: str | Path | None = None,
+    learners: str | type | Sequence[str | type] = (),
+    tasks: str | Sequence[str] = (),
     seeds: int | None = None,
     shard: str | None = None,
     include_slow: bool = False,
@@ -215,6 +217,8 @@ def run_study(
     """Run study files, or shipped studies by name. The other arguments are as for `train`.
 
     Args:
+        learners: Methods to run in place of the files' own: names, `module:Class` or classes.
+        tasks: The only tasks to run, such as "LeadingOnes 50".
         seeds: A count, instead of the files' own.
         shard: "i/n", to run only that share.
         include_slow: Also run, on the CPU, the learners that a study marks `gpu_only`.
@@ -234,7 +238,7 @@ def run_study(
         store = context.store
         planner = context.planner
         resolve = partial(planner.resolve, begun=begun_in(store))
-        studies = [read_study(file, seeds, overrides, resolve) for file in files]
+        studies = [read_study(file, seeds, overrides, resolve, learners, tasks) for file in files]
         wanted, skipped = wanted_runs(studies, include_slow or device != "cpu")
         jobs = _check(context, wanted)
         mine = take_shard(jobs, shard) if shard else jobs

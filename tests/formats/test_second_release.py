@@ -7,6 +7,7 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines import evaluate, load, make_settings
+from baselines.formats.old_settings import completed
 from baselines.reporting.sources import read_results
 from baselines.runs.store import Store
 
@@ -25,7 +26,7 @@ def pinned(data, name):
 def test_the_same_settings_have_the_same_id(data):
     for learner, benchmark, preset, overrides, expected in pinned(data, "ids.json"):
         if learner == "static":  # As it then was; a folder of that time goes on so by itself.
-            overrides["evolution_share"] = 0.0
+            overrides |= completed({"learner": learner})["learner_settings"]
         assert make_settings(learner, benchmark, preset, **overrides).id == expected
 
 

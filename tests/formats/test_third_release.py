@@ -78,7 +78,18 @@ def test_a_scenario_s_journal_goes_on(release, monkeypatch):
 
 @pytest.mark.usefixtures("in_process")
 def test_a_tuning_gives_its_incumbent_without_a_run(release, data):
-    flags = ["--dim", 1, "--episodes", 6, "--runs", 5, "--compare-random", "--fresh-seeds", 0]
+    flags = [
+        "--dim",
+        1,
+        "--episodes",
+        6,
+        "--runs",
+        5,
+        "--method",
+        "auto,random",
+        "--fresh-seeds",
+        0,
+    ]
     candid("tune", "iql", *flags, "--set", "learning_starts=20", "--out", release / "tuning")
     assert not (release / "tuning/search").exists()
     assert make_settings("iql", preset=release / "tuning/incumbent.toml") == make_settings(
