@@ -18,7 +18,7 @@ from baselines.policies.loading import load
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 from baselines.reporting.explanation import write_explanation
-from baselines.reporting.writing import EXPLANATION
+from baselines.reporting.pictures import EXPLANATION
 from baselines.runs import trust
 from baselines.runs.store import SettingFolder
 from baselines.settings.config import BenchmarkSettings, as_benchmark
@@ -28,9 +28,9 @@ from baselines.settings.config import BenchmarkSettings, as_benchmark
 class Explanation:
     folder: Path
     page: str
-    """In Markdown."""
+    """The page, in Markdown."""
     findings: dict[str, Findings]
-    """By method."""
+    """What was found, by the method's name."""
 
 
 @np.errstate(under="ignore")
@@ -49,8 +49,9 @@ def explain(
     Args:
         policy: One of ours, its file, or a folder of runs, of which each method's first seed is
             taken. The other methods in its folder of runs are drawn beside it.
-        benchmark: As for `evaluate`. Your own runs need none.
-        out: By default `explanation` in the folder of runs, where `report` finds it.
+        benchmark: The benchmark to play on, as for `evaluate`. Your own runs need none.
+        out: The folder to write to. By default it is `explanation` in the folder of runs, where
+            `report` finds it.
     """
     if episodes < 1:
         raise ValueError(f"episodes is {episodes}; it must be at least 1")

@@ -16,14 +16,16 @@ from baselines.cli.console import (
     progress_bar,
     show_plan,
     show_report,
-    show_results,
     show_table,
 )
+from baselines.cli.report import show_verdicts
 from baselines.methods.rungs import Rung
 from baselines.policies.loading import load
+from baselines.reporting.numerals import counted
 from baselines.reporting.results import FINISHED, Results
 from baselines.reporting.sources import read_results
 from baselines.reporting.tuning import incumbents, verdicts
+from baselines.reporting.verdicts import Verdicts
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
@@ -66,7 +68,8 @@ class _Console(Monitor):
 def _show_estimate(runs: int, seconds: float, workers: int) -> None:
     count = max(1, min(runs, workers))
     typer.echo(
-        f"{runs} runs to make; estimated time {duration(seconds / count)} on {count} workers."
+        f"{runs} runs to make; estimated time {duration(seconds / count)} "
+        f"on {counted(count, 'worker')}."
     )
 
 
@@ -101,7 +104,7 @@ class TrainingConsole(_Console):
 
     def concluded(self, outcome: Results, errors: Sequence[BaseException]) -> None:
         self.close()
-        show_results(outcome, self._metric)
+        show_verdicts(Verdicts(outcome, outcome.metric(self._metric)))
         self._show_formulas()
         if store := self._plan.store:
             typer.echo(f"Curves, figures and tables are in {store.root}; policies are under runs/.")
@@ -113,7 +116,7 @@ class TrainingConsole(_Console):
             raise typer.Exit(1)
 
     def _show_formulas(self) -> None:
-        """Of each method's first seed, where that is short enough to read."""
+        """Print the formula of each method's first seed, where that is short enough to read."""
         store = self._plan.store
         jobs = self._plan.jobs
         if store and not self._plan.studies:
@@ -164,7 +167,7 @@ class TuningConsole(_Console):
         if outcome.finalists:
             results = read_results([self._out])
             typer.echo("Re-measured on fresh seeds:")
-            show_results(results)
+            show_verdicts(Verdicts(results))
             typer.echo("\n".join(verdicts(outcome, results)))
             unsound |= bool(results.series[next(iter(outcome.finalists.values())).id].failures)
         learner = self._tuning.start.learner

@@ -2,19 +2,26 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from baselines.cli import options as o
-from baselines.cli.console import show_report, show_results
+from baselines.cli.console import show_report, show_table
+
+if TYPE_CHECKING:
+    from baselines.reporting.verdicts import Verdicts
+
+_MOST_BENCHMARKS_IN_DETAIL = 4
 
 
 def report(
     sources: Annotated[
         list[str],
-        Argument(help="Result folders, exported or CSV files, or shipped results: paper, ..."),
+        Argument(
+            help="Result folders, exported or CSV files, or shipped results: suite, paper, ..."
+        ),
     ],
     out: Annotated[Path | None, Option(help="[default: report/ in the first folder]")] = None,
     compare: Annotated[
@@ -34,14 +41,14 @@ def report(
         list[str] | None, Option(metavar="OLD=NEW", help="Rename a learner. Repeatable.")
     ] = None,
     width: Annotated[
-        float | None, Option(help="Of each figure, in inches. The legend then goes below.")
+        float | None, Option(help="Each figure's width, in inches. The legend then goes below.")
     ] = None,
-    font_size: Annotated[float, Option(help="In points.")] = 9,
+    font_size: Annotated[float, Option(help="The size of the figures' text, in points.")] = 9,
     log: Annotated[
         str | None, Option(help="Logarithmic axes: x, y or xy. Symmetric, if values are negative.")
     ] = None,
-    xlabel: Annotated[str | None, Option(help="For the curves' horizontal axes.")] = None,
-    ylabel: Annotated[str | None, Option(help="For the curves' vertical axes.")] = None,
+    xlabel: Annotated[str | None, Option(help="The label of the curves' horizontal axes.")] = None,
+    ylabel: Annotated[str | None, Option(help="The label of the curves' vertical axes.")] = None,
     title: Annotated[bool, Option(help="Put titles on the figures.")] = True,
 ) -> None:
     """Draw curves and write tables, also of a study that is still running."""
@@ -57,9 +64,34 @@ def report(
     options |= {"xlabel": xlabel, "ylabel": ylabel, "learners": learner}
     options["labels"] = dict(map(_renaming, label or ()))
     made = writing.report(sources, out=out, tensorboard=tensorboard, **options)
-    show_results(made.results, metric)
+    show_verdicts(made.verdicts)
     typer.echo(f"Figures and tables are in {made.folder}.")
     show_report(made.folder)
+
+
+def show_verdicts(verdicts: "Verdicts") -> None:
+    """Print the scoreboard, each benchmark's tables and verdicts, and the caveats."""
+    from baselines.reporting.caveats import caveats
+    from baselines.reporting.ladder import ladder
+    from baselines.reporting.scoreboard import scoreboard
+    from baselines.reporting.tables import all_tables
+
+    board = scoreboard(verdicts)
+    if board:
+        for place, rows in enumerate(board.narrow_tables()):
+            show_table("Scores by task" if place else "Scoreboard", rows)
+        typer.echo("\n".join([board.table.caption, *board.table.notes, ""]))
+        for table in board.tables[1:]:
+            show_table(table.caption, table.rows)
+    if board and len(verdicts.results.by_benchmark()) > _MOST_BENCHMARKS_IN_DETAIL:
+        typer.echo("The report has each benchmark's tables and verdicts.")
+    else:
+        for caption, rows in all_tables(verdicts):
+            show_table(caption, rows)
+        for benchmark, answers in ladder(verdicts).items():
+            typer.echo("\n  ".join([f"{benchmark}, in plain words:", *answers]))
+    for note in caveats(verdicts.results):
+        typer.echo(note)
 
 
 def _renaming(text: str) -> tuple[str, str]:

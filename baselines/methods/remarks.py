@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from baselines.policies import equations
 from baselines.policies.linear import LinearPolicy
 from baselines.problems.parameters import Parameter
 
@@ -14,7 +15,7 @@ _FEWEST_INTEGERS = 5
 
 
 def at_bounds(parameters: Sequence[Parameter], values: Mapping[str, Any]) -> list[str]:
-    """A better value may lie beyond such a constant's range."""
+    """Name the constants that end at a bound, since a better value may lie beyond it."""
     remarks = []
     for each in parameters:
         is_range = each.kind == "real" or (
@@ -26,7 +27,9 @@ def at_bounds(parameters: Sequence[Parameter], values: Mapping[str, Any]) -> lis
         share = (scale(values[each.name]) - scale(each.low)) / (scale(each.high) - scale(each.low))
         if not _NEAR < share < 1 - _NEAR:
             side, bound = ("lower", each.low) if share < 0.5 else ("upper", each.high)
-            remarks.append(f"{each.name} ends at the {side} bound of its range, {bound:g}")
+            remarks.append(
+                f"{each.name} ends at the {side} bound of its range, {equations.exact(bound)}"
+            )
     return remarks
 
 

@@ -14,6 +14,7 @@ class Rung(str, Enum):
     NETWORK = "network"
     RULE = "rule"
     TUNED_RULE = "tuned rule"
+    ORACLE = "oracle"
     OTHER = "other"
 
     @property

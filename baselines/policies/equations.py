@@ -24,12 +24,25 @@ def rounded(value: float, tolerance: float) -> str:
 
 
 def in_range(value: float, span: float, size: float = 1.0) -> str:
-    """A value, or a weight of inputs up to that size, whose result has a range of `span`."""
+    """Write a value, or a weight of inputs up to that size, whose result has a range of `span`."""
     return rounded(value, _ERROR * span / size)
 
 
+def exact(value: Any) -> str:
+    """Write a value with all the digits that it has."""
+    return rounded(value, 0) if isinstance(value, float) else str(value)
+
+
+def among(value: Any, choices: Sequence[Any]) -> str:
+    """Write one of several choices, with the digits that it takes to tell it from the others."""
+    if not isinstance(value, float):
+        return str(value)
+    gaps = [abs(value - each) for each in choices if isinstance(each, float) and each != value]
+    return rounded(value, min(gaps, default=0) / 100)
+
+
 def linear_sum(constant: str, terms: Sequence[tuple[str, str]]) -> str:
-    """From each term's weight and name."""
+    """Write a sum, from each term's weight and name."""
     text = "" if float(constant) == 0 and terms else constant
     for weight, name in terms:
         if text:
@@ -40,7 +53,7 @@ def linear_sum(constant: str, terms: Sequence[tuple[str, str]]) -> str:
 
 
 def formula_weights(terms: Sequence[Parameter], values: Mapping[str, Any]) -> np.ndarray:
-    """The bias first. One that was dropped is exactly 0, whatever its coding's rounding."""
+    """Return the bias and the weights. A dropped term's weight is exactly 0."""
     weights = np.array([values[term.name] for term in terms], float)
     return np.where(np.abs(weights) < _NEGLIGIBLE * (terms[0].high - terms[0].low), 0, weights)
 
@@ -53,6 +66,6 @@ def formula_lines(parameters: Sequence[Parameter], values: Mapping[str, Any]) ->
         texts = [in_range(weight, terms[0].high - terms[0].low) for weight in weights]
         places = [i for i in np.argsort(-np.abs(weights), kind="stable") if i and weights[i]]
         right = linear_sum(texts[0], [(texts[i], terms[i].term) for i in places])
-        limits = f"[{terms[0].low:g}, {terms[0].high:g}]"
+        limits = f"[{exact(terms[0].low)}, {exact(terms[0].high)}]"
         lines.append(f"{name} = {right}    (for each element, within {limits})")
     return lines

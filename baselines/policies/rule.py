@@ -19,6 +19,8 @@ from baselines.problems.parameters import Parameter, dimensions_of
 from baselines.settings.dacbench_imports import registry
 from dacbench_candid.rules import Rule
 
+_SPANS_NEAR_A_BOUND = 10
+
 
 @dataclass
 class RulePolicy(Policy):
@@ -44,7 +46,7 @@ class RulePolicy(Policy):
 
     @cached_property
     def formula_values(self) -> dict[str, Any]:
-        """Of the benchmark's formulas, which a rule leaves at their start until it is tuned."""
+        """The weights of the benchmark's formulas. They stay at their start until tuned."""
         return {
             d.name: self.constants.get(d.name, d.default) for d in self._dimensions if d.formula
         }
@@ -101,11 +103,19 @@ class RulePolicy(Policy):
 
         return counting_steps(act, len(owners))
 
+    def _written(self, name: str, value: Any) -> str:
+        """Round a tuned constant as far as its range allows. Any other keeps all its digits."""
+        if self.rule and isinstance(value, float) and value != self.rule.defaults.get(name):
+            limits = self.rule.ranges.get(name)
+            if isinstance(limits, tuple):
+                low, high = limits
+                # Near a bound, as a decay is near 1, it is the distance from it that matters.
+                distance = min(abs(value - low), abs(high - value))
+                return equations.in_range(value, min(high - low, _SPANS_NEAR_A_BOUND * distance))
+        return equations.exact(value)
+
     def formula(self) -> str:
-        shown = (
-            f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}"
-            for k, v in self.own_constants.items()
-        )
+        shown = (f"{name}={self._written(name, v)}" for name, v in self.own_constants.items())
         call = f"{self.name}({', '.join(shown)})"
         return "\n".join([call, *equations.formula_lines(self._dimensions, self.formula_values)])
 

@@ -7,86 +7,124 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from baselines.formats.files import safe_name
+from baselines.reporting.comparisons import never_finishes
 from baselines.reporting.results import FINISHED, Results, Series, in_order, title
-from baselines.reporting.style import Look, drawing, series_styles
-from baselines.reporting.tables import references
+from baselines.reporting.scores import named_oracles, short_title
+from baselines.reporting.style import PAGE_WIDTH, Look, drawing, series_styles
 
-_ORACLE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 3)))
+_ORACLE_DASHES = (
+    *("--", "-.", (0, (5, 1, 1, 1, 1, 1)), (0, (12, 3)), (0, (2, 4))),
+    *((0, (12, 2, 2, 2)), (0, (1, 5)), (0, (5, 5)), (0, (1, 1, 1, 5))),
+)
 _NARROWEST_PANEL = 2.0
 _PLAIN = Look()
 Panel = tuple[str, list[Series], list[str]]
-"""A benchmark's label, its series, and the names of those that were not run."""
+"""A benchmark's title, its series, and the names of those that were not run."""
+
+
+def seed_curves(
+    series: Series, split: str, unit: str, column: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return points in training, and the values [seed, point] that all seeds have there.
+
+    Seeds may have been evaluated at different points, so each is interpolated. The points begin
+    once every seed has a value. A finished seed keeps its last value, so the curve ends at the
+    tables' mean. Only while no seed is finished are the unfinished ones drawn, as far as all go.
+    """
+    finished = series.seeds(FINISHED)
+    curves = [
+        rows
+        for seed in finished or series.curves
+        if (rows := [row for row in series.curves[seed] if row["split"] == split])
+    ]
+    if not curves:
+        return np.zeros(0), np.zeros((0, 0))
+    clock = series.settings.unit
+    if not any(row[clock] for rows in curves for row in rows):
+        clock = unit
+    clocks = [[row[clock] for row in rows] for rows in curves]
+    points = np.unique(np.concatenate(clocks))
+    points = points[points >= max(own[0] for own in clocks)]
+    if not finished:
+        points = points[points <= max(points[0], min(own[-1] for own in clocks))]
+
+    def at_points(key: str) -> np.ndarray:
+        values = ([row.get(key, np.nan) for row in rows] for rows in curves)
+        return np.array([np.interp(points, *each) for each in zip(clocks, values, strict=True)])
+
+    return points if clock == unit else at_points(unit).mean(0), at_points(column)
 
 
 def _draw_series(
     axes: Axes, series: Series, split: str, unit: str, column: str, style: Any
 ) -> float | None:
-    """Gives its last mean. A method with a single score is a level line."""
-    rows = series.frame()
-    rows = rows[rows.split == split]
-    if column not in rows or not len(rows):
+    """Draw a series, and return its last mean. A method with a single score is a level line."""
+    x, values = seed_curves(series, split, unit, column)
+    if np.isnan(values).all():
         return None
-    learns = not series.rung.is_reference and (rows.step.any() or rows.episode.any())
-    if not learns:
-        mean = rows[column].mean()
-        sd = rows[column].std()
-        axes.axhline(
-            mean, label=series.label, lw=1.3, color=style["color"], linestyle=style["linestyle"]
-        )
-        if sd > 0:
-            axes.axhspan(mean - sd, mean + sd, color=style["color"], alpha=0.12, linewidth=0)
-        return mean
-    own = series.settings.unit if rows[series.settings.unit].any() else unit
-    rows = rows.assign(point=rows[own], x=rows[unit], y=rows[column])
-    # Seeds may have been evaluated at different points.
-    x, y = (
-        rows.pivot_table(values, "point", "seed").interpolate("index", limit_area="inside")
-        for values in ("x", "y")
-    )
-    x = x.mean(axis=1).reindex(y.index)
-    mean = y.mean(axis=1)
-    sd = y.std(axis=1)
-    marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
-    axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
-    axes.fill_between(x, mean - sd, mean + sd, color=style["color"], alpha=0.18, linewidth=0)
-    return mean.iloc[-1] if len(mean) else None
+    mean = values.mean(0)
+    sd = values.std(0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
+    band = {"color": style["color"], "linewidth": 0}
+    if series.rung.is_reference or not x.any():
+        axes.axhline(mean[-1], label=series.label, lw=1.3, **{**style, "marker": None})
+        if sd[-1] > 0:
+            axes.axhspan(mean[-1] - sd[-1], mean[-1] + sd[-1], alpha=0.12, **band)
+    else:
+        marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
+        axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
+        axes.fill_between(x, mean - sd, mean + sd, alpha=0.18, **band)
+    return mean[-1]
 
 
 def _draw_panel(
-    axes: Axes, panel: Panel, split: str | None, column: str, styles: dict[str, Any]
+    axes: Axes,
+    panel: Panel,
+    split: str | None,
+    column: str,
+    styles: dict[str, Any],
+    dashes: dict[str, Any],
 ) -> None:
     _, group, missing = panel
     notes = [f"{name} not run" for name in missing]
     if group:
         splits = in_order(name for series in group for name in series.splits)
         split = split if split in splits else splits[0]
-        curved = [s for s in group if not s.rung.is_reference]
-        in_steps = any(s.settings.steps and s.frame().step.any() for s in curved)
-        unit = "step" if in_steps else "episode"
+        unit = "step" if any(map(_counts_steps, group)) else "episode"
         ends = {}
         for series in group:
-            if (
-                end := _draw_series(axes, series, split, unit, column, styles[series.label])
-            ) is not None:
+            end = _draw_series(axes, series, split, unit, column, styles[series.label])
+            if never := never_finishes(series, split):
+                notes.append(f"{series.label} {never}")
+            elif end is not None:
                 ends[series.label] = end
             if (done := len(series.seeds(FINISHED))) < len(series.states):
                 notes.append(f"{series.label}: {done} of {len(series.states)} seeds finished")
-        known = references(group, split) if column == "mean_return" else {}
-        for i, (name, value) in enumerate(known.items()):
-            dashes = ":" if name == "random" else _ORACLE_DASHES[i % 4]
-            axes.axhline(value, color="black", linestyle=dashes, linewidth=0.8, label=name)
+        known = named_oracles(group, split) if column == "mean_return" else {}
+        for name, value in known.items():
+            # An oracle keeps its dashes in all panels, since they share one legend.
+            dashes.setdefault(name, _ORACLE_DASHES[(len(dashes) - 1) % len(_ORACLE_DASHES)])
+            axes.axhline(value, color="black", linestyle=dashes[name], linewidth=0.8, label=name)
         axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} {column.removeprefix('mean_')}")
         if all(value < 0 for value in known.values()):
             notes += _zoom_on_costs(axes, known, ends)
-    axes.text(0.98, 0.1, "\n".join(notes), transform=axes.transAxes, ha="right", size="small")
+    if notes:
+        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        text = axes.text(0.98, 0.03, "\n".join(notes), size="small", bbox=box, **place)
+        text.set_in_layout(False)
+
+
+def _counts_steps(series: Series) -> bool:
+    is_curve = series.settings.steps and not series.rung.is_reference
+    return bool(is_curve and any(row["step"] for rows in series.curves.values() for row in rows))
 
 
 def _zoom_on_costs(axes: Axes, references: dict[str, float], ends: dict[str, float]) -> list[str]:
-    """Costs have no floor, so one bad policy would flatten the rest. Names what is cut off."""
+    """Keep one bad policy from flattening the rest, since costs have no floor. Name what is cut."""
     useful = [value for name, value in references.items() if name != "random"]
     if len(useful) < 2 or not ends:
         return []
@@ -111,55 +149,41 @@ def draw_curves(
         columns = min(columns, max(1, int(look.width // _NARROWEST_PANEL)))
     rows = -(-len(panels) // columns)
     size = 3.6 * columns + 2.6, 3.1 * rows + 0.4
+    is_wide = size[0] > PAGE_WIDTH
+    if is_wide:
+        size = max(PAGE_WIDTH, _NARROWEST_PANEL * columns), 2.6 * rows + 1
     if look.width:
         size = look.width, 0.75 * look.width / columns * rows + 0.5
     letters = int(12 * min(3.6, size[0] / columns) * 10 / look.font_size)
     styles = series_styles(s for _, group, _ in panels for s in group)
     with drawing(size, *paths, font_size=look.font_size) as figure:
         entries = {}
+        dashes = {"random": ":"}
         for place, panel in enumerate(panels, start=1):
             axes = figure.add_subplot(rows, columns, place)
-            _draw_panel(axes, panel, split, column, styles)
+            _draw_panel(axes, panel, split, column, styles, dashes)
             look.finish(axes)
             # Several panels keep their names, without which they could not be told apart.
             if look.title or len(panels) > 1:
                 axes.set_title(textwrap.fill(panel[0], letters))
             entries.update({str(line.get_label()): line for line in axes.lines})
         labels = sorted(entries, key=lambda label: label not in styles)
-        look.legend(figure, {label: entries[label] for label in labels})
+        look.legend(figure, {label: entries[label] for label in labels}, is_below=is_wide)
         if look.title:
             figure.suptitle(heading)
     return figure
 
 
-def write_figures(
-    results: Results,
-    folder: Path,
-    split: str | None = None,
-    column: str = "mean_return",
-    look: Look = _PLAIN,
-) -> Figure:
-    """Each study in its own layout, and `curves` with all series."""
-    for name, layout in results.figures.items():
-        panels: list[Panel] = [
-            (
-                panel["benchmark"],
-                [results.series[e["id"]] for e in panel["series"] if e["id"] in results.series],
-                [title(e["learner"]) for e in panel["series"] if e["id"] not in results.series],
-            )
-            for panel in layout["panels"]
-        ]
-        paths = [folder / f"{safe_name(name)}.{kind}" for kind in ("png", "pdf")]
-        draw_curves(
-            panels,
-            *paths,
-            columns=layout["columns"],
-            heading=layout["title"],
-            split=split,
-            column=column,
-            look=look,
-        )
-    panels = [(benchmark, group, []) for benchmark, group in results.by_benchmark().items()]
-    return draw_curves(
-        panels, folder / "curves.png", folder / "curves.pdf", split=split, column=column, look=look
-    )
+def panels_of(results: Results) -> list[Panel]:
+    """Return a panel for each benchmark, with all its series."""
+    return [(short_title(group), group, []) for group in results.in_study_order().values()]
+
+
+def study_panels(results: Results, layout: dict[str, Any]) -> list[Panel]:
+    """Return the panels of a study's own layout."""
+    panels = []
+    for panel in layout["panels"]:
+        group = [results.series[e["id"]] for e in panel["series"] if e["id"] in results.series]
+        missing = [title(e["learner"]) for e in panel["series"] if e["id"] not in results.series]
+        panels.append((short_title(group) if group else panel["benchmark"], group, missing))
+    return panels

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
 from baselines.methods.rungs import Rung
 from baselines.reporting.comparisons import (
+    SOLVED,
     Difference,
     against,
+    by_seed,
     on_instances,
     shared_seeds,
     strongest,
@@ -22,11 +23,9 @@ from baselines.reporting.comparisons import (
 from baselines.reporting.markup import Rows
 from baselines.reporting.numerals import number
 from baselines.reporting.results import FINISHED, Series, shown_splits
-from baselines.reporting.style import drawing, series_styles
+from baselines.reporting.style import add_legend, drawing, series_styles
 from baselines.settings.metrics import RETURN
 
-_SOLVED = "mean_solved"
-_LEVEL = 0.05
 _REFERENCES = (Rung.RULE, Rung.DEFAULT, Rung.CONSTANT)
 
 
@@ -39,26 +38,8 @@ def as_ratio(difference: Difference) -> str:
     return f"{ratio} [{low}, {high}]" if difference.seeds > 1 else ratio
 
 
-def _by_seed(series: Series, seeds: Sequence[int], split: str, column: str) -> np.ndarray:
-    """[seed, instance]"""
-    return np.array([on_instances(series, seed, split, column) for seed in seeds])
-
-
-def solves_fewer(series: Series, other: Series, split: str) -> bool:
-    """Clearly so: over the instances by a one-sided sign test, or in every one of several seeds."""
-    seeds = shared_seeds(series, other)
-    own, others = (_by_seed(each, seeds, split, _SOLVED) for each in (series, other))
-    if not (has_costs(series) and own.size and own.shape == others.shape):
-        return False
-    gaps = (own - others).mean(0)
-    lost = int((gaps < 0).sum())
-    won = int((gaps > 0).sum())
-    is_lopsided = gaps.sum() < 0 and stats.binom.sf(lost - 1, lost + won, 0.5) < _LEVEL
-    return bool(is_lopsided or (len(seeds) > 1 and (own.sum(1) < others.sum(1)).all()))
-
-
 def reference(group: Sequence[Series], split: str) -> Series | None:
-    """The solver's own rule; without one, its defaults, or else the best constant."""
+    """Return the solver's own rule; without one, its defaults, or else the best constant."""
     found = (strongest(group, [rung], split, RETURN) for rung in _REFERENCES)
     return next(filter(None, found), None) if any(map(has_costs, group)) else None
 
@@ -82,10 +63,10 @@ def _row(series: Series, usual: Series, split: str) -> list[str]:
         return []
     seeds = shared_seeds(series, usual)
     row = [series.label, str(len(seeds)), "1" if series is usual else as_ratio(difference)]
-    solved, usually_solved = (_by_seed(each, seeds, split, _SOLVED) for each in (series, usual))
+    solved, usually_solved = (by_seed(each, seeds, split, SOLVED) for each in (series, usual))
     if not (solved.size and solved.shape == usually_solved.shape):
         return [*row, "-", "-", "-"]
-    own, usual_returns = (_by_seed(each, seeds, split, RETURN.column) for each in (series, usual))
+    own, usual_returns = (by_seed(each, seeds, split, RETURN.column) for each in (series, usual))
     unsolved = (1 - solved).sum(1).mean()
     newly = (usually_solved - solved).clip(0).sum(1).mean()
     worst = np.exp(usual_returns - own).max()
@@ -93,13 +74,13 @@ def _row(series: Series, usual: Series, split: str) -> list[str]:
 
 
 def cost_ratios(group: Sequence[Series], split: str) -> dict[str, np.ndarray]:
-    """By label: each run's cost on each instance over the lowest of any. Infinite if unsolved."""
+    """Divide each run's cost on each instance by the lowest of any. Unsolved is infinite."""
     costs = {}
     for series in group:
         seeds = series.seeds(FINISHED)
-        solved = _by_seed(series, seeds, split, _SOLVED)
+        solved = by_seed(series, seeds, split, SOLVED)
         if solved.size:
-            own = np.exp(-_by_seed(series, seeds, split, RETURN.column))
+            own = np.exp(-by_seed(series, seeds, split, RETURN.column))
             costs[series.label] = np.where(solved >= 0.5, own, np.inf)
     if not costs:
         return {}
@@ -110,7 +91,7 @@ def cost_ratios(group: Sequence[Series], split: str) -> dict[str, np.ndarray]:
 
 
 def draw_cost_profiles(group: Sequence[Series], path: Path) -> bool:
-    """Dolan and Moré's performance profile, for each test set. Gives whether there was any."""
+    """Draw Dolan and Moré's performance profile for each test set. Tell whether there was any."""
     panels = {split: found for split in shown_splits(group) if (found := cost_ratios(group, split))}
     if not (panels and any(map(has_costs, group))):
         return False
@@ -132,5 +113,6 @@ def draw_cost_profiles(group: Sequence[Series], path: Path) -> bool:
                 xlabel=f"{cost} over the best method's", title=split, xlim=(1, end), ylim=(0, 1.02)
             )
         row[0].set_ylabel("share of the instances solved within it")
-        figure.legend(*row[0].get_legend_handles_labels(), loc="outside right center")
+        lines = {str(line.get_label()): line for axes in row for line in axes.lines}
+        add_legend(figure, lines, loc="outside right center")
     return True

@@ -8,16 +8,18 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from scipy import stats
 
 from baselines.explaining.findings import Findings
 from baselines.explaining.traces import Trace
 from baselines.formats.files import write_atomically
+from baselines.policies import equations
 from baselines.policies.linear import WeightedPolicy
 from baselines.problems.parameters import Parameter, parameters_of, values_by_name
 from baselines.reporting.markup import markdown, markdown_text
-from baselines.reporting.style import COLOURS, drawing, line_styles
+from baselines.reporting.style import COLOURS, add_legend, drawing, line_styles
 
 PAGE = "explanation.md"
 _MOST_PARAMETERS_DRAWN = 12
@@ -28,7 +30,7 @@ _MOST_STEPS_DRAWN = 500
 def write_explanation(
     folder: Path, title: str, findings: Mapping[str, Findings], traces: Mapping[str, Trace]
 ) -> str:
-    """Gives the page. `traces` has every method's, for the anytime curves."""
+    """Write the page, and return it. `traces` has every method's, for the anytime curves."""
     _draw_anytime(traces, folder / "anytime.png")
     parts = [f"# {markdown_text(title)}", "![The reward so far](anytime.png)"]
     for label, found in findings.items():
@@ -87,16 +89,14 @@ def _draw_anytime(traces: Mapping[str, Trace], path: Path) -> None:
             steps = _thinned(len(so_far))
             axes.plot(steps + 1, so_far[steps], label=label, **styles[label])
         axes.set(xlabel="Step", ylabel="Mean reward so far")
-        figure.legend(loc="outside right center")
+        add_legend(figure, dict(zip(traces, axes.lines, strict=True)), loc="outside right center")
 
 
 def _scale_for(axes: Axes, parameter: Parameter) -> None:
     if parameter.log:
         axes.set_yscale("log")
     if 0 < len(parameter.labels) <= _MOST_PARAMETERS_DRAWN:
-        labels = [
-            f"{each:.3g}" if isinstance(each, float) else str(each) for each in parameter.labels
-        ]
+        labels = [equations.among(each, parameter.labels) for each in parameter.labels]
         axes.set_yticks(range(len(labels)), labels)
 
 
@@ -106,23 +106,22 @@ def _draw_actions(found: Findings, path: Path) -> None:
     constant = values_by_name(found.constant.action_space, found.constant_trace.actions[:1])
     columns = min(4, len(parameters))
     rows = -(-len(parameters) // columns)
+    entries: dict[str, Artist] = {}
     with drawing((max(5, 2.8 * columns), 0.8 + 2.1 * rows), path) as figure:
         for place, parameter in enumerate(parameters, start=1):
             axes = figure.add_subplot(rows, columns, place)
             table = found.trace.by_step(values[parameter.name])
             steps = _thinned(table.shape[1])
             low, median, high = np.nanpercentile(table[:, steps], [10, 50, 90], axis=0)
-            axes.plot(steps, median, color=COLOURS[0], label="median")
-            axes.fill_between(
-                steps, low, high, color=COLOURS[0], alpha=0.2, lw=0, label="10 to 90%"
+            (entries["median"],) = axes.plot(steps, median, color=COLOURS[0])
+            entries["10 to 90%"] = axes.fill_between(
+                steps, low, high, color=COLOURS[0], alpha=0.2, lw=0
             )
             for level in constant.get(parameter.name, ()):
-                axes.axhline(level, color="black", linestyle="--", label=found.constant_label)
+                entries[found.constant_label] = axes.axhline(level, color="black", linestyle="--")
             axes.set(title=parameter.name, xlabel="Step")
             _scale_for(axes, parameter)
-        figure.legend(
-            *figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
-        )
+        add_legend(figure, entries, loc="outside lower center", ncols=3)
 
 
 def _draw_responses(found: Findings, path: Path) -> None:

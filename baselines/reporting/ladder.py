@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baselines.reporting.comparisons import Difference, best_static, on_instances
+from baselines.methods.rungs import Rung
+from baselines.reporting.comparisons import best_of, best_static, never_finishes, on_instances
 from baselines.reporting.efforts import as_ratio, has_costs
-from baselines.reporting.numerals import number
-from baselines.reporting.results import FINISHED, Results, Series, metric_on, shown_splits
+from baselines.reporting.numerals import number, with_interval
+from baselines.reporting.results import FINISHED, Series, main_split, metric_on, shown_splits
 from baselines.reporting.verdicts import (
     ABOUT_FEEDBACK,
     ABOUT_TIME,
@@ -17,55 +18,97 @@ from baselines.reporting.verdicts import (
     Outcome,
     Verdicts,
     outcome_of,
+    why_unclear,
 )
 from baselines.settings.metrics import RETURN, Metric
 
-_ANSWERS = {Outcome.BETTER: "Yes", Outcome.WORSE: "No, it is worse", Outcome.UNCLEAR: "Not clearly"}
 _HELD = {ABOUT_TIME: "its step", ABOUT_FEEDBACK: "its observations"}
 _FEW_INSTANCES = 0.1
 _MOST_OF_A_MEAN = 0.6
 _LEAST_INSTANCES = 8
 
 
-def ladder(results: Results, metric: Metric = RETURN) -> dict[str, list[str]]:
-    """By benchmark, and by test set where there are several."""
-    verdicts = Verdicts(results, metric)
+def ladder(verdicts: Verdicts) -> dict[str, list[str]]:
+    """Answer the questions for each benchmark, and for each test set where there are several."""
     answers = {}
-    for benchmark, group in results.by_benchmark().items():
+    for benchmark, group in verdicts.results.in_study_order().items():
         splits = shown_splits(group)
         for split in splits:
             lines = [
-                f"{claim.question} {_answer(claim, verdicts.outcome(claim))}"
+                f"{claim.question} {_answer(claim, verdicts)}"
                 for claim in verdicts.answers
                 if (claim.benchmark, claim.difference.split) == (benchmark, split)
             ]
-            if remark := _concentration(group, split, metric_on(group, metric)):
+            if remark := _concentration(group, split, metric_on(group, verdicts.metric)):
                 lines.append(remark)
             if lines:
                 answers[benchmark if len(splits) == 1 else f"{benchmark}, {split}"] = lines
     return answers
 
 
-def _with_interval(difference: Difference) -> str:
-    interval = f" [{number(difference.low)}, {number(difference.high)}]"
-    return number(difference.mean) + interval * (difference.seeds > 1)
+def best_in_words(group: Sequence[Series], verdicts: Verdicts) -> list[str]:
+    """Say which mean is the best on a benchmark, and which others are clearly behind it."""
+    metric = metric_on(group, verdicts.metric)
+    split = main_split(group)
+    rivals = [
+        series
+        for series in group
+        if series.rung is not Rung.ORACLE
+        and len(values := series.finals(split, metric.column))
+        and np.isfinite(values).all()
+    ]
+    top = best_of(rivals, split, metric)
+    if top is None or any(map(has_costs, group)):
+        return []
+    start = f"{top.benchmark}: {top.label}"
+    if never := never_finishes(top, split):
+        return [f"{start} {never}."]
+    mean = number(top.finals(split, metric.column).mean())
+    if len(rivals) == 1:
+        return [f"{start} ends with a mean {split} {metric.name} of {mean}."]
+    behind = [series.label for series in rivals if verdicts.is_clearly_ahead(top, series, split)]
+    lead = (
+        f"It is clearly ahead of {', '.join(behind)}."
+        if behind
+        else "No other is clearly behind it."
+    )
+    return [f"{start} has the best mean {split} {metric.name}, {mean}. {lead}"]
 
 
-def _answer(claim: Claim, outcome: Outcome) -> str:
+def _gap(claim: Claim) -> str:
     challenger = claim.challenger.label
     holder = claim.holder.label
     found = claim.difference
+    if has_costs(claim.challenger) and claim.metric == RETURN:
+        return f"{challenger} needs {as_ratio(found)} of {holder}'s {claim.challenger.cost}"
+    size = with_interval(found.mean, found.low, found.high)
+    return f"{challenger} minus {holder} is {size} in {claim.metric.name}"
+
+
+def _answer(claim: Claim, verdicts: Verdicts) -> str:
+    """Answer a question. A method that fails says nothing of the problem, so a no names it."""
+    challenger = claim.challenger.label
+    holder = claim.holder.label
+    found = claim.difference
+    outcome = verdicts.outcome(claim)
+    gap = _gap(claim)
+    if never := never_finishes(claim.challenger, found.split):
+        return f"Not with {challenger}, which {never}.{_other_winner(claim, verdicts)}"
+    if never := never_finishes(claim.holder, found.split):
+        return f"Unlike {challenger}, {holder} {never}."
     if np.isnan(found.mean):
         return f"Unknown: some episodes of {challenger} or {holder} lack {claim.metric.name}."
-    if has_costs(claim.challenger) and claim.metric == RETURN:
-        gap = f"{challenger} needs {as_ratio(found)} of {holder}'s {claim.challenger.cost}"
-    else:
-        gap = f"{challenger} minus {holder} is {_with_interval(found)} in {claim.metric.name}"
     if found.seeds < 2:
         return f"It takes more seeds to tell: {gap}."
-    if claim.solves_fewer:
-        return f"No, it solves fewer instances: {gap}."
-    if outcome is Outcome.BETTER and claim.question in _HELD:
+    if claim.shortfall:
+        return f"Not with {challenger}, which {claim.shortfall}: {gap}."
+    if outcome is Outcome.WORSE:
+        return f"Not with {challenger}, which does worse: {gap}.{_other_winner(claim, verdicts)}"
+    if outcome is Outcome.UNCLEAR and claim.holder_shortfall:
+        return f"In what is solved, yes: {holder} {claim.holder_shortfall}, and {gap}."
+    if outcome is Outcome.UNCLEAR:
+        return f"Not clearly: {gap}. {why_unclear(found, verdicts.comparisons)}".rstrip()
+    if claim.question in _HELD:
         # It may merely have found better constants.
         held = claim.held
         inputs = _HELD[claim.question]
@@ -73,7 +116,21 @@ def _answer(claim: Claim, outcome: Outcome) -> str:
             return f"Perhaps: {gap}, but these runs were not also played with {inputs} held still."
         if outcome_of(held, held.p_value) is not Outcome.BETTER:
             return f"Not clearly: {gap}, but it does about as well with {inputs} held still."
-    return f"{_ANSWERS[outcome]}: {gap}."
+    return f"Yes: {gap}."
+
+
+def _other_winner(claim: Claim, verdicts: Verdicts) -> str:
+    """Name a dynamic method that does gain, so that the failure is not taken for the problem's."""
+    winners = (
+        other.challenger.label
+        for other in verdicts.against_static
+        if (other.benchmark, other.difference.split) == (claim.benchmark, claim.difference.split)
+        and other.challenger is not claim.challenger
+        and not other.challenger.rung.is_reference
+        and verdicts.outcome(other) is Outcome.BETTER
+    )
+    winner = next(winners, None) if claim.question in _HELD else None
+    return f" That judges the method, and not the problem: {winner} beats static." if winner else ""
 
 
 def _concentration(group: Sequence[Series], split: str, metric: Metric) -> str | None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,8 +17,9 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 from baselines.formats.files import write_atomically
 
 Rows = list[list[str]]
-"""The first is the header."""
+"""The cells of a table. The first row is the header."""
 
+_TITLE_LETTERS = 7
 _LATEX = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
 # A bracket after a row's end would be read as its option, and a bar prints as a dash.
 _LATEX_MISREADS = str.maketrans({"[": "{[}", "]": "{]}", "|": r"\textbar{}", "*": "{*}"})
@@ -27,7 +30,8 @@ def markdown_text(text: str) -> str:
 
 
 def latex_text(text: str) -> str:
-    return _LATEX.unicode_to_latex(" ".join(text.splitlines())).translate(_LATEX_MISREADS)
+    encoded = _LATEX.unicode_to_latex(" ".join(text.splitlines())).translate(_LATEX_MISREADS)
+    return re.sub(r"(?<![\w)-])-(?=\d)", "$-$", encoded)
 
 
 def markdown(rows: Rows, escape: Callable[[str], str] = markdown_text) -> str:
@@ -48,22 +52,89 @@ def code(text: str) -> str:
 
 
 def picture(caption: str, path: Path, folder: Path) -> str:
-    """For a page in that folder."""
+    """Return the Markdown for a picture, on a page in that folder."""
     alternative = markdown_text(caption).replace("[", "(").replace("]", ")")
     return f"![{alternative}]({quote(os.path.relpath(path, folder))})"
 
 
-def latex(caption: str, rows: Rows, escape: Callable[[str], str] = latex_text) -> str:
-    lines = [" & ".join(map(escape, row)) + r" \\" for row in rows]
+def latex(caption: str, rows: Rows) -> str:
+    lines = [" & ".join(map(latex_text, row)) + r" \\" for row in rows]
     return "\n".join(
         [
             r"\begin{table}\centering",
-            rf"\caption{{{escape(caption)}}}",
+            rf"\caption{{{latex_text(caption)}}}",
             rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
             *(r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"),
             r"\end{tabular}\end{table}",
         ]
     )
+
+
+@dataclass(frozen=True)
+class PaperTable:
+    """A table with its caption, ready for a paper."""
+
+    rows: Rows
+    caption: str
+    label: str
+    """The key for LaTeX's `\\ref`."""
+    bold: Collection[tuple[int, int]] = ()
+    """The (row, column) of each cell in bold."""
+    rules: Collection[int] = ()
+    """The rows that have a line above them."""
+    notes: Sequence[str] = ()
+    """Footnotes and citations."""
+
+    def _cells(self, escape: Callable[[str], str], bold: str) -> Rows:
+        return [
+            [
+                bold % escape(cell) if (i, j) in self.bold else escape(cell)
+                for j, cell in enumerate(row)
+            ]
+            for i, row in enumerate(self.rows)
+        ]
+
+    def markdown(self, picture: str = "") -> str:
+        """Return the table and its caption. A picture goes between those and the notes."""
+        table = markdown(self._cells(markdown_text, "**%s**"), escape=str)
+        parts = [table, markdown_text(self.caption), picture, bullets(self.notes)]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def latex(self) -> str:
+        """Return a float, which shrinks to the line's width if graphicx is loaded."""
+        cells = self._cells(latex_text, r"\textbf{%s}")
+        cells[0] = [_stacked(title) for title in self.rows[0]]
+        notes = [
+            rf"\par{{\footnotesize\raggedright {latex_text(note)}\par}}" for note in self.notes
+        ]
+        lines = []
+        for place, row in enumerate(cells):
+            if place == 1 or place in self.rules:
+                lines.append(r"\midrule")
+            lines.append(" & ".join(row) + r" \\")
+        return "\n".join(
+            [
+                r"% Needs \usepackage{booktabs,graphicx}.",
+                r"\begin{table*}\centering\small\setlength{\tabcolsep}{3pt}",
+                rf"\caption{{{latex_text(self.caption)}}}\label{{{self.label}}}\smallskip",
+                rf"\sbox0{{\begin{{tabular}}{{@{{}}l{'r' * (len(cells[0]) - 1)}@{{}}}}",
+                *(r"\toprule", *lines, r"\bottomrule", r"\end{tabular}}"),
+                r"\ifdim\wd0>\linewidth\ifdefined\resizebox",
+                r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0\par\smallskip",
+                *notes,
+                "\\end{table*}\n",
+            ]
+        )
+
+
+def _stacked(title: str) -> str:
+    """Break a column's title into short lines, so that the column stays narrow."""
+    width = max(_TITLE_LETTERS, len(title) // 3)
+    lines = textwrap.wrap(title, width, break_long_words=False)
+    if len(lines) < 2:
+        return latex_text(title)
+    stack = r"\\".join(map(latex_text, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{stack}\end{{tabular}}"
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:

@@ -32,7 +32,7 @@ _PAGE = """\
 <title>{title}</title>
 <style>
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
-        max-width: 62rem; margin: 0 auto; padding: 0.5rem 1rem 3rem; overflow-wrap: anywhere; }}
+        max-width: 76rem; margin: 0 auto; padding: 0.5rem 1rem 3rem; overflow-wrap: anywhere; }}
 h1 {{ font-size: 1.6rem; }}
 h2 {{ font-size: 1.2rem; margin-top: 2rem; border-bottom: 1px solid #ddd; }}
 h3 {{ font-size: 1rem; margin-bottom: 0.3rem; }}
@@ -42,6 +42,9 @@ img {{ display: block; max-width: 100%; height: auto; }}
 table {{ border-collapse: collapse; font-variant-numeric: tabular-nums; }}
 th, td {{ padding: 0.2rem 0.7rem; border-bottom: 1px solid #e4e4e4; text-align: right;
           white-space: nowrap; }}
+th {{ white-space: normal; overflow-wrap: normal; vertical-align: bottom; }}
+.wide:has(th:nth-child(10)) {{ font-size: 0.85rem; }}
+.wide:has(th:nth-child(10)) :is(th, td) {{ padding: 0.2rem 0.35rem; }}
 th:first-child, td:first-child {{ text-align: left; padding-left: 0; }}
 blockquote {{ margin: 0.5rem 0; padding: 0 0.8rem; border-left: 4px solid #e69f00; }}
 pre {{ background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap; }}
@@ -54,7 +57,7 @@ pre {{ background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap; }}
 
 
 def write_page(folder: Path, title: str, sections: Sequence[str]) -> None:
-    """`sections` are Markdown, whose pictures are relative to the folder."""
+    """Write the page. `sections` are Markdown, whose pictures are relative to the folder."""
     text = "\n\n".join([markup.heading(title, 1), *sections]) + "\n"
     write_atomically(folder / "summary.md", text)
     version = metadata.version("dacbench-candid")

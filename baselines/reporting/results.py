@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from baselines.formats.versions import EXPORT
 from baselines.methods.registry import ENTRIES
 from baselines.methods.rungs import Rung
 from baselines.problems.evaluation import EpisodeFigures
+from baselines.runs.records import Record
 from baselines.settings.config import OUTSIDE, BenchmarkSettings, RunSettings
 from baselines.settings.errors import unknown
 from baselines.settings.metrics import RETURN, Metric, split_direction
@@ -23,10 +24,14 @@ LEARNER_TITLES = {name: entry.title for name, entry in ENTRIES.items()}
 FINISHED = "finished"
 UNFINISHED = "unfinished"
 SPLITS = ("test", "validation", "train")
+NEVER_FINISHES = "mean_never_finishes"
+"""The share of instances on which an exactly scored policy never finishes."""
+CUT_OFF = "mean_cut_off"
+"""The share of played episodes that were cut off."""
 
 
 def outside_settings(label: str, benchmark: BenchmarkSettings, unit: str = "steps") -> RunSettings:
-    """What stands for someone else's method. Only its label and its benchmark mean anything."""
+    """Return settings for someone else's method. Only its label and benchmark mean anything."""
     return RunSettings.model_validate({"learner": OUTSIDE + label, "benchmark": benchmark, unit: 1})
 
 
@@ -46,21 +51,23 @@ class Series:
     episodes: dict[int, dict[str, EpisodeFigures]] = field(default_factory=dict)
     """By seed and split: the last evaluation's single episodes, where the benchmark keeps them."""
     stated_benchmark: str | None = None
-    """A CSV file's word for it."""
+    """The benchmark's name in the CSV file that the series came from."""
     compared: bool = False
     stated_rung: str | None = None
     instances: dict[int, dict[str, dict[str, list[float]]]] = field(default_factory=dict)
     """By seed, split and column: the final mean on each instance, on the common episodes."""
     held: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
-    """As `common`, for the same policy with its inputs held still."""
+    """The same means as `common`, but with the policy's inputs held still."""
     remarks: dict[int, list[str]] = field(default_factory=dict)
     """By seed: what its method had to say about the policy."""
     cost: str | None = None
     """The figure that the benchmark minimises, if its returns are minus the logarithm of one."""
-    fingerprints: tuple[Mapping[str, str], Mapping[str, str]] = ({}, {})
-    """Of its benchmark and of its method."""
+    record: Record = field(default_factory=Record)
+    """What is known of the code behind its benchmark and its method."""
     version: str = ""
     """Tells its benchmark from one with the same settings and other code."""
+    source: str = ""
+    """The folder, file or shipped name that it was read from. Runs in memory have none."""
 
     @property
     def rung(self) -> Rung:
@@ -73,7 +80,7 @@ class Series:
 
     @property
     def splits(self) -> list[str]:
-        """The one to report comes first."""
+        """The splits that were evaluated. The one to report comes first."""
         return in_order(self.references)
 
     @property
@@ -94,8 +101,19 @@ class Series:
         rows = ([r for r in self.curves[s] if r["split"] == split] for s in self.seeds(FINISHED))
         return np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
 
+    def never_finishing(self, split: str) -> int:
+        """Count the seeds whose policy never finishes on some instance."""
+        return int((self.finals(split, NEVER_FINISHES) > 0).sum())
+
+    def final_returns(self, split: str) -> np.ndarray:
+        """Return each finished seed's final return, or minus infinity if it never finishes.
+
+        `finals` charges such a policy a finite limit, so that differences stay finite.
+        """
+        return np.where(self.finals(split, NEVER_FINISHES) > 0, -np.inf, self.finals(split))
+
     def common_return(self, seed: int, split: str, column: str = "mean_return") -> float:
-        """Or the final return, for a run that has played no common episodes."""
+        """Return a seed's mean on the common episodes, or its final mean if it played none."""
         last = [row for row in self.curves[seed] if row["split"] == split][-1:] or [{}]
         return self.common.get(seed, {}).get(split, last[0]).get(column, np.nan)
 
@@ -105,8 +123,21 @@ class Series:
             rows, columns=None if rows else ["seed", "episode", "step", "split", "mean_return"]
         )
 
+    def with_seeds(self, seeds: Iterable[int]) -> Series:
+        """Return a copy that holds only these seeds."""
+        kept = set(seeds)
+        by_seed: dict[str, Any] = {
+            name: {seed: value for seed, value in getattr(self, name).items() if seed in kept}
+            for name in ("curves", "states", "common", "episodes", "instances", "held", "remarks")
+        }
+        return replace(self, **by_seed)
+
     def add(self, other: Series) -> None:
         """Take the seeds in which another copy of this setting has come further."""
+        self.references = {
+            split: {**other.references.get(split, {}), **known}
+            for split, known in self.references.items()
+        }
         for seed, curve in other.curves.items():
             if self.states.get(seed) != FINISHED and len(curve) >= len(self.curves.get(seed, [])):
                 self.curves[seed] = curve
@@ -142,6 +173,12 @@ class Results:
             groups[series.benchmark].append(series)
         return dict(sorted(groups.items(), key=lambda item: (len(item[0]), item[0])))
 
+    def in_study_order(self) -> dict[str, list[Series]]:
+        """Return `by_benchmark`, with a study's benchmarks first and in the study's order."""
+        groups = self.by_benchmark()
+        laid_out = (panel["benchmark"] for f in self.figures.values() for panel in f["panels"])
+        return {name: groups[name] for name in (*laid_out, *groups) if name in groups}
+
     def column(self, metric: str | None) -> str:
         """The column of curves that holds a key of the env's `info`; by default the return."""
         known = {key.removeprefix("mean_"): key for s in self.series.values() for key in s.extras}
@@ -153,7 +190,7 @@ class Results:
         raise ValueError(unknown("metric", wanted, known))
 
     def metric(self, text: str | None) -> Metric:
-        """Without `:min` or `:max`, it is taken to be better where the return is."""
+        """Read a metric's name. Without `:min` or `:max`, it is better where the return is."""
         column = self.column(text)
         sign = split_direction(text or "return")[1]
         if sign or column == RETURN.column:
@@ -168,7 +205,7 @@ class Results:
         return Metric(column, 1 if agreement > 0 else -1, is_inferred=True)
 
     def not_run(self) -> list[str]:
-        """What a study's layout has a place for, but no folder was made for."""
+        """Name the runs that a study's layout has a place for, but that have no folder."""
         missing = (
             f"{entry['label'] or title(entry['learner'])} on {panel['benchmark']}"
             for figure in self.figures.values()
@@ -186,6 +223,7 @@ class Results:
                     self.series[entry["id"]].label = (
                         self.series[entry["id"]].label or entry["label"]
                     )
+        named_here = [series for series in self.series.values() if not series.label]
         for group in self.by_benchmark().values():
             unnamed = [series for series in group if not series.label]
             for series in unnamed:
@@ -196,6 +234,8 @@ class Results:
                     and bool(s.stated_benchmark) == bool(series.stated_benchmark)
                 ]
                 series.label = _distinguish(series, peers)
+        _name_alike_everywhere(named_here)
+        for group in self.by_benchmark().values():
             labels = [series.label for series in group]
             for series in group:
                 if labels.count(series.label) > 1:
@@ -225,7 +265,7 @@ class Results:
                     raise ValueError(f"two series on {benchmark} would be called {label!r}")
 
     def _called(self, name: str) -> list[Series]:
-        """Those with this label or, if there are none, those of this learner."""
+        """Find the series with this label or, if there are none, those of this learner."""
         every = self.series.values()
         key = name.strip().casefold()
         found = [s for s in every if s.label.casefold() == key] or [
@@ -236,47 +276,53 @@ class Results:
         return found
 
     def export(self, path: Path, with_instances: bool = True) -> None:
-        """The compact form: columns instead of rows, and four decimals or digits.
+        """Write the compact form: columns instead of rows, and four decimals or digits.
 
         Series that are there for comparison stay out; read back, they would join the user's seeds.
         """
-
-        def columns(curve: list[dict[str, Any]]) -> dict[str, dict[str, list[Any]]]:
-            splits: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-            keys = {key for row in curve for key in row} - {"split"}
-            for row in curve:
-                for key in keys:
-                    splits[row["split"]][key].append(_rounded(row.get(key, np.nan)))
-            return {split: dict(sorted(values.items())) for split, values in splits.items()}
-
         series = [
-            {
-                "settings": s.settings.model_dump(mode="json", exclude_defaults=True),
-                "references": s.references,
-                "rung": s.rung.value,
-                **({"cost": s.cost} if s.cost else {}),
-                "seeds": {
-                    seed: {"state": s.states[seed], "curve": columns(curve)}
-                    | ({"common": s.common[seed]} if s.common.get(seed) else {})
-                    | ({"held": s.held[seed]} if s.held.get(seed) else {})
-                    | ({"episodes": _rounded(s.episodes[seed])} if s.episodes.get(seed) else {})
-                    | (
-                        {"instances": _rounded(s.instances[seed])}
-                        if with_instances and s.instances.get(seed)
-                        else {}
-                    )
-                    for seed, curve in s.curves.items()
-                },
-            }
-            | (
-                {"key": key, "benchmark": s.benchmark, "label": s.label}
-                if s.stated_benchmark
-                else {}
-            )
-            for key, s in self.series.items()
-            if not s.compared
+            _exported(key, each, with_instances)
+            for key, each in self.series.items()
+            if not each.compared
         ]
         EXPORT.write(path, {"series": series, "figures": self.figures})
+
+
+def _exported(key: str, series: Series, with_instances: bool) -> dict[str, Any]:
+    seeds = {}
+    for seed, curve in series.curves.items():
+        optional = {
+            "common": series.common.get(seed),
+            "held": series.held.get(seed),
+            "episodes": _rounded(series.episodes.get(seed, {})),
+            "instances": _rounded(series.instances.get(seed, {})) if with_instances else None,
+        }
+        seeds[seed] = {"state": series.states[seed], "curve": _columns(curve)}
+        seeds[seed] |= {name: value for name, value in optional.items() if value}
+    entry = {
+        "settings": series.settings.model_dump(mode="json"),
+        "references": series.references,
+        "rung": series.rung.value,
+        **series.record.content(),
+        "seeds": seeds,
+    }
+    if series.cost:
+        entry["cost"] = series.cost
+    if series.stated_benchmark:
+        entry["benchmark"] = series.stated_benchmark
+    if key != series.settings.id:
+        # It came from a CSV file, or is kept apart from runs with the same settings.
+        entry |= {"key": key, "label": series.label, "version": series.version}
+    return entry
+
+
+def _columns(curve: list[dict[str, Any]]) -> dict[str, dict[str, list[Any]]]:
+    splits: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    keys = {key for row in curve for key in row} - {"split"}
+    for row in curve:
+        for key in keys:
+            splits[row["split"]][key].append(_rounded(row.get(key, np.nan)))
+    return {split: dict(sorted(values.items())) for split, values in splits.items()}
 
 
 def main_split(group: Sequence[Series]) -> str:
@@ -284,19 +330,24 @@ def main_split(group: Sequence[Series]) -> str:
 
 
 def in_order(splits: Iterable[str]) -> list[str]:
-    """`test`, other test sets, `validation`, and last `train`."""
+    """Sort splits: `test`, other test sets, `validation`, and last `train`."""
     ranks = {"test": 0, "validation": 2, "train": 3}
     return sorted(dict.fromkeys(splits), key=lambda split: ranks.get(split, 1))
 
 
 def shown_splits(group: Sequence[Series]) -> list[str]:
-    """Each test set; or else the one split to report."""
+    """Return each test set, or else the one split to report."""
     splits = in_order(split for series in group for split in series.splits)
     return [split for split in splits if split not in ("validation", "train")] or splits[:1]
 
 
+def oracle_returns(group: Sequence[Series], split: str) -> dict[str, float]:
+    """Return the mean return of each of the benchmark's oracles, by name."""
+    return max((series.references.get(split, {}) for series in group), key=len)
+
+
 def metric_on(group: Sequence[Series], metric: Metric) -> Metric:
-    """The return, on a benchmark that does not log the metric."""
+    """Return the metric, or the return on a benchmark that does not log the metric."""
     return (
         metric
         if any(metric.column in series.extras for series in group) or metric.column == RETURN.column
@@ -316,6 +367,21 @@ def title(learner: str) -> str:
     if learner.startswith(OUTSIDE):
         return learner.removeprefix(OUTSIDE)
     return LEARNER_TITLES.get(learner, learner.rpartition(":")[2])
+
+
+def _name_alike_everywhere(every: Sequence[Series]) -> None:
+    """Name a method by its source where its settings would name it anew on each benchmark."""
+    methods: dict[str, dict[str, list[Series]]] = defaultdict(lambda: defaultdict(list))
+    for series in every:
+        methods[series.settings.learner][series.source].append(series)
+    for learner, by_source in methods.items():
+        for place, (source, own) in enumerate(by_source.items()):
+            is_one_method = len({series.benchmark for series in own}) == len(own)
+            if is_one_method and len({series.label for series in own}) > 1:
+                for series in own:
+                    series.label = (
+                        f"{title(learner)} [{source or 'runs'}]" if place else title(learner)
+                    )
 
 
 def _distinguish(series: Series, peers: list[Series]) -> str:

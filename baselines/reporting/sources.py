@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import csv
 import difflib
 import itertools
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from baselines.formats import fingerprints
 from baselines.formats.files import DATA, shipped_name
-from baselines.formats.text import at_line, read_text
 from baselines.formats.versions import EXPORT
+from baselines.reporting.monitor_logs import files_of_run, is_monitor, monitor_rows
 from baselines.reporting.results import (
     FINISHED,
     LEARNER_TITLES,
@@ -24,10 +22,11 @@ from baselines.reporting.results import (
     UNFINISHED,
     Results,
     Series,
+    oracle_returns,
     outside_settings,
     title,
 )
-from baselines.runs import provenance
+from baselines.runs.records import Record
 from baselines.runs.store import SettingFolder, Store
 from baselines.settings.config import BenchmarkSettings, RunSettings
 from dacbench_candid.instance_files import (
@@ -38,16 +37,16 @@ from dacbench_candid.instance_files import (
     read_instances,
 )
 
+Source = str | Path | Series
+_EDITED_METHOD = "/edited"
+
 
 def read_folder(folder: SettingFolder) -> Series:
     description = folder.description()
     series = Series(RunSettings.model_validate(description["settings"]), description["references"])
     series.stated_rung = description.get("rung")
     series.cost = description.get("cost")
-    series.fingerprints = (
-        description.get(provenance.BENCHMARK, {}),
-        description.get(provenance.METHOD, {}),
-    )
+    series.record = Record.read(description)
     for run in folder.runs():
         # Progress first: a run that ends between the two reads must not look empty.
         progress = run.progress() or {}
@@ -87,6 +86,8 @@ def _read_export(path: Path) -> Results:
         series.label = entry.get("label", "")
         series.stated_rung = entry.get("rung")
         series.cost = entry.get("cost")
+        series.record = Record.read(entry)
+        series.version = entry.get("version", "")
         for seed, run in entry["seeds"].items():
             series.instances[int(seed)] = run.get("instances", {})
             series.states[int(seed)] = run["state"]
@@ -109,7 +110,7 @@ def _learner(text: str) -> str:
 
 
 def _split(text: str) -> str:
-    """Or a test set's own name, unless that looks like a slip."""
+    """Read a split's name, or a test set's own name unless that looks like a slip."""
     if text.casefold() in SPLITS:
         return text.casefold()
     if difflib.get_close_matches(text.casefold(), SPLITS, cutoff=0.5) or not re.fullmatch(
@@ -139,44 +140,11 @@ def _csv_rows(path: Path) -> list[dict[str, Any]]:
     return list(read_instances(path, schema).values())
 
 
-def _is_monitor(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.readline(10_000)
-    return head.lstrip(b'\xef\xbb\xbf"').startswith(b"#{") and b"t_start" in head
-
-
-def _monitor_rows(path: Path) -> list[dict[str, Any]]:
-    """Stable-Baselines3's log of one run's training episodes, smoothed as its own logs are.
-
-    The file's name, or else its folder's, gives the label; a number in it gives the seed.
-    """
-    lines = read_text(path).splitlines()
-    keys = lines[1].split(",") if len(lines) > 2 else []
-    if not {"r", "l"} <= set(keys):
-        raise ValueError(f"{path} needs the columns r and l on line 2, and an episode after them")
-    returns = []
-    lengths = []
-    for number, line in enumerate(lines[2:], start=3):
-        with at_line(number, line):
-            cells = dict(zip(keys, next(csv.reader([line])), strict=True)) if line.strip() else {}
-            returns += [parse_number(cells["r"])] if cells else []
-            lengths += [parse_whole_number(cells["l"])] if cells else []
-    stem = path.name.casefold().partition("monitor")[0].strip("._-")
-    words = f"{path.absolute().parent.name} {stem}" if not re.search("[a-z]", stem) else stem
-    label = re.sub(r"[\s._-]*(seed|run)?[\s._-]*\d+|\s+$", "", words, flags=re.I) or "monitor"
-    seed = int("0" + "".join(re.findall(r"\d+", words)))
-    means = pd.Series(returns).rolling(100, min_periods=1).mean()
-    steps = np.cumsum(lengths).tolist()
-    kept = sorted({*range(0, len(steps), 1 + len(steps) // 200), len(steps) - 1})
-    row = {"learner": label, "seed": seed, "split": "train"}
-    return [{**row, "step": steps[i], "mean_return": float(means[i])} for i in kept]
-
-
 def _read_csv(path: Path, benchmarks: list[str]) -> Results:
     """Rows without a benchmark belong to the one that the other sources are about."""
     results = Results()
     seen = set()
-    for row in _monitor_rows(path) if _is_monitor(path) else _csv_rows(path):
+    for row in monitor_rows(path) if is_monitor(path) else _csv_rows(path):
         learner = row.pop("learner")
         seed = row.pop("seed")
         run = row.pop("run", None)
@@ -229,11 +197,17 @@ def shipped_results() -> list[str]:
     return sorted(path.name.partition(".")[0] for path in (DATA / "results").glob("*.json.gz"))
 
 
-def _is_table(source: str | Path) -> bool:
-    return Path(source).suffix.casefold() in (".csv", ".tsv", ".txt")
+def _is_table(source: Source) -> bool:
+    return not isinstance(source, Series) and Path(source).suffix.casefold() in (
+        ".csv",
+        ".tsv",
+        ".txt",
+    )
 
 
-def _read(source: str | Path, benchmarks: list[str]) -> Results:
+def _read(source: Source, benchmarks: list[str]) -> Results:
+    if isinstance(source, Series):
+        return Results({source.settings.id: source.with_seeds(source.states)})
     path = Path(source)
     if path.is_file():
         return _read_csv(path, benchmarks) if _is_table(path) else _read_export(path)
@@ -250,49 +224,84 @@ def _read(source: str | Path, benchmarks: list[str]) -> Results:
     return results
 
 
-def _kept_apart(found: Results, known: Results, source: str | Path) -> dict[str, Series]:
-    """Runs of edited code are neither pooled nor compared with those of the code before."""
-    changed = {
-        series.benchmark
-        for series in found.series.values()
-        if series.fingerprints[0]
-        for other in known.series.values()
-        if series.benchmark == other.benchmark
-        and fingerprints.changes(other.fingerprints[0], series.fingerprints[0])
-    }
+def _kept_apart(found: Results, known: Results, source: str) -> dict[str, Series]:
+    """Key the series so that runs of edited code are not pooled with those of the code before.
+
+    Runs on an edited benchmark are not compared with them either.
+    """
+    for group in found.by_benchmark().values():
+        version = _version_of_benchmark(group, known, source)
+        for series in group:
+            series.version += version
     kept = {}
-    for key, series in found.series.items():
-        twin = known.series.get(key)
-        if series.benchmark in changed:
-            series.version = f" [as in {source}]"
-        elif twin and fingerprints.changes(twin.fingerprints[1], series.fingerprints[1]):
-            series.label = f"{title(series.settings.learner)} [as in {source}]"
-        else:
-            kept[key] = series
-            continue
-        kept[f"{source}/{key}"] = series
+    for own_key, series in found.series.items():
+        key = own_key if own_key.endswith(series.version) else own_key + series.version
+        twins = {k: s for k, s in known.series.items() if k.partition(_EDITED_METHOD)[0] == key}
+        alike = [k for k, twin in twins.items() if not twin.record.has_other_method(series.record)]
+        if twins and not alike:
+            suffix = _suffix(source, len(twins))
+            series.label = title(series.settings.learner) + suffix
+            key += _EDITED_METHOD + suffix
+        kept[alike[0] if alike else key] = series
     return kept
 
 
-def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = ()) -> Results:
-    """Runs from folders, exported files, CSV files and shipped names.
+def _version_of_benchmark(group: Sequence[Series], known: Results, source: str) -> str:
+    """Return the suffix of a known version of the benchmark that is alike, or a new one."""
+    label = group[0].benchmark
+    versions = defaultdict(list)
+    for other in known.series.values():
+        if label in (other.benchmark, other.benchmark.removesuffix(other.version)):
+            versions[other.benchmark.removeprefix(label)].append(other)
+    for version, others in versions.items():
+        if not any(a.record.has_other_benchmark(b.record) for a in others for b in group):
+            return version
+    return _suffix(source, len(versions)) if versions else ""
+
+
+def _suffix(source: str, earlier: int) -> str:
+    return f" [as in {source}]" if source else f" [version {earlier + 1}]"
+
+
+def _add_layout(results: Results, name: str, layout: dict[str, Any]) -> None:
+    """Put two runs of one study into one figure. Another study of that name gets its own."""
+
+    def benchmarks(figure: dict[str, Any]) -> list[str]:
+        return [panel["benchmark"] for panel in figure["panels"]]
+
+    while benchmarks(known := results.figures.setdefault(name, layout)) != benchmarks(layout):
+        name += "+"
+    for panel, other in zip(known["panels"], layout["panels"], strict=True):
+        ids = {entry["id"] for entry in panel["series"]}
+        panel["series"] += [entry for entry in other["series"] if entry["id"] not in ids]
+
+
+def _one_file_a_run(sources: Iterable[Source]) -> list[Source]:
+    """Keep one monitor file of each run, since reading it reads the others too."""
+    kept: dict[Any, Source] = {}
+    for place, source in enumerate(sources):
+        if not isinstance(source, Series) and is_monitor(Path(source)):
+            kept.setdefault(files_of_run(Path(source))[0], source)
+        else:
+            kept[place] = source
+    return list(kept.values())
+
+
+def read_results(sources: Iterable[Source], compare: Iterable[str | Path] = ()) -> Results:
+    """Read runs from folders, exported files, CSV files, shipped names and series in memory.
 
     Of `compare`, only the series on the benchmarks of `sources` are taken.
     """
     results = Results()
-    for source in sorted(sources, key=_is_table):
+    for source in sorted(_one_file_a_run(sources), key=_is_table):
         found = _read(source, list(results.by_benchmark()))
-        for name, figure in found.figures.items():
-            while results.figures.setdefault(name, figure)["panels"] != figure["panels"]:
-                name += "+"
-        for key, series in _kept_apart(found, results, source).items():
+        origin = "" if isinstance(source, Series) else str(source)
+        for name, layout in found.figures.items():
+            _add_layout(results, name, layout)
+        for key, series in _kept_apart(found, results, origin).items():
+            series.source = origin
             known = results.series.get(key)
-            if (
-                known
-                and Path(source).is_file()
-                and _is_monitor(Path(source))
-                and known.curves.keys() & series.curves.keys()
-            ):
+            if known and known.curves.keys() & series.curves.keys() and is_monitor(Path(origin)):
                 raise ValueError(
                     f"{source} has the same label and seed as another monitor file; "
                     "rename its folder"
@@ -301,7 +310,7 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
     benchmarks = list(results.by_benchmark())
     for source in compare:
         other = _read(source, benchmarks)
-        _kept_apart(other, results, source)
+        _kept_apart(other, results, str(source))
         other.name_series()
         for key, series in other.series.items():
             if series.benchmark in benchmarks:
@@ -309,5 +318,16 @@ def read_results(sources: Iterable[str | Path], compare: Iterable[str | Path] = 
                 series.label = f"{series.label} [{Path(source).stem}]"
                 series.compared = True
                 results.add(series, f"{source}/{key}")
+    _lend_references(results)
     results.name_series()
     return results
+
+
+def _lend_references(results: Results) -> None:
+    """Give series from CSV files the oracles' returns that runs on their benchmark have."""
+    for group in results.by_benchmark().values():
+        for series in group:
+            if series.stated_benchmark:
+                series.references = {
+                    split: oracle_returns(group, split) for split in series.references
+                }

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
+ROUNDING = 1e-12
+"""The relative error that sums of floating-point numbers may have."""
 Values = Sequence[float] | np.ndarray
 Interval = tuple[float, float]
 """NaN where there are too few seeds for one."""
@@ -36,26 +39,30 @@ def iqm_interval(values: Values, confidence: float = 0.95) -> Interval:
 
 
 def mean_interval(values: Values, confidence: float = 0.95) -> Interval:
-    """Student's."""
+    """Return Student's interval for the mean."""
     if len(values) < 2:
         return np.nan, np.nan
-    return _around(float(np.mean(values)), stats.sem(values), len(values) - 1, confidence)
+    return _around(float(np.mean(values)), _standard_error(values), len(values) - 1, confidence)
 
 
 def mean_of_means_interval(groups: Sequence[Values], confidence: float = 0.95) -> Interval:
-    """For the mean over fixed benchmarks, with Welch and Satterthwaite's degrees of freedom."""
+    """Return Welch and Satterthwaite's interval for the mean over fixed benchmarks."""
     counts = np.array([len(group) for group in groups])
     if counts.min() < 2:
         return np.nan, np.nan
-    variances = np.array([stats.sem(group) ** 2 for group in groups])
+    variances = np.array([_standard_error(group) ** 2 for group in groups])
     shares = variances / variances.sum() if variances.any() else np.ones(len(groups))
     centre = np.mean([np.mean(g) for g in groups])
     error = np.sqrt(variances.sum()) / len(groups)
     return _around(float(centre), error, 1 / (shares**2 / (counts - 1)).sum(), confidence)
 
 
+def _standard_error(values: Values) -> float:
+    return standard_deviation(values) / len(values) ** 0.5
+
+
 def _around(centre: float, error: float, freedom: float, confidence: float) -> Interval:
-    reach = float(stats.t.ppf((1 + confidence) / 2, freedom) * error)
+    reach = float(special.stdtrit(freedom, (1 + confidence) / 2) * error)
     return centre - reach, centre + reach
 
 
@@ -71,7 +78,7 @@ def beating_interval(first: Values, second: Values, confidence: float = 0.95) ->
     seen = probability_of_beating(first, second)
     if min(m, n) < 2:
         return np.nan, np.nan
-    z = stats.norm.ppf((1 + confidence) / 2)
+    z = special.ndtri((1 + confidence) / 2)
     others = (m + n) / 2 - 1
 
     def excess(p: float) -> float:
@@ -93,15 +100,15 @@ def welch_p_value(first: Values, second: Values) -> float:
 
 
 def paired_p_value(differences: Values) -> float:
-    """Student's, against a mean of 0. Differences that are only rounding do not count."""
+    """Return the p-value of Student's test for a mean of 0. Mere rounding does not count."""
     if len(differences) < 2 or np.isnan(differences).any():
         return np.nan
-    error = max(stats.sem(differences), 1e-12)
-    return float(2 * stats.t.sf(abs(np.mean(differences)) / error, len(differences) - 1))
+    error = max(_standard_error(differences), 1e-12)
+    return float(2 * special.stdtr(len(differences) - 1, -abs(np.mean(differences)) / error))
 
 
 def holm(p_values: Values) -> np.ndarray:
-    """Corrected for their number. NaN stays, and does not count."""
+    """Correct p-values for their number. NaN stays, and does not count."""
     p = np.array(p_values, float)
     order = np.argsort(p)[: np.isfinite(p).sum()]
     p[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
@@ -109,4 +116,13 @@ def holm(p_values: Values) -> np.ndarray:
 
 
 def standard_deviation(values: Values) -> float:
-    return float(np.std(values, ddof=1)) if len(values) > 1 else np.nan
+    """Return the sample's standard deviation. Values that differ only by rounding have none."""
+    if len(values) < 2:
+        return np.nan
+    spread = float(np.std(values, ddof=1))
+    return 0.0 if spread <= ROUNDING * np.abs(values).max() else spread
+
+
+def minus(first: float, second: float) -> float:
+    """Subtract, and return 0 for values that differ only by rounding."""
+    return 0.0 if math.isclose(first, second, rel_tol=ROUNDING) else first - second

@@ -30,8 +30,12 @@ _REFERENCE_COLOURS = {
     Rung.DEFAULT: "#999999",
     Rung.RULE: "#8C564B",
     Rung.TUNED_RULE: "#8C564B",
+    Rung.ORACLE: "#6A3D9A",
 }
 GREYS = {name: _REFERENCE_COLOURS[e.rung] for name, e in ENTRIES.items() if e.rung.is_reference}
+PAGE_WIDTH = 10.5
+"""The inches of a figure whose text is still easy to read at a laptop's width."""
+_LABEL_LETTERS = 30
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = (None, "o", "s", "^", "x", "D", "v")
 _STYLE = {
@@ -69,15 +73,22 @@ class Look(Settings):
             else:
                 axes.set_yscale("symlog", linthresh=min(sizes, default=1))
 
-    def legend(self, figure: Figure, entries: Mapping[str, Any]) -> None:
-        """Beside the panels; below them where the width is fixed."""
-        labels = [textwrap.fill(label, 30) for label in entries]
-        place: dict[str, Any] = {"loc": "outside right center"}
-        if self.width:
-            ems = 4.5 + 0.55 * min(30, max(map(len, labels), default=0))
-            across = max(1, int(72 * self.width / self.font_size / ems))
-            place = {"loc": "outside lower center", "ncols": across}
-        figure.legend(list(entries.values()), labels, **place)
+    def legend(self, figure: Figure, entries: Mapping[str, Any], is_below: bool = False) -> None:
+        """Add a legend beside the panels, or below them. It is below where the width is fixed."""
+        if not (self.width or is_below):
+            add_legend(figure, entries, loc="outside right center")
+            return
+        ems = 4.5 + 0.55 * min(_LABEL_LETTERS, max(map(len, entries), default=0))
+        across = max(1, int(72 * figure.get_figwidth() / self.font_size / ems))
+        add_legend(figure, entries, loc="outside lower center", ncols=across)
+
+
+def add_legend(figure: Figure, entries: Mapping[str, Any], **place: Any) -> None:
+    """Add a legend from labels and their artists."""
+    # The texts come afterwards, since matplotlib hides a label that begins with an underscore.
+    legend = figure.legend(list(entries.values()), ["label"] * len(entries), **place)
+    for text, label in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(textwrap.fill(label, _LABEL_LETTERS))
 
 
 def _line(colour: str, variant: int) -> dict[str, Any]:
@@ -94,7 +105,7 @@ def series_styles(series: Iterable[Series]) -> dict[str, dict[str, Any]]:
 def line_styles(
     learners: Mapping[str, str], fixed: Mapping[str, str] = GREYS
 ) -> dict[str, dict[str, Any]]:
-    """By label. A learner keeps its colour everywhere; its variants differ in dash and marker."""
+    """Give each label a style. A learner keeps its colour; its variants differ in dash."""
     if len(set(learners.values())) == 1 and len(learners) > 2:
         return {label: _line(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
     colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
@@ -110,7 +121,7 @@ def line_styles(
 
 @contextmanager
 def drawing(size: tuple[float, float], *paths: Path, font_size: float = 9) -> Iterator[Figure]:
-    """A figure that is saved to each path at the end."""
+    """Yield a figure, and save it to each path at the end."""
     with matplotlib.style.context(["default", _STYLE, {"font.size": font_size}]):
         figure = Figure(figsize=size, layout="constrained")
         yield figure
@@ -125,9 +136,11 @@ def drawing(size: tuple[float, float], *paths: Path, font_size: float = 9) -> It
             figure.savefig(data, format=path.suffix[1:] or "png", dpi=130)
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, data.getvalue())
+            # Finding the layout costs more than drawing, so further formats keep this one.
+            figure.set_layout_engine(None)
 
 
 def fit_scale(axes: Axes, values: Any) -> None:
-    """A logarithmic vertical axis, if the values span orders of magnitude."""
+    """Make the vertical axis logarithmic, if the values span orders of magnitude."""
     if 0 < 20 * values.min() < values.max():
         axes.set_yscale("log")

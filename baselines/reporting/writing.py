@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -12,74 +13,102 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from baselines.formats.files import safe_name, write_atomically
-from baselines.reporting import comparisons, markup, tables
-from baselines.reporting.aggregate import aggregate, draw_profiles
-from baselines.reporting.curves import write_figures
-from baselines.reporting.efforts import draw_cost_profiles
+from baselines.display import Displayed, Part, Table
+from baselines.formats.files import write_atomically
+from baselines.reporting import frames, markup, scores, tables
+from baselines.reporting.caveats import caveats
 from baselines.reporting.instances import by_instance
-from baselines.reporting.ladder import ladder
+from baselines.reporting.ladder import best_in_words, ladder
 from baselines.reporting.overview import overview
 from baselines.reporting.page import write_page
+from baselines.reporting.pictures import Pictures
 from baselines.reporting.results import Results
-from baselines.reporting.sources import read_results
+from baselines.reporting.runs import Run
+from baselines.reporting.score_figures import draw_scoreboard
+from baselines.reporting.scoreboard import Scoreboard, scoreboard
+from baselines.reporting.sources import Source, read_results
 from baselines.reporting.style import Look
 from baselines.reporting.verdicts import Verdicts
-from baselines.settings.metrics import RETURN, Metric
 
-EXPLANATION = "explanation"
-"""The folder, beside the runs, whose pictures from `explain` a report shows."""
 SEARCH_FILE = "search.md"
 """In a folder of `tune`: the part of its report that tells of the searches."""
 
 
-@dataclass(frozen=True)
-class Report:
-    results: Results
+@dataclass(frozen=True, repr=False)
+class Report(Displayed):
+    """A report that has been written. In a notebook it displays its first tables and figure."""
+
+    verdicts: Verdicts
     folder: Path
     figure: Figure
     """All learning curves."""
-    metric: Metric = RETURN
+
+    @property
+    def results(self) -> Results:
+        return self.verdicts.results
 
     @property
     def summary(self) -> pd.DataFrame:
         """One row for each learner, benchmark and split."""
-        return tables.summary(self.results)
+        return frames.summary(self.results)
 
     @property
     def curves(self) -> pd.DataFrame:
-        """One row an evaluation."""
-        return tables.curves(self.results)
+        """One row for each evaluation."""
+        return frames.curves(self.results)
 
     @property
     def comparisons(self) -> pd.DataFrame:
         """One row for each ordered pair of learners on a benchmark."""
-        return comparisons.pairs(self.results, self.metric)
+        return self.verdicts.pairs
 
     @property
     def versus_static(self) -> pd.DataFrame:
         """One row for each learner that has `static` beside it."""
-        return Verdicts(self.results, self.metric).versus_static
+        return self.verdicts.versus_static
 
     @property
     def ladder(self) -> dict[str, list[str]]:
-        """By benchmark, in plain words: what time, feedback and a network each add."""
-        return ladder(self.results, self.metric)
+        """What time, feedback and a network each add, in plain words for each benchmark."""
+        return ladder(self.verdicts)
+
+    @cached_property
+    def _board(self) -> Scoreboard | None:
+        return scoreboard(self.verdicts)
+
+    @property
+    def scoreboard(self) -> pd.DataFrame:
+        """The mean scores of methods by tasks. It is empty for a single benchmark."""
+        return self._board.frame() if self._board else pd.DataFrame()
 
     @property
     def aggregate(self) -> pd.DataFrame:
-        """One row for each learner that has run on all benchmarks, if there are several."""
-        return aggregate(self.results)
+        """One row for each method on the scoreboard, with its mean score and its ranks."""
+        return scores.aggregate(self._board.standings if self._board else [])
 
     @property
     def by_instance(self) -> pd.DataFrame:
         """One row for each learner, figure and instance, where a benchmark reports them."""
         return by_instance(self.results)
 
+    def _parts(self) -> Iterator[Part]:
+        groups = self.results.by_benchmark()
+        if len(groups) > 1:
+            for table in self._board.tables if self._board else [overview(self.verdicts)]:
+                yield from (Table("", table.rows), table.caption, *table.notes)
+        else:
+            yield from (Table(*each) for each in tables.all_tables(self.verdicts))
+            yield from (line for lines in self.ladder.values() for line in lines)
+            yield from caveats(self.results)
+        yield f"The whole report is {self.folder / 'report.html'}"
+
+    def _figures(self) -> list[Figure]:
+        return [draw_scoreboard(self._board) if self._board else self.figure]
+
 
 @np.errstate(under="ignore")
 def report(
-    *sources: str | Path | Sequence[str | Path],
+    *sources: str | Path | Run | Iterable[str | Path | Run],
     out: str | Path | None = None,
     compare: str | Path | Iterable[str | Path] = (),
     split: str | None = None,
@@ -98,11 +127,12 @@ def report(
     """Draw curves and write tables, also of runs that are still going on.
 
     Args:
-        sources: Folders of runs, exported files, CSV files in the columns of `curves.csv`, or the
-            names of shipped results.
-        out: By default `report` in the first folder.
+        sources: Runs that `train` returned, folders of runs, exported files, CSV files in the
+            columns of `curves.csv`, or the names of shipped results.
+        out: The folder to write to. By default it is `report`, inside the first source if that
+            is a folder.
         compare: Results whose runs on the same benchmarks are added, and kept apart.
-        split: The one to draw. By default `test`, where there is one.
+        split: The split to draw. By default `test`, where there is one.
         metric: A key of the env's `info`, for the figures, tables and verdicts in place of the
             return. Add `:min` or `:max` to say which is better; otherwise it is taken to be
             better where the return is.
@@ -110,18 +140,18 @@ def report(
         tensorboard: Also write TensorBoard's event files.
         learners: Show only these, by name or label.
         labels: New labels, by name or label.
-        width: Of each figure, in inches: a paper's column width.
-        font_size: In points.
+        width: Each figure's width in inches, such as a paper's column width.
+        font_size: The size of the figures' text, in points.
         log: The curves' logarithmic axes: `x`, `y` or `xy`.
-        xlabel: For the curves' horizontal axes.
-        ylabel: For their vertical axes.
+        xlabel: The label of the curves' horizontal axes.
+        ylabel: The label of their vertical axes.
         title: False leaves out the heading, and a single panel's title.
     """
     sizes = {"width": width, "font_size": font_size, "log": log and log.casefold()}
     look = Look.model_validate({**sizes, "xlabel": xlabel, "ylabel": ylabel, "title": title})
-    given = [each for s in sources for each in ([s] if isinstance(s, str | Path) else s)]
+    given = list(_flattened(sources))
     if not given:
-        raise ValueError("give a folder of runs, a file, or the name of shipped results")
+        raise ValueError("give runs, a folder of runs, a file, or the name of shipped results")
     results = read_results(given, [compare] if isinstance(compare, str | Path) else compare)
     if learners:
         results.keep([learners] if isinstance(learners, str) else learners)
@@ -130,7 +160,8 @@ def report(
     if split is not None and split not in splits:
         raise ValueError(f"the split is {split!r}; these runs have {', '.join(splits)}")
     results.column(metric)
-    folder = Path(out or (Path(given[0], "report") if Path(given[0]).is_dir() else "report"))
+    paths = [Path(source) for source in given if isinstance(source, str | Path)]
+    folder = Path(out or (paths[0] / "report" if paths and paths[0].is_dir() else "report"))
     folder.mkdir(parents=True, exist_ok=True)
     if tensorboard:
         from baselines.reporting.tensorboard import export as export_events
@@ -138,8 +169,24 @@ def report(
         export_events(results, folder / "tensorboard")
     if export:
         results.export(Path(export))
-    figure = write_report(results, folder, split, metric, look, list(map(Path, given)))
-    return Report(results, folder, figure, results.metric(metric))
+    return write_report(results, folder, split, metric, look, paths)
+
+
+def _flattened(sources: Iterable[object]) -> Iterator[Source]:
+    for source in sources:
+        if isinstance(source, str | Path):
+            yield source
+        elif isinstance(source, Run):
+            yield source.series
+        elif isinstance(source, Iterable) and not isinstance(
+            source, Mapping | pd.DataFrame | bytes
+        ):
+            yield from _flattened(source)
+        else:
+            raise ValueError(
+                f"a report cannot read a {type(source).__name__}; give runs from `train`, a folder "
+                "of runs, a file, or the name of shipped results"
+            )
 
 
 def write_report(
@@ -148,49 +195,76 @@ def write_report(
     split: str | None = None,
     metric: str | None = None,
     look: Look | None = None,
-    sources: Sequence[Path] = (),
-) -> Figure:
-    """The searches that were made in the `sources`, or in the folder itself, are shown too."""
-    look = look or Look()
-    measure = results.metric(metric)
-    markup.write_csv(folder / "curves.csv", tables.curves(results))
-    markup.write_csv(folder / "summary.csv", tables.summary(results))
-    markup.write_csv(folder / "comparisons.csv", comparisons.pairs(results, measure))
-    frames = {
-        "versus_static": Verdicts(results, measure).versus_static,
-        "by_instance": by_instance(results),
-        "aggregate": aggregate(results),
-    }
-    for name, frame in frames.items():
-        if len(frame):
-            markup.write_csv(folder / f"{name}.csv", frame)
-    notes = tables.caveats(results)
-    captioned = list(tables.all_tables(results, measure, with_pairs=True))
+    sources: Sequence[Path] | None = None,
+) -> Report:
+    """Write all of a report's files.
+
+    Args:
+        sources: The paths that `report` was given; their searches are shown too. It is None for
+            the report that a command leaves in its own folder.
+    """
+    verdicts = Verdicts(results, results.metric(metric))
+    board = scoreboard(verdicts)
+    notes = caveats(results)
+    captioned = list(tables.all_tables(verdicts, with_pairs=True))
+    _write_data(verdicts, board, folder)
     latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]
     latex += [markup.latex(caption, rows) for caption, rows in captioned]
     write_atomically(folder / "summary.tex", "\n\n".join(latex) + "\n")
-    table = overview(results, measure)
-    write_atomically(folder / "table.md", table.markdown())
-    write_atomically(folder / "table.tex", table.latex())
-    figure = write_figures(results, folder, split, measure.column, look)
-    searches = [_search_section(source, folder) for source in sources or [folder]]
-    verdicts = [markup.heading("Verdict"), *_verdicts(results, measure)]
-    verdicts += [f"> {markup.markdown_text(note)}" for note in notes]
-    # A search's own folder is about the search, and the runs on fresh seeds only check it.
-    sections = [*verdicts, *searches] if sources else [*searches, *verdicts]
-    sections += [markup.heading("Figures"), *_pictures(results, folder, look)]
+    returns = overview(verdicts)
+    first_tables = board.tables if board else [returns]
+    _write_tables(folder / "table", first_tables)
+    if board:
+        _write_tables(folder / "returns", [returns])
+
+    pictures = Pictures(results, folder, look or Look(), is_for_print=sources is not None)
+    opening = []
+    if board:
+        opening = [markup.heading("Scoreboard"), board.table.markdown(pictures.scoreboard(board))]
+        opening += [table.markdown() for table in first_tables[1:]]
+    elif len(results.by_benchmark()) > 1:
+        opening = [returns.markdown()]
+    judgement = [markup.heading("Verdict"), *_in_words(verdicts)]
+    judgement += [f"> {markup.markdown_text(note)}" for note in notes]
+    if sources is None:
+        # A search's own folder is about the search, and the runs on fresh seeds only check it.
+        sections = [_search_section(folder, folder), *opening, *judgement]
+    else:
+        sections = [*opening, *judgement, *(_search_section(path, folder) for path in sources)]
+    figure, curves = pictures.curves(split, verdicts.metric.column)
+    sections += [markup.heading("Figures"), *pictures.cost_profiles(), *curves]
+    sections += [pictures.score_profiles(board) if board else "", *pictures.explanations()]
     sections.append(markup.heading("Final returns"))
     for caption, rows in captioned:
         sections += [markup.heading(caption, 3), markup.markdown(rows)]
-    write_page(folder, "Results", list(filter(None, sections)))
-    return figure
+    write_page(folder, "Results", [section.strip() for section in sections if section])
+    return Report(verdicts, folder, figure)
 
 
-def _verdicts(results: Results, metric: Metric) -> Iterator[str]:
-    answers = ladder(results, metric)
-    for benchmark, group in results.by_benchmark().items():
-        yield markup.bullets(tables.best_in_words(benchmark, group, metric))
-    for benchmark, lines in answers.items():
+def _write_data(verdicts: Verdicts, board: Scoreboard | None, folder: Path) -> None:
+    markup.write_csv(folder / "curves.csv", frames.curves(verdicts.results))
+    markup.write_csv(folder / "summary.csv", frames.summary(verdicts.results))
+    markup.write_csv(folder / "comparisons.csv", verdicts.pairs)
+    optional = {
+        "versus_static.csv": verdicts.versus_static,
+        "by_instance.csv": by_instance(verdicts.results),
+        "aggregate.csv": scores.aggregate(board.standings if board else []),
+    }
+    for name, frame in optional.items():
+        # An earlier report's file must not stay beside this one's as if it were part of it.
+        if len(frame) or (folder / name).exists():
+            markup.write_csv(folder / name, frame)
+
+
+def _write_tables(stem: Path, shown: Sequence[markup.PaperTable]) -> None:
+    write_atomically(stem.with_suffix(".md"), "\n".join(table.markdown() for table in shown))
+    write_atomically(stem.with_suffix(".tex"), "\n".join(table.latex() for table in shown))
+
+
+def _in_words(verdicts: Verdicts) -> Iterator[str]:
+    groups = verdicts.results.in_study_order().values()
+    yield markup.bullets(line for group in groups for line in best_in_words(group, verdicts))
+    for benchmark, lines in ladder(verdicts).items():
         yield markup.heading(f"{benchmark}: in plain words", 3)
         yield markup.bullets(lines)
 
@@ -205,25 +279,3 @@ def _search_section(source: Path, folder: Path) -> str:
 
     text = (source / SEARCH_FILE).read_text(encoding="utf-8").strip()
     return re.sub(r"(?m)^!\[(.*)\]\((\S*)\)$", moved, text)
-
-
-def _pictures(results: Results, folder: Path, look: Look) -> Iterator[str]:
-    for place, (benchmark, group) in enumerate(results.by_benchmark().items()):
-        path = folder / (f"performance-{place + 1}.png" if place else "performance.png")
-        if draw_cost_profiles(group, path):
-            yield markup.picture(
-                f"The performance profile on {benchmark}. Higher is better.", path, folder
-            )
-    laid_out = {e["id"] for f in results.figures.values() for p in f["panels"] for e in p["series"]}
-    for name, layout in results.figures.items():
-        yield markup.picture(layout["title"] or name, folder / f"{safe_name(name)}.png", folder)
-    if results.series.keys() - laid_out:
-        caption = "Learning curves: the mean over the seeds, and a band of one standard deviation."
-        yield markup.picture(caption, folder / "curves.png", folder)
-    if draw_profiles(results, folder / "profiles.png", folder / "profiles.pdf", look=look):
-        caption = "The share of runs that score above each threshold, over all benchmarks."
-        yield markup.picture(caption, folder / "profiles.png", folder)
-    for page in (folder / EXPLANATION, folder.parent / EXPLANATION):
-        if (page / "explanation.md").exists():
-            for path in sorted(page.glob("*.png")):
-                yield markup.picture(path.stem, path, folder)

@@ -1,12 +1,9 @@
-"""The aggregate over benchmarks, and the options of figures."""
+"""The options of figures."""
 
-import numpy as np
 import pytest
 from helpers import candid
 
 from baselines import report
-from baselines.reporting.aggregate import aggregate, normalised_scores, profile
-from baselines.reporting.sources import read_results
 
 RETURNS = {
     ("a", "p"): [0, 2, 4],
@@ -34,26 +31,6 @@ def curves(tmp_path):
     return tmp_path / "mine.csv"
 
 
-def test_benchmarks_count_equally_whatever_their_scales_and_seeds(curves):
-    results = read_results([curves])
-    assert aggregate(results).set_index("learner")["mean"].to_dict() == pytest.approx(
-        {"a": (0.2 + 1) / 2, "b": (0.8 + 0.25) / 2}
-    )
-    shares = profile(normalised_scores(results)["a"], np.array([-1, 0.1, 0.9, 1]))
-    assert shares == pytest.approx([1, (2 / 3 + 1) / 2, 0.5, 0])
-
-
-def test_oracles_set_the_scale_where_a_benchmark_has_them():
-    results = read_results(["tuned"])
-    for group in list(results.by_benchmark().values())[2:]:
-        for series in group:
-            del results.series[series.settings.id]
-    first = next(s for s in next(iter(results.by_benchmark().values())) if s.label == "SAQL")
-    known, score = first.references["test"], normalised_scores(results)["SAQL"][0]
-    back = known["random"] + score * (known["optimal"] - known["random"])
-    assert back == pytest.approx(first.finals("test"))
-
-
 @pytest.mark.slow
 def test_a_figure_takes_a_column_s_width_and_the_author_s_words(curves, tmp_path):
     looks = {"width": 3.3, "font_size": 7, "log": "xy", "ylabel": "$cost", "title": False}
@@ -62,8 +39,8 @@ def test_a_figure_takes_a_column_s_width_and_the_author_s_words(curves, tmp_path
     assert made.figure.get_figwidth() == 3.3 and axes.yaxis.label.get_fontsize() == 7
     assert (axes.get_xscale(), axes.get_yscale(), axes.get_ylabel()) == ("log", "symlog", "$cost")
     assert {text.get_text() for text in made.figure.legends[0].texts} == {"Ours", "b"}
-    assert set(made.summary.learner) == set(made.aggregate.learner) == {"Ours", "b"}
-    assert (tmp_path / "profiles.pdf").exists()
+    assert set(made.summary.learner) == {"Ours", "b"}
+    assert (tmp_path / "curves.pdf").exists()
     alone = report(curves, out=tmp_path, learners="only on p", title=False).figure
     assert [axes.get_title() for axes in alone.axes] == [""]
 

@@ -10,11 +10,13 @@ from baselines.reporting.overview import overview
 from baselines.reporting.page import write_page
 from baselines.reporting.sources import read_results
 from baselines.reporting.style import drawing, line_styles
+from baselines.reporting.verdicts import Verdicts
 
 
 def test_users_text_stays_text():
     assert markdown_text("$x$ ~~y~~ [a](b)") == r"\$x\$ \~\~y\~\~ [a\](b)"
     assert latex_text("α_1 & [Ω]") == r"\ensuremath{\alpha}\_1 \& {[}\ensuremath{\Omega}{]}"
+    assert latex_text("-0.5 [-1, 1e-05] a-1") == "$-$0.5 {[}$-$1, 1e-05{]} a-1"
     assert latex_text("実験 τ").isascii()
 
 
@@ -36,7 +38,7 @@ def test_one_table_has_every_benchmark_with_the_best_in_bold_and_the_beaten_mark
     returns["b", "q"] = [3]
     rows = [f"{n},{b},{seed},{v}" for (n, b), own in returns.items() for seed, v in enumerate(own)]
     (tmp_path / "curves.csv").write_text("\n".join(["learner,benchmark,seed,mean_return", *rows]))
-    table = overview(read_results([tmp_path / "curves.csv"]))
+    table = overview(Verdicts(read_results([tmp_path / "curves.csv"])))
     assert r"| p | 1.10 ± 0.10 \* | 8.67 ± 3.51 | **9.10 ± 0.10** |" in table.markdown()
     assert r"q & \textbf{3.00} &  &  \\" in table.latex() and r"c & a\_1" in table.latex()
 

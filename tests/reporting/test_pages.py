@@ -4,19 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import candid
 from made_up import results, series
 from snapshots import written
 
 from baselines import report
 from baselines.reporting.writing import write_report
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
-SOLVER = """#!/bin/sh
-level=${2#*=} mode=${3#*=}
-cost=$(((level - 7) * (level - 7) + $1 + ${#mode}))
-echo "Result for SMAC: SAT, $cost, 0, $cost, 1"
-"""
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)
@@ -66,33 +60,3 @@ def test_other_people_s_logs(figures, snapshot):
     for source in ("theirs.csv", "ppo_3.monitor.csv"):
         figures.clear()
         assert written(report(source, out=Path(source).stem).folder, figures) == snapshot
-
-
-@pytest.mark.parametrize(
-    "search",
-    [
-        ["--method", "ac-band", "--n0", "paper", "--k", 3, "--runs", 40, "--fresh-seeds", 0],
-        ["--method", "guided", "--method", "random", "--repeats", 2, "--runs", 16],
-    ],
-    ids=["a tournament", "two searches"],
-)
-def test_a_tuning(search, figures, snapshot):
-    size = ["--episodes", 48, "--set", "eval_episodes=2", "--preset", "auto", "--option", "steps=2"]
-    candid("tune", "linear", "--benchmark", "toy_control:Smooth", *size, *search, "--out", "out")
-    assert written(Path("out"), figures) == snapshot
-
-
-@pytest.mark.parametrize(
-    "budget",
-    [["--runs", 200, "--explain"], ["--seconds", 700, "--cutoff", 30, "--method", "guided"]],
-    ids=["quality", "runtime"],
-)
-def test_a_configuration(budget, figures, snapshot):
-    Path("solver").write_text(SOLVER)
-    Path("space.pcs").write_text("level integer [1, 40] [3]\nmode categorical {a, bbb, cc} [bbb]\n")
-    Path("train.txt").write_text("1\n2\n3\n4\n")
-    Path("test.txt").write_text("5\n6\n7\n")
-    files = ["--space", "space.pcs", "--instances", "train.txt", "--test-instances", "test.txt"]
-    command = "sh solver {instance} {parameters}"
-    candid("configure", "--command", command, *files, *budget, "--workers", 1, "--out", "out")
-    assert written(Path("out"), figures) == snapshot

@@ -7,10 +7,12 @@ import shutil
 import pandas as pd
 import pytest
 from helpers import candid, spawn
+from made_up import results, series
 
 from baselines import load
 from baselines.reporting.markup import markdown
 from baselines.reporting.sources import read_results, shipped_results
+from baselines.runs.records import Record
 from baselines.runs.store import Store
 from dacbench_candid import PiecewiseLinearBenchmark, PiecewiseLinearInstance
 
@@ -68,8 +70,8 @@ def test_an_export_does_not_pool_the_compared_seeds_with_the_user_s(stored, tmp_
 
 def test_a_newer_format_and_an_empty_folder_are_refused(stored, tmp_path):
     path = stored / "results.json"
-    path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 2'))
-    assert "format version 2" in candid("report", path, status=2)
+    path.write_text(path.read_text().replace('"format_version": 1', '"format_version": 99'))
+    assert "format version 99" in candid("report", path, status=2)
     assert "no runs" in candid("report", tmp_path / "nothing", status=2)
 
 
@@ -101,3 +103,30 @@ def test_the_static_page_s_table_is_that_of_the_shipped_runs(data):
     root = data.parents[1]
     table = runpy.run_path(str(root / "benchmarks/dynamic_vs_static.py"))["table"]()
     assert table in (root / "docs/static.md").read_text(encoding="utf-8")
+
+
+def on_code(learner, benchmark_code, method_code="m", seed=0):
+    made = series(learner, test=[1.0] * (seed + 1)).with_seeds([seed])
+    made.label = ""
+    made.record = Record({"the env": benchmark_code}, {"the method": method_code})
+    return made
+
+
+def test_an_export_is_kept_apart_from_runs_of_edited_code_as_its_folder_is(tmp_path):
+    results(on_code("static", "old")).export(tmp_path / "old.json")
+    results(on_code("static", "new"), on_code("linear", "new")).export(tmp_path / "new.json")
+    both = read_results([tmp_path / "old.json", tmp_path / "new.json"])
+    both.export(tmp_path / "both.json")
+    for read in (both, read_results([tmp_path / "both.json"])):
+        labels = [[each.label for each in group] for group in read.by_benchmark().values()]
+        assert labels == [["static"], ["linear", "static"]]
+
+
+def test_seeds_are_pooled_only_with_those_of_the_same_code():
+    codes = [("a", "m"), ("b", "m"), ("a", "edited"), ("b", "m"), ("a", "edited"), ("a", "m")]
+    read = read_results([on_code("saql", *code, seed) for seed, code in enumerate(codes)])
+    assert [(each.label, each.version, list(each.states)) for each in read.series.values()] == [
+        ("SAQL", "", [0, 5]),
+        ("SAQL", " [version 2]", [1, 3]),
+        ("SAQL [version 2]", "", [2, 4]),
+    ]

@@ -5,18 +5,20 @@ import pytest
 from made_up import results, series
 
 from baselines import report
-from baselines.reporting import efforts, tables
+from baselines.reporting import comparisons, efforts, tables
+from baselines.reporting.caveats import caveats
 from baselines.reporting.ladder import ladder
+from baselines.reporting.overview import overview
 from baselines.reporting.sources import read_results
-from baselines.reporting.tables import caveats
 from baselines.reporting.verdicts import Outcome, Verdicts
+from baselines.settings.metrics import Metric
 
 METHODS = ("static", "schedule", "linear", "ppo", "saql", "iql")
 NOISE = np.array([0.0, 0.1, -0.1, 0.05])
 
 
 def said(*all_series):
-    (lines,) = ladder(results(*all_series)).values()
+    (lines,) = ladder(Verdicts(results(*all_series))).values()
     return " ".join(lines)
 
 
@@ -87,14 +89,14 @@ def test_solving_fewer_is_clear_by_a_sign_test(lost, won, is_clear):
     usual = with_costs("default", [1] * 20, [1] * (20 - won) + [0] * won)
     tuned = with_costs("static", [1] * 20, [0] * lost + [1] * (20 - lost))
     tuned.instances[0] = usual.instances[0]  # So that it is not behind in every seed.
-    assert efforts.solves_fewer(tuned, usual, "test") == is_clear
+    assert comparisons.solves_fewer(tuned, usual, "test") == is_clear
 
 
 def test_a_method_that_solves_clearly_fewer_never_wins():
     usual = with_costs("default", [100] * 10, [1] * 10)
     assert "Does tuning help? Yes" in said(usual, with_costs("static", [10] * 10, [1] * 10))
     hasty = with_costs("static", [10] * 10, [0] * 5 + [1] * 5)
-    assert "Does tuning help? No, it solves fewer" in said(usual, hasty)
+    assert "Does tuning help? Not with static, which solves fewer" in said(usual, hasty)
 
 
 def test_a_figure_that_some_episodes_lack_gets_no_verdict():
@@ -104,8 +106,8 @@ def test_a_figure_that_some_episodes_lack_gets_no_verdict():
 
 def test_unequal_training_is_named():
     made = results(series("saql", 30, test=NOISE), series("iql", 10_000, test=NOISE))
-    assert "10,000" in " ".join(tables.caveats(made))
-    assert not tables.caveats(results(series("saql", test=NOISE), series("iql", test=NOISE)))
+    assert "10,000" in " ".join(caveats(made))
+    assert not caveats(results(series("saql", test=NOISE), series("iql", test=NOISE)))
 
 
 def test_small_returns_keep_their_digits_and_names_stay_text(tmp_path):
@@ -117,15 +119,77 @@ def test_small_returns_keep_their_digits_and_names_stay_text(tmp_path):
     assert "<b>" not in page and page.count(" src=") == page.count(' src="data:image/png') > 0
 
 
-def test_failed_episodes_are_counted_in_a_note():
+@pytest.mark.parametrize(
+    ("column", "mishap"), [("mean_failed", "failed"), ("mean_cut_off", "cut off")]
+)
+def test_broken_episodes_are_counted_in_a_note(column, mishap):
     made = series("static", test=[1, 2])
     for curve, share in zip(made.curves.values(), (0.0, 0.25), strict=True):
-        curve[-1]["mean_failed"] = share
+        curve[-1][column] = share
     (note,) = caveats(results(made))
-    assert note.startswith("12.5% of the test episodes of static")
+    assert note.startswith("12.5% of the test episodes of static") and mishap in note
 
 
 def test_an_export_keeps_the_cost(tmp_path):
     results(with_costs("static", [1, 2], [1, 0])).export(tmp_path / "results.json")
     (read,) = read_results([tmp_path / "results.json"]).series.values()
     assert read.cost == "nodes"
+
+
+@pytest.mark.parametrize(("hasty", "sound"), [("static", "linear"), ("linear", "static")])
+def test_what_solves_fewer_is_the_best_in_no_table(hasty, sound):
+    made = results(with_costs(hasty, [3] * 20, [0] * 20), with_costs(sound, [100] * 20, [1] * 20))
+    verdicts = Verdicts(made)
+    table = overview(verdicts)
+    cells = dict(zip(*table.rows, strict=True))
+    assert [table.rows[0][column] for _, column in table.bold] == [sound]
+    assert "solves fewer" in cells[hasty] and "*" not in cells[sound]
+    assert not verdicts.pairs.clearly_ahead.any()
+    assert "solves fewer" in verdicts.versus_static.verdict.item()
+
+
+def test_the_instances_won_are_those_on_which_the_method_is_better():
+    static = series("static", test=[[0, 0, 0, 0, 0]] * 2)
+    mine = series("saql", test=[[1, 1, 1, 0, -100]] * 2)
+    assert Verdicts(results(static, mine)).versus_static.won.item() == (3 + 0.5) / 5
+    lower = Metric("mean_return", sign=-1)
+    assert comparisons.share_won(mine, static, 0, "test", lower) == (1 + 0.5) / 5
+
+
+def test_our_runs_are_paired_and_only_outside_results_get_welch_s_test():
+    by_seed = np.array([0.0, 50, 100, 150])
+    ours, other = series("saql", test=by_seed + 3 + NOISE), series("iql", test=by_seed)
+    assert Verdicts(results(ours, other)).is_clearly_ahead(ours, other, "test")
+    other.stated_benchmark = ours.benchmark
+    verdicts = Verdicts(results(ours, other))
+    assert set(verdicts.pairs.test) == {"Welch"} and not verdicts.pairs.clearly_ahead.any()
+
+
+def test_stars_and_verdicts_never_disagree():
+    rng = np.random.default_rng(0)
+    seen = set()
+    for _ in range(15):
+        made = [series(name, test=rng.normal(1.2 * i, size=5)) for i, name in enumerate(METHODS)]
+        verdicts = Verdicts(results(*made))
+        for claim in verdicts.against_static:
+            is_starred = verdicts.is_clearly_ahead(claim.challenger, claim.holder, "test")
+            assert is_starred == (verdicts.in_words(claim) == "beats static")
+            seen.add(is_starred)
+    assert seen == {True, False}
+
+
+def test_a_policy_that_never_finishes_is_told_as_that_and_wins_nothing():
+    stuck = series("saql", test=9 + NOISE)
+    stuck.curves[2][-1]["mean_never_finishes"] = 1.0
+    verdicts = Verdicts(results(series("static", test=[0.0] * 4), stuck))
+    words = "never finishes in 1 of 4 seeds"
+    assert verdicts.versus_static.verdict.item() == words
+    assert f"Not with saql, which {words}" in said(*verdicts.results.series.values())
+    assert ["saql", "4", words, "", ""] in next(tables.all_tables(verdicts))[1]
+    table = overview(verdicts)
+    assert table.rows[1][1:] == [words, "0.00 ± 0.00"] and table.bold == {(1, 2)}
+
+
+def test_rounding_is_no_spread():
+    made = series("static", test=[8.43, 8.43 + 2e-15, 8.43 - 2e-15])
+    assert overview(Verdicts(results(made))).rows[1][1] == "8.43 ± 0.00"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 _TAKEN = """
@@ -18,12 +19,28 @@ _TAKEN = """
 """
 
 
+def _in_ascii(letter: str) -> str:
+    """Spell a Greek letter out, drop an accent, and give any other letter its code point."""
+    if letter.isascii():
+        return letter
+    if unicodedata.combining(letter):
+        return ""
+    greek = re.fullmatch(
+        r"GREEK (SMALL|CAPITAL) LETTER (?:FINAL )?(\w+)", unicodedata.name(letter, "")
+    )
+    if greek:
+        word = greek[2].lower().replace("lamda", "lambda")
+        return f"_{word.capitalize() if greek[1] == 'CAPITAL' else word}_"
+    return f"_u{ord(letter):04x}_" if letter.isalnum() else "_"
+
+
 def identifiers(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Each as near to its name as C allows, and all different."""
+    """Return identifiers that are all different, and as near to the names as C allows."""
     used = {*_TAKEN.split(), *taken}
     found = []
     for name in names:
-        identifier = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "unnamed"
+        spelled = "".join(map(_in_ascii, unicodedata.normalize("NFKD", name)))
+        identifier = re.sub(r"[^A-Za-z0-9]+", "_", spelled).strip("_") or "unnamed"
         # A name in capitals may be a macro's, as NAN, EOF and M_PI are.
         if identifier[0].isdigit() or (len(identifier) > 2 and identifier.isupper()):
             identifier = f"x_{identifier}"

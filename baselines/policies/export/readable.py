@@ -40,7 +40,7 @@ def _clipped(expression: str, low: float, high: float) -> str:
 
 
 def formula_functions(policy: Any) -> Iterator[str]:
-    """One for each of the benchmark's formulas, whose arguments are all of its inputs."""
+    """Write a function for each of the benchmark's formulas, with all its inputs as arguments."""
     formulas = formulas_of(parameters_of(policy.action_space))
     for name, terms in zip(identifiers(formulas, ["act"]), formulas.values(), strict=True):
         bias, *weights = equations.formula_weights(terms, policy.formula_values).tolist()
@@ -55,15 +55,18 @@ def formula_functions(policy: Any) -> Iterator[str]:
 
 
 def rule_constants(policy: RulePolicy) -> str:
-    """Macros, which no compiler calls unused."""
+    """Write a rule's constants as macros, which no compiler calls unused."""
     names = identifiers((name.lower() for name in policy.own_constants), ["format_version"])
     lines = []
-    for name, value in zip(names, policy.own_constants.values(), strict=True):
+    spellings = (identifiers([own])[0] for own in policy.own_constants)
+    for name, own, value in zip(names, spellings, policy.own_constants.values(), strict=True):
         if isinstance(value, int | float) and np.isfinite(value):
             text = f"({int(value) if isinstance(value, bool) else value!r})"
         else:
             text = string([str(value)])
-        lines.append(f"#define POLICY_{name.upper()} {text}")
+        # Capitals would not tell Δ from δ.
+        comment = f" /* {own} */" if name != own else ""
+        lines.append(f"#define POLICY_{name.upper()} {text}{comment}")
     return "\n".join(lines)
 
 
@@ -79,7 +82,7 @@ def constant_statements(policy: ConstantPolicy, parameters: Sequence[Parameter])
 def linear_statements(
     policy: LinearPolicy, parameters: Sequence[Parameter]
 ) -> tuple[list[str], list[str]]:
-    """The functions that they need, and the statements. As `Coding.actions`."""
+    """Return helper functions and statements that do what `Coding.actions` does."""
     inputs = ["steps_taken", *identifiers(policy.input_names[1:], ["steps_taken"])]
     lines = [
         f"const double {inputs[i]} = {_clipped(f'observation[{i - 1}]' if i else 'step', *window)};"
