@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from baselines.api.evaluation import adopt, benchmark_of
+from baselines.api.evaluation import benchmark_of, is_own_run
 from baselines.explaining.findings import Findings, examine
 from baselines.explaining.traces import Trials
-from baselines.formats.versions import POLICY
 from baselines.policies.base import POLICY_FILE, Policy, find_policies
+from baselines.policies.fitting import adopt
 from baselines.policies.loading import load
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 from baselines.reporting.explanation import write_explanation
 from baselines.reporting.pictures import EXPLANATION
-from baselines.runs import trust
-from baselines.runs.store import SettingFolder
 from baselines.settings.config import BenchmarkSettings, as_benchmark
 
 
@@ -66,7 +64,9 @@ def explain(
     own = asked[0].origin.get("settings") or {}
     is_named = benchmark is None or isinstance(benchmark, str | dict | BenchmarkSettings)
     if is_named:
-        benchmark = benchmark_of(own.get("benchmark"), benchmark, bool(paths) and _is_own(paths[0]))
+        benchmark = benchmark_of(
+            own.get("benchmark"), benchmark, bool(paths) and is_own_run(paths[0])
+        )
     labelled = _labelled([*asked, *(_beside(home, paths, asked[0], learner) if home else ())])
     with Problem(benchmark, own.get("holdout", 0.0)) as problem:
         split = split or problem.main_split
@@ -104,15 +104,6 @@ def _folder_of_runs(path: Path) -> Path | None:
 def _trained_on(policy: Policy) -> dict[str, Any] | None:
     stored = (policy.origin.get("settings") or {}).get("benchmark")
     return stored and as_benchmark(stored).identity()
-
-
-def _is_own(path: Path) -> bool:
-    """Whether this user trained it, so that the code which it names may run."""
-    if _folder_of_runs(path) is None:
-        return False
-    signed = SettingFolder(path.resolve().parents[1]).description().get("signature")
-    stored = POLICY.read(path)[1]["origin"]["settings"]["benchmark"]
-    return trust.is_own(as_benchmark(stored), signed)
 
 
 def _beside(home: Path, paths: list[Path], first: Policy, learner: Any) -> list[Policy]:

@@ -24,7 +24,7 @@ from baselines.policies.loading import load
 from baselines.reporting.numerals import counted
 from baselines.reporting.results import FINISHED, Results
 from baselines.reporting.sources import read_results
-from baselines.reporting.tuning import incumbents, verdicts
+from baselines.reporting.tuning import incumbents, remarks, verdicts
 from baselines.reporting.verdicts import Verdicts
 from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
@@ -161,8 +161,8 @@ class TuningConsole(_Console):
             typer.echo(f"{cause}, so there is no incumbent; runs.csv says more.", err=True)
             raise typer.Exit(1)
         show_table("Incumbent", incumbents(self._tuning, outcome))
-        if result.failures:
-            typer.echo(f"{result.failures} runs failed and were ranked last; runs.csv says why.")
+        for line in remarks(outcome):
+            typer.echo(line)
         unsound = bool(errors) or any(each.accidents for each in outcome.results.values())
         if outcome.finalists:
             results = read_results([self._out])

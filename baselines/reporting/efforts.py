@@ -18,6 +18,7 @@ from baselines.reporting.comparisons import (
     by_seed,
     on_instances,
     shared_seeds,
+    solves_fewer,  # noqa: F401
     strongest,
 )
 from baselines.reporting.markup import Rows

@@ -27,7 +27,7 @@ SPLITS = ("test", "validation", "train")
 NEVER_FINISHES = "mean_never_finishes"
 """The share of instances on which an exactly scored policy never finishes."""
 CUT_OFF = "mean_cut_off"
-"""The share of played episodes that were cut off."""
+"""The share of played episodes that were cut off. A row has it only if there were any."""
 
 
 def outside_settings(label: str, benchmark: BenchmarkSettings, unit: str = "steps") -> RunSettings:
@@ -97,9 +97,10 @@ class Series:
         return {s: why for s, why in self.states.items() if why not in (FINISHED, UNFINISHED)}
 
     def finals(self, split: str, column: str = "mean_return") -> np.ndarray:
-        """The last evaluation of each finished seed."""
+        """Return the last evaluation of each finished seed."""
         rows = ([r for r in self.curves[s] if r["split"] == split] for s in self.seeds(FINISHED))
-        return np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
+        values = np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
+        return np.nan_to_num(values) if column == CUT_OFF else values
 
     def never_finishing(self, split: str) -> int:
         """Count the seeds whose policy never finishes on some instance."""
