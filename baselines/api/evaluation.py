@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from baselines.api.context import split_benchmark
 from baselines.api.scores import Evaluation, store_score
 from baselines.formats.versions import POLICY
 from baselines.methods.registry import ENTRIES
@@ -25,11 +26,13 @@ from baselines.problems.evaluation import (
     score_policy,
     trace,
 )
-from baselines.problems.making import fingerprint_of, is_dacbench, stored_name
+from baselines.problems.making import is_dacbench
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed
 from baselines.reporting.episodes import draw_episode, draw_policy
-from baselines.runs import provenance, trust
+from baselines.reporting.results import outside_settings
+from baselines.runs import trust
+from baselines.runs.provenance import Provenance
 from baselines.runs.store import SettingFolder, Store
 from baselines.settings.config import BenchmarkSettings, as_benchmark
 from baselines.settings.dacbench_imports import registry
@@ -85,25 +88,25 @@ def evaluate(
         policy = load(policy, learner)
     ours = isinstance(policy, Policy)
     own = (policy.origin.get("settings") or {}) if ours else {}
-    benchmark = benchmark if out is None else stored_name(benchmark)
-    named = benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings)
-    if out is not None and not named:
-        raise ValueError("`out` needs a benchmark's name or module:Class")
-    chosen = benchmark_of(own.get("benchmark"), benchmark, is_own) if named else None
+    chosen = source = None
+    if benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings):
+        chosen = benchmark_of(own.get("benchmark"), benchmark, is_own)
+    elif out is None:
+        source = benchmark
+    else:
+        chosen, source = split_benchmark(benchmark, out)
+    known = None if out is None else Provenance(Store(out), accept_changes)
     alike = own if own or not (out and chosen) else _neighbour(Store(out), chosen)
     limit = max_episode_steps or alike.get("max_episode_steps", 1_000_000)
     if out is not None or alike.get("common_episodes"):
         episodes = episodes or alike.get("eval_episodes")
     holdout = alike.get("holdout", 0.0) if split == "validation" or out else 0.0
-    fingerprint = {}
-    if out is not None and chosen:
-        fingerprint = fingerprint_of(chosen)
-        known = provenance.Provenance(Store(out), accept_changes)
-        known.check_benchmark(chosen, fingerprint)
-        known.write()
-    with Problem(chosen or benchmark, holdout, bins=own.get("bins")) as problem:
+    with Problem(chosen if source is None else source, holdout, bins=own.get("bins")) as problem:
         split = _chosen_split(problem, split)
         refuse_normalisers(problem.env)
+        if known and chosen:
+            known.check_benchmark(chosen, problem, limit)
+            known.write()
         how = problem, split, common_stream(seed), episodes, limit, progress
         if ours:
             adopt(problem, policy)
@@ -121,10 +124,13 @@ def evaluate(
             by_instance=by_instance(result, problem, split),
             notes=dict(problem.oracle.notes) if problem.oracle else {},
         )
-    if out is not None and label is not None and chosen:
+    if known and label is not None and chosen:
         entry = ENTRIES.get(own.get("learner", ""))
-        facts = {"rung": entry.rung.value if entry else None, provenance.BENCHMARK: fingerprint}
-        store_score(Store(out), label, chosen, evaluation, seed, step, facts)
+        settings = outside_settings(label, chosen)
+        facts = known.adopt(known.store.folder(settings), chosen)
+        facts["rung"] = entry.rung.value if entry else None
+        store_score(known.store, settings, evaluation, seed, step, facts)
+        known.write_after_runs()
     return evaluation
 
 
@@ -158,7 +164,7 @@ def is_own_run(path: Path) -> bool:
 def benchmark_of(
     trained_on: dict[str, Any] | None, given: Any, is_own: bool = False
 ) -> BenchmarkSettings:
-    """The policy's own benchmark with the given settings on top, unless they name another."""
+    """Return the policy's benchmark with the given settings on top, unless they name another."""
     if isinstance(given, BenchmarkSettings):
         return given
     flags: dict[str, Any] = {"name": given} if isinstance(given, str) else dict(given or {})
@@ -207,7 +213,7 @@ def _is_inert(options: Mapping[str, Any]) -> bool:
 
 
 def _neighbour(store: Store, benchmark: BenchmarkSettings) -> dict[str, Any]:
-    """The settings of a run that the folder holds on this benchmark."""
+    """Return the settings of a run that the folder holds on this benchmark."""
     stored = (folder.settings() for folder in store)
     runs = [run for run in stored if run.benchmark.label == benchmark.label and not run.is_outside]
     return runs[0].model_dump() if runs else {}

@@ -9,9 +9,8 @@ from typing import Any
 from baselines.display import Displayed, Part, Table
 from baselines.problems.evaluation import EpisodeFigures, Score
 from baselines.reporting.numerals import number
-from baselines.reporting.results import outside_settings
 from baselines.runs.store import Store, versions
-from baselines.settings.config import BenchmarkSettings
+from baselines.settings.config import RunSettings
 
 _NEVER_FINISHES = "never_finishes"
 
@@ -97,15 +96,13 @@ def _basis(score: Evaluation) -> str:
 
 def store_score(
     store: Store,
-    label: str,
-    benchmark: BenchmarkSettings,
+    settings: RunSettings,
     found: Evaluation,
     seed: int,
     step: int,
     facts: Mapping[str, Any],
 ) -> None:
     """Store a score. It replaces an earlier one for the same seed, split and step."""
-    settings = outside_settings(label, benchmark)
     split = found.split
     folder = store.folder(settings)
     known = folder.description() if store.is_described(settings) else {}

@@ -1,10 +1,12 @@
-"""The ways to get a policy. To add your own, subclass `PolicySearch`, or else `Method`."""
+"""The ways to get a policy. To add your own, subclass `OnlineMethod` or `PolicySearch`."""
 
 from baselines.methods.base import Cost, Method
 from baselines.methods.episodes import Episodes
+from baselines.methods.online import OnlineMethod, OnlineRun, Steps
 from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
 from baselines.methods.training import Event, Log, Training
+from baselines.policies.mlp import greedy_policy
 from baselines.problems.envs import Envs, Transition, training_envs
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.problem import Problem
@@ -17,12 +19,16 @@ __all__ = [
     "Event",
     "Log",
     "Method",
+    "OnlineMethod",
+    "OnlineRun",
     "PolicySearch",
     "Problem",
     "Rung",
+    "Steps",
     "Training",
     "Transition",
     "borrowed_generators",
+    "greedy_policy",
     "stream",
     "training_envs",
 ]

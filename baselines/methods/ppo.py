@@ -50,34 +50,58 @@ class _UnitEnv(gymnasium.Env):
         self._start = start
         self._reward_scale = reward_scale
         self._player = episodes.problem.new_player()
-        self._age = 0
+        self._number = 0
+        """The number of the episode that is being played."""
+        self._actions: list[np.ndarray] = []
+        """The entries that it has played so far. Playing them again restores the env."""
         self.observation_space = gymnasium.spaces.Box(-CLIP, CLIP, start.standardiser.centre.shape)
         reach = 2 / _UNITS_AN_OUTPUT
         self.action_space = gymnasium.spaces.Box(-reach, reach, (episodes.coding.size,))
+
+    @property
+    def _age(self) -> int:
+        return len(self._actions)
 
     def _seen(self, features: np.ndarray) -> np.ndarray:
         return self._start.standardiser(features[None], np.array([self._age]))[0].astype(np.float32)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
-        episodes = self._episodes
-        self._age = 0
-        number = int(episodes.state["ppo.resets"][0])
-        episodes.state["ppo.resets"] = np.array([number + 1])
-        features = self._player.reset(
-            "train", number, env_seed(episodes.seed, "ppo", number), training=True
-        )
-        return self._seen(features), {}
+        state = self._episodes.state
+        number = int(state["ppo.resets"][0])
+        state["ppo.resets"] = np.array([number + 1])
+        return self._seen(self._begin(number)), {}
+
+    def _begin(self, number: int) -> np.ndarray:
+        self._number = number
+        self._actions = []
+        seed = env_seed(self._episodes.seed, "ppo", number)
+        return self._player.reset("train", number, seed, training=True)
+
+    def _play(self, entries: np.ndarray) -> tuple[np.ndarray, float, bool, bool]:
+        self._actions.append(entries)
+        return self._player.step(spaces.to_action(self._episodes.problem.action_space, entries))
+
+    def export(self) -> np.ndarray:
+        """Return the episode's number, and then the entries that it has played."""
+        return np.concatenate([[float(self._number)], *self._actions])
+
+    def restore(self, exported: np.ndarray) -> tuple[np.ndarray, bool]:
+        """Play the episode again. Return its observation, and whether it is at its start."""
+        features = self._begin(int(exported[0]))
+        for entries in exported[1:].reshape(-1, len(self._episodes.problem.actions.dimensions)):
+            features, _, *flags = self._play(entries)
+            if any(flags):  # An env that ignores its seed begins anew.
+                features = self._begin(self._number)
+                break
+        return self._seen(features), not self._age
 
     def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict]:
         episodes = self._episodes
         problem = self._episodes.problem
         units = self._start.layers[-1][-1] + _UNITS_AN_OUTPUT * action
         entries = episodes.coding.actions(units[None], np.array([self._age]))[0]
-        features, reward, ended, cut = self._player.step(
-            spaces.to_action(problem.action_space, entries)
-        )
         episodes.charge(steps=1, episodes=int(not self._age))
-        self._age += 1
+        features, reward, ended, cut = self._play(entries)
         cut = cut or self._age >= episodes.settings.max_episode_steps
         bootstraps = episodes.settings.bootstrap_truncated
         if not (problem.bootstrap_truncated if bootstraps is None else bootstraps):
@@ -86,7 +110,7 @@ class _UnitEnv(gymnasium.Env):
 
 
 class PPO(RefineConstant):
-    """After a kill it goes on from its networks, with fresh episodes, so to other numbers."""
+    """Stable-Baselines3's PPO on standardised observations, started at the best constant."""
 
     rung = Rung.NETWORK
     spreads_episodes = False
@@ -95,15 +119,19 @@ class PPO(RefineConstant):
     search_space = {"learning_rate": (1e-4, 3e-3), "spread": (0.05, 0.4), "discount": (0.8, 1.0)}  # noqa: RUF012
 
     learning_rate: Annotated[float, Field(gt=0)] = 1e-3
-    """It falls linearly to 0."""
+    """Adam's step size at the start. It falls linearly to 0."""
     spread: Annotated[float, Field(gt=0)] = 0.15
-    """Of its exploration at first, as a share of a parameter's range."""
+    """The standard deviation of the exploration at the start, as a share of a parameter's range."""
     discount: Annotated[float, Field(ge=0, le=1)] = 0.99
+    """The weight of the next step's value in a return."""
     gae_lambda: Annotated[float, Field(ge=0, le=1)] = 0.9
+    """How far advantages look ahead: 0 trusts the value network, and 1 the rewards seen."""
     n_epochs: Annotated[int, Field(ge=1)] = 8
+    """The number of passes over each rollout."""
     ent_coef: Annotated[float, Field(ge=0)] = 0.0
+    """The weight of the entropy bonus, which keeps the exploration wide."""
     hidden: Annotated[int, Field(ge=1)] = 64
-    """Units in each of its two layers."""
+    """The number of units in each of the two hidden layers."""
 
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
@@ -125,7 +153,7 @@ class PPO(RefineConstant):
         count = (
             int(np.clip(steps / seen.length / 8, 1, _MOST_ENVS)) if episodes.problem.lockstep else 1
         )
-        episodes_begun = player.episodes_begun
+        episodes_begun = -1
         own = GlobalState()
         progress = 0.0
         with single_core(), borrowed_generators():
@@ -142,9 +170,11 @@ class PPO(RefineConstant):
         while episodes.clock + count <= last:
             progress = (episodes.progress - began) / (until - began)
             with single_core(), borrowed_generators():
+                # After a kill, or after an evaluation has used the one env.
+                is_lent = not episodes.problem.lockstep and player.episodes_begun != episodes_begun
+                if "ppo.env.0" in state and (is_lent or model._last_obs is None):
+                    _restore_envs(model, state)
                 own.seed(env_seed(episodes.seed, "ppo updates", episodes.steps))
-                if not episodes.problem.lockstep and player.episodes_begun != episodes_begun:
-                    model._last_obs = None  # An evaluation has used the one env.
                 model.learn(model.n_steps * count, callback=goes_on, reset_num_timesteps=False)
                 episodes_begun = player.episodes_begun
             state.update(
@@ -203,7 +233,13 @@ def _export(model: Any) -> Arrays:
     tensors = {f"ppo.weights.{name}": value for name, value in model.policy.state_dict().items()}
     for place, moments in model.policy.optimizer.state_dict()["state"].items():
         tensors |= {f"ppo.optimiser.{place}.{name}": value for name, value in moments.items()}
-    return {name: tensor.numpy().copy() for name, tensor in tensors.items()}
+    envs = {f"ppo.env.{place}": env.export() for place, env in enumerate(model.env.envs)}
+    return {name: tensor.numpy().copy() for name, tensor in tensors.items()} | envs
+
+
+def _restore_envs(model: Any, arrays: Arrays) -> None:
+    restored = [env.restore(arrays[f"ppo.env.{place}"]) for place, env in enumerate(model.env.envs)]
+    model._last_obs, model._last_episode_starts = map(np.array, zip(*restored, strict=True))
 
 
 def _restore(model: Any, arrays: Arrays) -> None:

@@ -47,7 +47,7 @@ class Log:
     common: dict[str, dict[str, float]] = field(default_factory=dict)
     """For each split, the final means on the episodes that all methods with this seed play."""
     held: dict[str, dict[str, float]] = field(default_factory=dict)
-    """As `common`, for the same policy with its inputs held still."""
+    """The same means as in `common`, for the policy with its inputs held still."""
     remarks: list[str] = field(default_factory=list)
     """What its user should know about the policy."""
     evaluation_steps: list[int] = field(default_factory=list)
@@ -57,7 +57,10 @@ class Log:
 
 
 class Training(ABC):
-    """Makes the runs of some seeds. Iterate over it until it is finished."""
+    """The runs of some seeds, in the making. Iterate over it until it is finished.
+
+    `OnlineMethod` and `PolicySearch` bring their own. Subclass it for a loop that fits neither.
+    """
 
     def __init__(self, settings: RunSettings, seeds: Sequence[int], problem: Problem) -> None:
         self.settings = settings
@@ -87,11 +90,11 @@ class Training(ABC):
 
     @abstractmethod
     def summary(self, index: int) -> Content:
-        """For the result: the `engine`, and the counts `episodes`, `steps` and `updates`."""
+        """Return the result's `engine`, and its counts of `episodes`, `steps` and `updates`."""
 
     @abstractmethod
     def export(self, index: int) -> tuple[Arrays, Content]:
-        """One seed's checkpoint. Seeds whose `counters` begin alike can go on together."""
+        """Return one seed's checkpoint. Seeds whose `counters` begin alike can go on together."""
 
     @abstractmethod
     def restore(self, index: int, arrays: Arrays, facts: Content) -> None: ...

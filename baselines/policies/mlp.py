@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from baselines.formats.versions import Arrays, Content
 from baselines.layout import Layout
 from baselines.policies.base import Policy, check_width, scaled_features
 from baselines.problems import spaces
+from baselines.problems.problem import Problem
 
 _VALUES_AT_ONCE = 2**18
 _LEAST_ROWS = 320
@@ -66,8 +68,45 @@ class QPolicy(Policy):
         return {**arrays, "centre": self.centre, "gain": self.gain}, facts
 
 
+def greedy_policy(
+    problem: Problem,
+    layers: Sequence[np.ndarray],
+    centre: np.ndarray | float = 0.0,
+    gain: np.ndarray | float = 1.0,
+) -> QPolicy:
+    """Return the policy that takes the best choice of a ReLU network in each dimension.
+
+    Its file needs no code of yours, and it can be evaluated, explained and exported.
+
+    Args:
+        layers: Two or more matrices [inputs + 1, outputs], each with its bias as the last row.
+            The last one gives the values of the first dimension's choices, then the second's,
+            and so on. The policy keeps them in single precision.
+        centre: Subtracted from the observation.
+        gain: Multiplies what is left.
+    """
+    counts = problem.n_actions
+    hidden = tuple(np.shape(layer)[-1] for layer in layers[:-1])
+    sizes = [problem.n_features, *hidden, sum(counts)]
+    needed = [(inputs + 1, outputs) for inputs, outputs in itertools.pairwise(sizes)]
+    shapes = [np.shape(layer) for layer in layers]
+    if not hidden or shapes != needed:
+        wanted = needed if hidden else "a hidden layer too"
+        raise ValueError(f"the layers have the shapes {shapes}; this problem needs {wanted}")
+    *trunk, last = (np.array(layer, np.float32) for layer in layers)
+    layout = Layout("independent", problem.n_features, counts, tuple(range(len(counts))), hidden)
+    heads = np.zeros((len(counts), max(counts), len(last)), np.float32)
+    for head, own in zip(heads, np.split(last.T, np.cumsum(counts)[:-1]), strict=True):
+        head[: len(own)] = own
+    stacked = [*(np.stack([layer] * len(counts)) for layer in trunk), heads]
+    # The input after the features is the constant 1.
+    centres = np.append(np.broadcast_to(centre, problem.n_features), 0.0)
+    gains = np.append(np.broadcast_to(gain, problem.n_features), 1.0)
+    return QPolicy(layout, stacked, centres, gains, problem.observation_space, problem.action_space)
+
+
 def _argmax(hidden: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """In blocks of actions, whose values stay in the cache."""
+    """Find the best actions block by block, so that the values stay in the cache."""
     rows = np.arange(len(hidden))
     size = max(1, _VALUES_AT_ONCE // len(hidden))
     places = []

@@ -6,22 +6,18 @@ import contextlib
 import sys
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from baselines.formats import fingerprints
 from baselines.formats.instance_lists import read_instance_list
-from baselines.formats.plain import digest
 from baselines.formats.template import Template
 from baselines.problems.conventions import refuse_old_gym, rules_hold
 from baselines.settings.config import BenchmarkSettings, InstanceFile
 from baselines.settings.dacbench_imports import dacbench, name_key, registry
 from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
-from baselines.spaces.configurations import describe_space
 from baselines.spaces.reading import read_space
 from dacbench_candid.algorithm.declared import DeclaredBenchmark
 from dacbench_candid.base import BaseBenchmark
@@ -29,8 +25,6 @@ from dacbench_candid.external import program
 from dacbench_candid.upstream import making as upstream
 
 _PATH_KEYS = {"instances": "instance_set_path", "test_instances": "test_set_path"}
-_FIRST_SEEN: dict[tuple[int, ...], tuple[list[Any], str]] = {}
-"""By the ids of a set's objects: the objects, which keeps their ids taken, and their digest."""
 
 
 def make_env(settings: BenchmarkSettings) -> gymnasium.Env:
@@ -145,41 +139,6 @@ def rules_of(source: Any) -> Mapping[str, Any]:
         source = source.unwrapped if rules_hold(source) else None
     rules = getattr(source, "rules", {})
     return rules if isinstance(rules, Mapping) else {}
-
-
-def fingerprint_of(settings: BenchmarkSettings) -> fingerprints.Fingerprint:
-    """Of a user's program or module. The files that the settings name count in a run's id."""
-    if settings.command:
-        return fingerprints.of_command(Template(settings.command).describe()["command"])
-    if ":" not in settings.name:
-        return {}
-    source = _find(settings.name)
-    found = fingerprints.of_code(getattr(source, "declared", {}).get("run", source))
-    name = settings.name.partition(":")[0]
-    if file := getattr(sys.modules[name], "__file__", None):
-        found |= fingerprints.of_module(name, Path(file))
-    if isinstance(source, type) and issubclass(source, DeclaredBenchmark):
-        found["the space"] = digest(describe_space(source.declared["config_space"]))
-        found["the set of instances"] = _declared_instances_digest(source)  # type: ignore[arg-type]
-        if arguments := source.declared.get("command"):
-            found |= fingerprints.of_command(list(arguments(source.declared["train"][0], 1)))
-    return found
-
-
-def _declared_instances_digest(cls: Any) -> str:
-    sets = cls.declared["train"], *cls.declared["test"].values()
-    return digest([_instances_digest(instances) for instances in sets])
-
-
-def _instances_digest(instances: Any) -> str:
-    """An episode may change an instance's object, so an object counts as it was first seen."""
-    if isinstance(instances, range) or all(isinstance(each, str | Path) for each in instances):
-        return fingerprints.of_instances(instances)
-    members = list(instances) if isinstance(instances, list | tuple) else [instances]
-    key = tuple(map(id, members))
-    if key not in _FIRST_SEEN:
-        _FIRST_SEEN[key] = members, fingerprints.of_instances(instances)
-    return _FIRST_SEEN[key][1]
 
 
 def as_maker(source: Any) -> Any:

@@ -11,7 +11,7 @@ PUBLIC = {
     """,
     "baselines.methods": """
         Cost Envs Episodes Event Log Method PolicySearch Problem Rung Training Transition
-        borrowed_generators stream training_envs
+        OnlineMethod OnlineRun Steps borrowed_generators greedy_policy stream training_envs
     """,
     "baselines.learners": """
         Batch DDQN IQL LEARNERS Learner MLPHeads QMIX QValues SADN SAQL SAQLMessages SAQLVDN
