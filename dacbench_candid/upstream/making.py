@@ -14,6 +14,7 @@ from dacbench.abstract_benchmark import objdict
 
 from dacbench_candid.base import checks
 from dacbench_candid.upstream import theory
+from dacbench_candid.upstream.dacbo import QuietDACBO
 from dacbench_candid.upstream.instances import SCHEMAS, load_sets
 from dacbench_candid.upstream.repairs import repair
 
@@ -37,11 +38,16 @@ def make_env(cls: type, dimension: int | None, options: Mapping[str, Any]) -> An
             options = {"min_steps": options["cutoff"], **options}  # Its episodes last `min_steps`.
         benchmark = _configured(cls, dimension, options)
         load_sets(benchmark)
-        env = benchmark.get_environment()
+        env = _environment(benchmark)
     _refuse_unread(options, cls, type(env.unwrapped))
     if "test_set_path" in options and not env.unwrapped.test_set:
         raise ValueError(f"{cls.__name__} does not read a test set")
     return repair(env)
+
+
+def _environment(benchmark: Any) -> Any:
+    is_dacbo = type(benchmark).__module__ == "dacbench.benchmarks.dacbo_benchmark"
+    return QuietDACBO(benchmark) if is_dacbo else benchmark.get_environment()
 
 
 def _theory_env(dimension: int | None, options: Mapping[str, Any]) -> Any:
@@ -71,7 +77,7 @@ def env_of(benchmark: Any) -> Any:
     own.config.update(
         {key: benchmark.config[key] for key in _SETS.values() if key in benchmark.config}
     )
-    return repair(own.get_environment())
+    return repair(_environment(own))
 
 
 def _configured(cls: type, dimension: int | None, options: Mapping[str, Any]) -> Any:
