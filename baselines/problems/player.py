@@ -59,6 +59,7 @@ class Player:
         self._size: int | None = None
         # DACBench's base class declares `reset(self, seed=None)`.
         self._takes_options = takes_keyword(env.reset, "options")
+        self._core_takes_options = takes_keyword(self._core.reset, "options")
         # Swapping the global generators takes as long as a step of Gymnasium's own envs.
         modules = {type(layer).__module__.partition(".")[0] for layer in layers(env)}
         closed = modules == {"dacbench_candid"} and is_plain(env)
@@ -85,12 +86,27 @@ class Player:
 
     def _reset_env(self, seed: int, options: Any) -> None:
         arguments = {"options": options} if self._takes_options else {}
-        given = self.env.reset(seed=seed, **arguments)
+        with self._dropping_options():
+            given = self.env.reset(seed=seed, **arguments)
         is_pair = isinstance(given, tuple | list) and len(given) == 2
         if not (is_pair and isinstance(given[1], Mapping | None)):
             raise old_gym_error("its reset returns no info")
         self.observation = given[0]
         self.info = given[1] or {}
+
+    @contextmanager
+    def _dropping_options(self) -> Iterator[None]:
+        """Keep `options` from an env that takes none. Gymnasium's wrappers always pass them on."""
+        core = self._core
+        if self._core_takes_options:
+            yield
+            return
+        own = core.reset
+        core.reset = lambda seed=None, options=None: own(seed=seed)
+        try:
+            yield
+        finally:
+            del core.reset
 
     @contextmanager
     def _pinned(self, split: str, episode: int, seed: int, training: bool) -> Iterator[Any]:

@@ -142,8 +142,10 @@ class Problem:
         # A constructor that draws must give every copy, in every process, the same problem.
         with borrowed_generators():
             GlobalState().seed(0)
-            self._made.append(self.make_env())
-        return self._made[-1]
+            env = self.make_env()
+        refuse_old_gym(env)
+        self._made.append(env)
+        return env
 
     def new_player(self) -> Player:
         """Return a player on a copy of the env, or the one player if episodes must take turns."""
