@@ -2,7 +2,6 @@
 
 import shlex
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,12 +13,9 @@ from baselines.cli.console import progress_bar, show_plan, show_report, show_tab
 
 if TYPE_CHECKING:
     from baselines.acband.programs.program import ProgramResult, ProgramSearch
+    from baselines.acband.programs.scenario import Scenario
 
 _FAILURES_SHOWN = 3
-_SCENARIO_FIELDS = (
-    *("command", "space", "instances", "test_instances", "seconds", "runs", "objective", "cutoff"),
-    *("memory", "penalty", "switch", "repeats", "seed", "workers", "method", "protocol", "initial"),
-)
 
 
 def configure(
@@ -41,7 +37,11 @@ def configure(
         Option(help="A scenario file of irace, SMAC or AClib. Other flags win over it."),
     ] = None,
     test_instances: Annotated[
-        Path | None, Option(help="Compare with the default on these.")
+        list[str] | None,
+        Option(
+            metavar="[NAME=]PATH",
+            help="Compare the incumbent with the default on these. Repeat it for several sets.",
+        ),
     ] = None,
     seconds: Annotated[
         float | None, Option(help="The budget in seconds of runs: for runtime, unless --objective.")
@@ -98,6 +98,10 @@ def configure(
     repeats: Annotated[
         int | None, Option(min=1, help="For guided and random: instances for each configuration.")
     ] = None,
+    statistic: Annotated[
+        str | None,
+        Option(help="For random and ac-band: rank by the mean or the median.  [default: mean]"),
+    ] = None,
     alpha: o.Alpha = None,
     k: o.K = None,
     n0: o.N0 = None,
@@ -119,29 +123,50 @@ def configure(
     accept_changes: o.AcceptChanges = False,
 ) -> None:
     """Configure any program: find the parameters with the lowest runtime or cost."""
-    flags = dict(locals())
     from baselines.acband import AbortError
-    from baselines.acband.programs.validation import DefaultFailedError
-    from baselines.api.configuration import configure_program
+    from baselines.acband.programs.first_runs import DefaultFailedError
+    from baselines.api.configuration import configure_program, make_scenario, scenario_to_validate
 
     codes = o.numbers("--success-codes", success_codes)
-    fields = {
-        **{name: flags[name] for name in _SCENARIO_FIELDS},
-        "default": dict(text.partition("=")[::2] for text in default or ()),
-        "success_codes": [codes] if isinstance(codes, int) else codes,
-        "cpu_time": cpu_time or None,
-        "deterministic": deterministic or None,
-        "method_options": {"alpha": alpha, "k": k, "n0": o.first_epoch(n0)},
-    }
+    chosen = make_scenario(
+        scenario,
+        command=command,
+        space=space,
+        instances=instances,
+        test_instances=o._test_sets(test_instances),
+        seconds=seconds,
+        runs=runs,
+        objective=objective,
+        cutoff=cutoff,
+        memory=memory,
+        penalty=penalty,
+        cpu_time=cpu_time or None,
+        protocol=protocol,
+        switch=switch,
+        default=dict(text.partition("=")[::2] for text in default or ()),
+        initial=initial,
+        success_codes=[codes] if isinstance(codes, int) else codes,
+        deterministic=deterministic or None,
+        method=method,
+        repeats=repeats,
+        method_options={"alpha": alpha, "k": k, "n0": o.first_epoch(n0), "statistic": statistic},
+        seed=seed,
+        workers=workers,
+    )
     try:
+        if validate:
+            _validate(scenario_to_validate(chosen, initial or ()), out, scheduler, accept_changes)
+            return
         with ExitStack() as bar:
-            watcher = _Watcher(bar, "Validating" if validate else "Configuring")
-            if validate:
-                _validate(scenario, fields, watcher, flags)
-                return
-            how = {name: flags[name] for name in ("out", "scheduler", "explain", "accept_changes")}
+            watcher = _Watcher(bar, "Configuring")
             found = configure_program(
-                scenario, on_plan=watcher.announce, on_run=watcher.count, **how, **fields
+                chosen,
+                out=out,
+                scheduler=scheduler,
+                explain=explain,
+                accept_changes=accept_changes,
+                on_plan=watcher.announce,
+                on_run=watcher.count,
             )
             watcher.update(1)
     except (AbortError, DefaultFailedError) as error:
@@ -151,7 +176,7 @@ def configure(
 
 
 class _Watcher:
-    """Shows the plan, the first failures, and a bar."""
+    """A display of the plan, the first failures, and a bar."""
 
     def __init__(self, bar: ExitStack, description: str) -> None:
         self._bar = bar
@@ -167,49 +192,42 @@ class _Watcher:
         self.begin(program)
 
     def count(self, _: Any, cost: Any) -> None:
-        if reason := getattr(cost, "reason", None):
+        if hasattr(cost, "is_timeout"):
             self._failures += 1
             if self._failures <= _FAILURES_SHOWN:
-                typer.echo(f"Failed: {reason}", err=True)
+                typer.echo(f"{'Timeout' if cost.is_timeout else 'Failed'}: {cost.reason}", err=True)
         self.update(self.program.search.spent / self.program.search.budget.total)
 
 
-def _validate(
-    scenario: Path | None, fields: dict[str, Any], watcher: _Watcher, flags: dict[str, Any]
-) -> None:
+def _validate(scenario: "Scenario", out: Path, scheduler: str | None, accept_changes: bool) -> None:
     from baselines.acband.programs.program import ProgramSearch
-    from baselines.api.configuration import make_scenario, validate_program
-    from baselines.reporting.configuration import cost_name, scores_table
+    from baselines.api.configuration import validate_program
+    from baselines.reporting.configuration import validation_tables, validation_verdict
 
-    made = make_scenario(scenario, **fields)
-    if not (made.runs or made.seconds):  # It needs no budget.
-        objective = made.objective or ("runtime" if made.cutoff else "quality")
-        made = replace(made, runs=1, objective=objective)
-    program = ProgramSearch(made, flags["out"], flags["accept_changes"])
-    watcher.begin(program)
-    scores = validate_program(program, flags["out"], flags["scheduler"], watcher.count)
-    watcher.update(1)
-    show_table("Validation", scores_table(scores, cost_name(program)))
+    program = ProgramSearch(scenario, out, accept_changes)
+    with ExitStack() as bar:
+        watcher = _Watcher(bar, "Validating")
+        watcher.begin(program)
+        scores = validate_program(program, out, scheduler, watcher.count)
+        watcher.update(1)
+    for table in validation_tables(scores, program):
+        show_table(table.caption, table.rows)
+    for line in validation_verdict(scores):
+        typer.echo(line)
 
 
 def _show(found: "ProgramResult", program: "ProgramSearch", out: Path) -> None:
-    from baselines.reporting.configuration import incumbent_arguments, result_tables, what_was_spent
+    from baselines.reporting.configuration import incumbent_arguments, result_tables, verdict
 
     result = found.search
-    if caveat := result.caveat():
-        typer.echo(f"Warning: {caveat}", err=True)
+    for table in result_tables(found, program):
+        show_table(table.caption, table.rows)
+    for line in verdict(found, program):
+        typer.echo(line, err=result.incumbent is None)
+    if result.failures:
+        typer.echo(f"The output of the runs without a cost is in {out / 'failures'}.")
     if result.incumbent is None:
         raise typer.Exit(1)
-    if result.is_flat:
-        typer.echo(
-            "Warning: all configurations cost the same; do the parameters reach the program?",
-            err=True,
-        )
-    typer.echo(what_was_spent(result, program))
-    if result.failures:
-        typer.echo(f"{result.failures} runs failed; their output is in {out / 'failures'}.")
-    for caption, rows in result_tables(found, program):
-        show_table(caption, rows)
     typer.echo(f"Incumbent: {shlex.join(incumbent_arguments(found, program))}")
     show_report(out)
     if result.accidents or result.interrupted or found.test_accidents:

@@ -4,25 +4,48 @@ from __future__ import annotations
 
 import math
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from baselines.acband import SearchResult
+from baselines.acband.core import comparison
+from baselines.acband.core.comparison import printable
+from baselines.acband.core.validation import Scores, pooled
 from baselines.acband.programs.program import ProgramResult, ProgramSearch
-from baselines.acband.programs.validation import TestScore
+from baselines.display import Displayed, Part, Table
 from baselines.formats.plain import plain
 from baselines.formats.versions import INCUMBENT
-from baselines.reporting import markup, statistics
-from baselines.reporting.markup import Rows
+from baselines.reporting import markup
 from baselines.reporting.page import write_page
 from baselines.reporting.searches import MOST_PARAMETERS_SHOWN, draw_search
 from baselines.reporting.searches.parameters import draw_bars
+from baselines.reporting.searches.progress import draw_progress
 from baselines.reporting.searches.view import SearchView
-from baselines.reporting.style import drawing
+from baselines.reporting.style import COLOURS, drawing
+
+
+@dataclass(frozen=True, repr=False)
+class ConfiguredProgram(Displayed, ProgramResult):
+    """What `configure_program` found. It displays as the verdict, a table and a figure."""
+
+    program: ProgramSearch = field(kw_only=True)
+
+    def _parts(self) -> Iterator[Part]:
+        yield from verdict(self, self.program)
+        if self.search.incumbent is not None:
+            yield f"Incumbent: {shlex.join(incumbent_arguments(self, self.program))}"
+        yield from _test_tables(self.test_sets, cost_name(self.program))[-1:]
+
+    def _figures(self) -> Iterator[Figure]:
+        if self.test_sets:
+            yield draw_instances(self.test_sets)
+        elif self.search.incumbent is not None:
+            yield draw_progress(_view(self.search, self.program))
 
 
 def cost_name(program: ProgramSearch) -> str:
@@ -30,44 +53,47 @@ def cost_name(program: ProgramSearch) -> str:
     return f"PAR{command.penalty:g}, s" if command.objective == "runtime" else "mean cost"
 
 
-def paired(score: TestScore, baseline: TestScore) -> tuple[float, float, float]:
-    """The mean difference over the instances, and its 95% interval. NaN if a cost is missing."""
-    differences = np.subtract(score.costs, baseline.costs)
-    return float(differences.mean()), *statistics.mean_interval(differences)
+def verdict(found: ProgramResult, program: ProgramSearch) -> list[str]:
+    """Write the sentences that the terminal, the page and a notebook all give."""
+    result = found.search
+    tried = len({trial.arm for trial, _ in result.history})
+    spent = f"{len(result.history)} runs"
+    if program.search.budget.unit != "runs":
+        spent += f" and {result.spent:.0f} {program.search.budget.unit}"
+    lines = []
+    if found.test_sets:
+        lines = comparison.findings(found.test_sets, "incumbent", "The incumbent")
+    elif result.incumbent is not None:
+        lines = ["There are no test instances, so the incumbent was not measured afresh."]
+    search = f"The {result.method} search tried {tried} configurations in {spent}."
+    lines += [*result.remarks(), f"{search} {result.guarantee}".strip()]
+    return list(map(printable, lines))
 
 
-def verdict(score: TestScore, baseline: TestScore) -> str:
-    difference, low, high = paired(score, baseline)
-    if math.isnan(difference):
-        return "no mean: some runs failed"
-    if math.isnan(low):
-        return "needs more instances"
-    if high < 0:
-        return "better"
-    return "worse" if low > 0 else "no clear difference"
+def validation_verdict(test_sets: Mapping[str, Scores]) -> list[str]:
+    _, *names = next(iter(test_sets.values()))
+    return [line for name in names for line in comparison.findings(test_sets, name, name.title())]
 
 
-def scores_table(scores: Mapping[Any, TestScore], cost: str) -> Rows:
-    """Each against the first."""
-    baseline = next(iter(scores.values()))
-    rows = [["", cost, "timeouts", "failures", "minus the first [95% CI]", "verdict"]]
-    for place, (name, score) in enumerate(scores.items()):
-        difference, low, high = paired(score, baseline)
-        interval = "" if math.isnan(low) else f" [{low:.4g}, {high:.4g}]"
-        against = [
-            "-" if math.isnan(difference) else f"{difference:.4g}{interval}",
-            verdict(score, baseline),
-        ]
-        shown = "-" if math.isnan(score.cost) else f"{score.cost:.4g}"
-        label = name if isinstance(name, str) else f"{name:.0f}"
-        counts = [str(score.timeouts), str(score.failures)]
-        rows.append([label, shown, *counts, *(against if place else ["", ""])])
-    return rows
+def validation_tables(test_sets: Mapping[str, Scores], program: ProgramSearch) -> list[Table]:
+    return _test_tables(test_sets, cost_name(program), "test" if program.test_sets else "training")
 
 
-def result_tables(found: ProgramResult, program: ProgramSearch) -> list[tuple[str, Rows]]:
+def _test_tables(test_sets: Mapping[str, Scores], cost: str, kind: str = "test") -> list[Table]:
+    """Tabulate all instances together, and then each configuration by set and family."""
+    if not test_sets:
+        return []
+    groups = comparison.groups_of(test_sets)
+    scores = groups[0].scores
+    caption = f"On {len(scores['default'].instances)} {kind} instances"
+    others = list(scores)[1:] if len(groups) > 1 else []
+    by_set = [comparison.sets_table(groups, name) for name in others]
+    return [comparison.scores_table(caption, scores, cost), *by_set]
+
+
+def result_tables(found: ProgramResult, program: ProgramSearch) -> list[Table]:
     cost = cost_name(program)
-    tests = len(program.test_instances)
+    tests = sum(map(len, program.test_sets.values()))
     where = f"{tests} test instances" if tests else "the training instances"
     unit = program.search.budget.unit
     tables = []
@@ -79,19 +105,73 @@ def result_tables(found: ProgramResult, program: ProgramSearch) -> list[tuple[st
             for name, share in list(found.importance.items())[:MOST_PARAMETERS_SHOWN]
         ]
         caption = "Which parameters matter, by a model of the runs' order"
-        tables.append((caption, [["parameter", "share", "default", "incumbent"], *rows]))
-    captions: dict[str, Any] = {
+        tables.append(Table(caption, [["parameter", "share", "default", "incumbent"], *rows]))
+    explained = {
         f"The leader after so many {unit}, on {where}": found.trajectory,
         f"From the default to the incumbent, one change after another, on {where}": found.ablation,
-        f"On {where}": found.test,
     }
-    return tables + [(text, scores_table(each, cost)) for text, each in captions.items() if each]
+    tables += [
+        comparison.scores_table(text, each, cost) for text, each in explained.items() if each
+    ]
+    return tables + _test_tables(found.test_sets, cost)
 
 
-def write_scores(path: Path, scores: Mapping[Any, TestScore], instances: Sequence[str]) -> None:
-    names = [str(name).encode(errors="backslashreplace").decode() for name in instances]
+def _sections(tables: list[Table]) -> Iterator[str]:
+    for table in tables:
+        yield markup.heading(table.caption)
+        yield markup.markdown([list(map(str, row)) for row in table.rows])
+
+
+def _costs(scores: Scores) -> pd.DataFrame:
+    names = list(map(printable, next(iter(scores.values())).instances))
     costs = {str(name): score.costs for name, score in scores.items()}
-    markup.write_csv(path, pd.DataFrame({"instance": names, **costs}))
+    return pd.DataFrame({"instance": names, **costs})
+
+
+def _write_sets(path: Path, test_sets: Mapping[str, Scores]) -> None:
+    """Write each instance's costs, and beside that file the comparisons by set and family."""
+    table = _costs(pooled(test_sets.values()))
+    if len(test_sets) > 1:
+        table["set"] = [name for name, s in test_sets.items() for _ in s["default"].instances]
+    markup.write_csv(path, table)
+    rows = []
+    for group in comparison.groups_of(test_sets):
+        for name in list(group.scores)[1:]:
+            compared = group.comparison(name)
+            facts = dict(vars(compared))
+            facts["low"], facts["high"] = facts.pop("interval")
+            names = {"set": group.name, "configuration": name}
+            rows.append({**names, **facts, "verdict": compared.verdict})
+    markup.write_csv(path.with_name(f"{path.stem}_sets.csv"), pd.DataFrame(rows))
+
+
+def draw_instances(test_sets: Mapping[str, Scores], *paths: Path) -> Figure:
+    """Plot the incumbent's cost against the default's, with a point for each instance."""
+    groups = comparison.groups_of(test_sets)
+    sets = dict(test_sets)
+    families = {group.name: group.scores for group in groups if group.is_family}
+    everything = groups[0].scores
+    covered = sum(len(scores["default"].instances) for scores in families.values())
+    if covered == len(everything["default"].instances) and len(families) <= len(COLOURS):
+        sets = families
+    costs = np.array([everything["default"].costs, everything["incumbent"].costs])
+    costs = costs[:, ~np.isnan(costs).any(axis=0)]
+    with drawing((5.6, 4.2), *paths) as figure:
+        axes = figure.subplots()
+        points = [
+            axes.plot(scores["default"].costs, scores["incumbent"].costs, "o", ms=4, alpha=0.7)[0]
+            for scores in sets.values()
+        ]
+        if costs.size:
+            ends = [costs.min(), costs.max()]
+            axes.plot(ends, ends, color="black", lw=0.8, zorder=0)
+            if 0 < 20 * ends[0] < ends[1]:
+                axes.set(xscale="log", yscale="log")
+        axes.set(xlabel="the default's cost", ylabel="the incumbent's cost")
+        axes.set(title="Below the line, the incumbent is better")
+        if len(sets) > 1:
+            figure.legend(points, list(map(printable, sets)), loc="outside right center")
+    return figure
 
 
 def incumbent_arguments(found: ProgramResult, program: ProgramSearch) -> list[str]:
@@ -114,24 +194,26 @@ def write_configuration(found: ProgramResult, program: ProgramSearch, out: Path)
         return
     view = _view(result, program)
     markup.write_csv(out / "runs.csv", view.table("instance"))
-    sections = [markup.heading("Verdict"), markup.bullets(_in_words(found, program))]
+    sections = [markup.heading("Verdict"), markup.bullets(verdict(found, program))]
     if result.incumbent is not None:
         sections += ["The incumbent:", markup.code(shlex.join(incumbent_arguments(found, program)))]
-        sections += [markup.heading("Figures"), *draw_search(view, found.importance, out)]
-        sections += _explanation(found, program, out)
-    for caption, rows in result_tables(found, program):
-        sections += [markup.heading(caption), markup.markdown(rows)]
-    if found.test:
-        write_scores(out / "test.csv", found.test, program.test_instances)
+    sections += _sections(result_tables(found, program)[::-1])
+    if result.incumbent is not None:
+        sections.append(markup.heading("Figures"))
+        if found.test_sets:
+            _write_sets(out / "test.csv", found.test_sets)
+            draw_instances(found.test_sets, out / "test.png")
+            caption = "The test instances on which both configurations have a cost."
+            sections.append(markup.picture(caption, out / "test.png", out))
+        sections += [*draw_search(view, found.importance, out), *_explanation(found, program, out)]
     write_page(out, "Configuration", sections)
 
 
-def write_validation(scores: Mapping[str, TestScore], program: ProgramSearch, out: Path) -> None:
-    write_scores(
-        out / "validation.csv", scores, program.test_instances or program.scenario.instances
-    )
+def write_validation(test_sets: Mapping[str, Scores], program: ProgramSearch, out: Path) -> None:
+    _write_sets(out / "validation.csv", test_sets)
     if not (out / "incumbent.json").exists():  # A search's own page stays.
-        write_page(out, "Validation", [markup.markdown(scores_table(scores, cost_name(program)))])
+        tables = _sections(validation_tables(test_sets, program))
+        write_page(out, "Validation", [markup.bullets(validation_verdict(test_sets)), *tables])
 
 
 def _view(result: SearchResult, program: ProgramSearch) -> SearchView:
@@ -148,34 +230,10 @@ def _view(result: SearchResult, program: ProgramSearch) -> SearchView:
     )
 
 
-def what_was_spent(result: SearchResult, program: ProgramSearch) -> str:
-    tried = len({trial.arm for trial, _ in result.history})
-    spent = f"{len(result.history)} runs"
-    if program.search.budget.unit != "runs":
-        spent += f" and {result.spent:.0f} {program.search.budget.unit}"
-    return f"The {result.method} search tried {tried} configurations in {spent}. {result.guarantee}"
-
-
-def _in_words(found: ProgramResult, program: ProgramSearch) -> list[str]:
-    lines = []
-    if found.test:
-        default = found.test["default"]
-        incumbent = found.test["incumbent"]
-        lines.append(
-            f"The incumbent against the default, on {len(default.costs)} test instances: "
-            f"{verdict(incumbent, default)}. The cost is {incumbent.cost:.4g} "
-            f"against {default.cost:.4g} ({cost_name(program)})."
-        )
-    elif found.search.incumbent is not None:
-        lines.append("There are no test instances, so the incumbent was not measured afresh.")
-    return [*lines, *filter(None, [found.search.caveat()]), what_was_spent(found.search, program)]
-
-
 def _explanation(found: ProgramResult, program: ProgramSearch, out: Path) -> Iterator[str]:
     cost = cost_name(program)
     if found.ablation:
-        instances = program.test_instances or program.scenario.instances
-        write_scores(out / "ablation.csv", found.ablation, instances)
+        markup.write_csv(out / "ablation.csv", _costs(found.ablation))
         draw_bars({name: s.cost for name, s in found.ablation.items()}, cost, out / "ablation.png")
         yield markup.picture("From the default to the incumbent.", out / "ablation.png", out)
     if found.trajectory:

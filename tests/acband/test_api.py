@@ -14,7 +14,10 @@ from hypothesis import strategies as st
 from baselines.acband import CSE, ACBand, RecordedRace, configurator, configure
 from baselines.acband.methods.candidates import ListProposer, SpaceProposer
 from baselines.executors import WorkerDiedError
+from baselines.formats.versions import JOURNAL
 
+REPEATED = 3
+"""The stored runs that each call repeats, to check its journal."""
 GRID = [{"x": x, "kind": kind} for x in np.geomspace(1e-4, 1, 40).tolist() for kind in "abc"]
 
 
@@ -161,7 +164,7 @@ def test_a_journal_resumes_with_its_own_proposals(tmp_path, monkeypatch):
         journal=path,
         accept_changes=True,
     )
-    assert len(calls) == 2 and dict(resumed.incumbent) == dict(whole.incumbent)
+    assert len(calls) == 2 + REPEATED and dict(resumed.incumbent) == dict(whole.incumbent)
     with pytest.raises(ValueError, match="seed: was 0, now 1"):
         configure(valley, conditional_space(), range(9), runs=30, seed=1, journal=path)
 
@@ -188,26 +191,28 @@ SEARCHES = {
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.filterwarnings("ignore:.*met an error")
 def test_a_rerun_mends_a_plan_s_accidents_and_spends_no_budget_twice(kind, seed, tmp_path):
-    rng, path = random.Random(seed), tmp_path / "journal.jsonl"
+    path, calls = tmp_path / "journal.jsonl", []
+    errors = [NameError("typo"), OSError(116, "Stale file handle"), WorkerDiedError()]
+    # The runs use these up, so that the reruns meet none.
+    rng = random.Random(seed)
+    accidents = [rng.choice(errors) if rng.random() < 0.4 else None for _ in range(40)]
 
     def flaky(cost, *run):
-        if rng.random() < 0.3:
-            raise rng.choice(
-                [NameError("typo"), OSError(116, "Stale file handle"), WorkerDiedError()]
-            )
-        return cost(*run)
-
-    def sound(cost, *run):
+        calls.append(run)
+        if accidents and (error := accidents.pop()):
+            raise error
         return cost(*run)
 
     first = SEARCHES[kind](flaky, path)
-    assert first.accidents
+    assert any(getattr(outcome, "accident", False) for _, outcome in first.history)
+    accidents.clear()
+    calls.clear()
     if kind != "published":
-        calls = []
-        again = SEARCHES[kind](lambda *run: calls.append(run) or sound(*run), path)
-        assert again.incumbent == first.incumbent and not calls
+        again = SEARCHES[kind](flaky, path)
+        assert again.incumbent == first.incumbent and len(calls) <= REPEATED
+        assert len(again.accidents) == len(first.accidents)
         return
-    mended, undisturbed = SEARCHES[kind](sound, path), SEARCHES[kind](sound, None)
+    mended, undisturbed = SEARCHES[kind](flaky, path), SEARCHES[kind](flaky, None)
     assert mended.incumbent == undisturbed.incumbent
     assert [cost for _, cost in mended.history] == [cost for _, cost in undisturbed.history]
 
@@ -216,18 +221,19 @@ def test_a_failure_stays_but_a_forgotten_return_is_tried_again(tmp_path):
     path, calls = tmp_path / "journal.jsonl", []
     with pytest.warns(UserWarning, match="a rerun tries them again"):
         CSE(range(3), [0]).optimize(lambda arm, _: [math.nan, None, 5][arm], path)
-    assert CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or 1, path).arm == 1
-    assert calls == [1]
+    mended = CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or 1, path, True)
+    assert mended.arm == 1 and calls == [*[2] * REPEATED, 1]
 
 
 def test_version_1_s_stored_exceptions_are_tried_again_and_its_divergences_stay(tmp_path):
     path, calls = tmp_path / "journal.jsonl", []
     CSE(range(3), [0]).optimize(lambda arm, _: arm + 0.5, path)
-    text = path.read_text().replace('"format_version": 4', '"format_version": 1')
+    present = f'{{"format_version": {JOURNAL.version}'
+    text = path.read_text().replace(present, '{"format_version": 1')
     text = text.replace('"cost": 0.5', '"failure": "ConnectionError: down"')
     path.write_text(text.replace('"cost": 1.5', '"failure": "diverged by step 9: not finite"'))
-    assert CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or 0, path).arm == 0
-    assert calls == [0] and path.read_text().startswith('{"format_version": 4')
+    assert CSE(range(3), [0]).optimize(lambda arm, _: calls.append(arm) or arm + 0.5, path).arm == 0
+    assert calls == [2, 0] and path.read_text().startswith(present)
 
 
 @pytest.mark.parametrize("guided", [False, True])
@@ -249,7 +255,7 @@ def test_a_journal_resumes_where_choices_are_functions_or_objects(tmp_path, guid
         return found.arm, [moves.index(trial.config["move"]) for trial, _ in found.history]
 
     first, count = search(), len(calls)
-    assert search() == first and len(calls) == count and {*calls} == {0, 1, 2}
+    assert search() == first and len(calls) == count + REPEATED and {*calls} == {0, 1, 2}
 
 
 def test_if_no_run_finishes_there_is_no_winner():
@@ -329,7 +335,7 @@ def test_a_journal_never_answers_for_another_cost(tmp_path, other):
     search = partial(configure, space=range(9), instances=[0], runs=20, journal=tmp_path / "j")
     for _ in range(2):
         assert search(partial(distance, to=3)).incumbent == 3
-    with pytest.raises(ValueError, match="the cost function has changed"):
+    with pytest.raises(ValueError, match=r"the target has changed|and now costs"):
         search(other)
 
 
@@ -377,5 +383,5 @@ def test_the_default_method(space, arguments, method):
 
 def test_a_tournament_s_journal_refuses_another_cost(tmp_path):
     CSE(range(4), range(9)).optimize(distance, tmp_path / "j")
-    with pytest.raises(ValueError, match="the cost function has changed"):
+    with pytest.raises(ValueError, match=r"the target has changed|and now costs"):
         CSE(range(4), range(9)).optimize(square, tmp_path / "j")

@@ -21,13 +21,17 @@ def test_a_formula_is_as_it_was(method, data, expected):
     assert policy.formula_values == pytest.approx(expected[method])
 
 
-def test_a_journal_knows_its_code_and_repeats_no_run(data, expected, tmp_path):
-    def other_cost(*_):
-        raise KeyboardInterrupt("a finished run was repeated")
+def test_a_journal_refuses_another_cost_and_makes_no_new_run(data, expected, tmp_path):
+    calls = []
+
+    def cost(config, instance):
+        calls.append(config)
+        return (config["x"] - 0.3) ** 2 + instance
 
     journal = shutil.copy(data / "release-4/anytime.jsonl", tmp_path)
-    task = other_cost, ConfigurationSpace({"x": (0.0, 1.0)}), range(5)
+    task = ConfigurationSpace({"x": (0.0, 1.0)}), range(5)
     how = {"runs": 60, "method": "anytime", "journal": journal}
-    with pytest.raises(ValueError, match="changed"):
-        configure(*task, **how)
-    assert dict(configure(*task, **how, accept_changes=True).incumbent) == expected["anytime"]
+    with pytest.raises(ValueError, match=r"cost 2\.04, and now costs 7"):
+        configure(lambda *_: 7, *task, **how)
+    assert dict(configure(cost, *task, **how).incumbent) == expected["anytime"]
+    assert len(calls) == 3  # These check the journal.

@@ -23,6 +23,12 @@ class AbortError(RuntimeError):
     """Raised by a cost function to stop the whole search."""
 
 
+@dataclass(frozen=True)
+class _Returned:
+    cost: Any
+    seconds: float
+
+
 @dataclass(eq=False)
 class _Call:
     cost: Callable[..., Any]
@@ -35,17 +41,18 @@ class _Call:
         offered = {"seed": trial.seed, "trial": trial}
         started = time.monotonic()
         try:
-            return self.cost(
+            cost = self.cost(
                 trial.config, trial.instance, *cap, **{k: offered[k] for k in self.further}
             )
         except (AbortError, futures.CancelledError):
             raise
         except Exception as error:
             return Failed(describe_error(error), accident=True, seconds=time.monotonic() - started)
+        return _Returned(cost, time.monotonic() - started)
 
 
 class Calls(Stream):
-    """`on_result` sees each trial and its cost, before the search does."""
+    """A runner for a cost function. `on_result` sees each trial and its cost before the search."""
 
     def __init__(
         self,
@@ -57,6 +64,8 @@ class Calls(Stream):
         self._cost = cost
         self._executor = executor
         self._on_result = on_result
+        self.seconds: dict[Trial, float] = {}
+        """How long each call took."""
         try:
             # A parameter named `seed` in the second place is the instance.
             names = list(inspect.signature(cost).parameters)[2:] if seeded else []
@@ -65,7 +74,7 @@ class Calls(Stream):
         self._further = [name for name in _FURTHER_ARGUMENTS if name in names]
 
     def _capacity(self) -> int:
-        """Few enough that an outage can stop the rest, and enough that no worker waits."""
+        """Keep so few calls open that an outage can stop the rest, yet no worker waits."""
         if isinstance(self._executor, InProcess):
             return 1
         return 2 * getattr(self._executor, "workers", _UNKNOWN_WORKERS)
@@ -74,7 +83,11 @@ class Calls(Stream):
         self, trials: Sequence[Trial], more: Callable[[], Sequence[Trial]], search: Search | None
     ) -> Iterator[tuple[Trial, Any]]:
         waiting = deque(_Call(self._cost, trial, self._further) for trial in trials)
-        for call, cost in completed(self._executor, waiting, at_once=self._capacity()):
+        for call, ending in completed(self._executor, waiting, at_once=self._capacity()):
+            cost = ending
+            if isinstance(ending, _Returned):
+                cost = ending.cost
+                self.seconds[call.trial] = ending.seconds
             if isinstance(cost, AbortError | KeyboardInterrupt):
                 raise cost
             self._on_result(call.trial, cost)

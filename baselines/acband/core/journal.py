@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,23 +18,32 @@ from baselines.formats import fingerprints
 from baselines.formats.files import acquire_lock, retry, write_atomically
 from baselines.formats.versions import JOURNAL
 
+_LOOKS_FOR_OUTPUTS = (1, 12, 100)
+"""After so many new runs, and on closing, a journal looks at what the runs have changed."""
+
 
 def _samplers() -> dict[str, str]:
-    """The code whose versions decide which configurations a seed draws."""
+    """Name the code whose versions decide which configurations a seed draws."""
     return {"ours": "2", **{name: metadata.version(name) for name in ("ConfigSpace", "numpy")}}
 
 
-def recorded_settings(path: Path) -> dict[str, Any] | None:
-    """What the journal at this path was started with, if there is one that says."""
+def recorded_header(path: Path) -> dict[str, Any]:
+    """Return the first line of the journal at this path. It is empty if there is none to read."""
     try:
         with path.open("rb") as file:
-            return dict(json.loads(file.readline())["settings"])
+            header = json.loads(file.readline())
+        return {**header, "settings": dict(header["settings"])}
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-        return None
+        return {}
+
+
+def recorded_settings(path: Path) -> dict[str, Any] | None:
+    """Return what the journal at this path was started with, if there is one that says."""
+    return recorded_header(path).get("settings")
 
 
 class Journal:
-    """A context manager; only one process at a time can hold a journal.
+    """A search's record, as a context manager. Only one process at a time can hold it.
 
     Accidents are kept apart from outcomes: a published plan tries them again in a rerun, and a
     search with a budget has charged them already.
@@ -42,6 +51,8 @@ class Journal:
     Args:
         fingerprint: Digests of the code and the data that decide the costs. A journal that was
             written under others is refused, unless `accept_changes`.
+        watched: Gives further digests, of things that the runs themselves may change, such as a
+            log file or a counter. Whatever they do change is never compared again.
     """
 
     def __init__(
@@ -50,10 +61,15 @@ class Journal:
         settings: Mapping[str, Any],
         fingerprint: Mapping[str, str] | None = None,
         accept_changes: bool = False,
+        watched: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
         self.path = Path(path)
         self._fingerprint = fingerprint or {}
-        self._accept_changes = accept_changes
+        self._watched = watched
+        self._watched_at_first = watched()
+        self._new_runs = 0
+        self._header: dict[str, Any] = {}
+        self.accept_changes = accept_changes
         self.settings = json.loads(json.dumps(settings))
         self.outcomes: dict[str, Outcome] = {}
         self.accidents: dict[str, Outcome] = {}
@@ -77,8 +93,34 @@ class Journal:
             raise
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._lock.release()
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            # A target that a replay has refused must not become the journal's own.
+            if self._new_runs or not error:
+                self._store_the_fingerprint()
+        finally:
+            self._lock.release()
+
+    @property
+    def probes(self) -> dict[str, float] | None:
+        """The costs of runs that repeated themselves. It is None until some were repeated."""
+        return self._header.get("probes")
+
+    def amend(self, **facts: Any) -> None:
+        """Add facts to the first line, or replace them there."""
+        header = {**self._header, **facts}
+        if header != self._header:
+            runs = retry(self.path.read_bytes).partition(b"\n")[2]
+            write_atomically(self.path, json.dumps(header).encode() + b"\n" + runs)
+            self._header = header
+
+    def _store_the_fingerprint(self) -> None:
+        """Store it with a mark on each part that the runs have changed."""
+        before = self._watched_at_first
+        marked = fingerprints.without_outputs(before, self._watched())
+        outputs = {name: mark for name, mark in marked.items() if mark != before.get(name)}
+        self._fingerprint = {**self._fingerprint, **outputs}
+        self.amend(fingerprint=self._fingerprint)
 
     def _read(self) -> None:
         data = retry(self.path.read_bytes) if self.path.exists() else b""
@@ -96,10 +138,11 @@ class Journal:
             self._take(entry)
         if not self.outcomes:  # Nothing has ever run, as after a typo: begin afresh.
             self.accidents.clear()
+            content.pop("probes", None)
         known = content.get("fingerprint", {}) if self.outcomes else {}
-        content["fingerprint"] = fingerprints.reconciled(
-            known, self._fingerprint, self.path, self._accept_changes
-        )
+        now = {**self._fingerprint, **self._watched_at_first}
+        self._fingerprint = fingerprints.reconciled(known, now, self.path, self.accept_changes)
+        self._header = content
         if torn or not lines or content != stored:  # A kill in mid-line, or an earlier version.
             write_atomically(self.path, "".join(json.dumps(e) + "\n" for e in (content, *runs)))
 
@@ -153,7 +196,7 @@ class Journal:
         )
 
     def outcome_of(self, prefix: str, facts: Mapping[str, Any]) -> Outcome | None:
-        """Of a run whose name starts so, by its `instance`, `config` and `seed`."""
+        """Find a run whose name has this prefix, by its `instance`, `config` and `seed`."""
         run = self._by_content.get((prefix, _content(facts)))
         return (
             self.outcomes.get(run)
@@ -162,12 +205,17 @@ class Journal:
         )
 
     def record(self, run: str, outcome: Outcome, **facts: Any) -> None:
+        self._new_runs += 1
+        if self._new_runs in _LOOKS_FOR_OUTPUTS:  # Now, since a kill would skip the closing look.
+            self._store_the_fingerprint()
         if isinstance(outcome, Failed):
             facts["accident" if outcome.accident else "failure"] = outcome.reason
         else:
             facts["cost"] = None if isinstance(outcome, Stopped) else outcome
             if answer := getattr(outcome, "answer", None):
                 facts["answer"] = answer
+            if crash := getattr(outcome, "failure", None):
+                facts["crash"] = crash.reason
         if (seconds := getattr(outcome, "seconds", None)) is not None:
             facts["seconds"] = seconds
         self._append({"run": run, **facts})
@@ -201,6 +249,9 @@ def _outcome(entry: Mapping[str, Any]) -> Outcome:
     if entry["cost"] is None:
         return Stopped()
     cost = float(entry["cost"])
-    if entry.keys() & {"answer", "seconds"}:
-        return Reported.of(cost, entry.get("answer"), seconds=entry.get("seconds"))
-    return cost
+    if not entry.keys() & {"answer", "seconds", "crash"}:
+        return cost
+    reported = Reported.of(cost, entry.get("answer"), seconds=entry.get("seconds"))
+    if "crash" in entry:
+        reported.failure = Failed(entry["crash"])
+    return reported

@@ -5,13 +5,19 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ConfigSpace import Configuration
+
+from baselines.formats.files import file_digest
 from baselines.formats.instance_lists import Instance
+from baselines.formats.plain import digest
 from baselines.settings.errors import differences
 from baselines.spaces.configurations import describe_space
+from baselines.spaces.rules.space import RoundedFloat
 
 _SINCE_2 = ("space", "learner_defaults")
 """The settings that a journal begun in version 1 does not record."""
@@ -19,7 +25,7 @@ _FIRST_WITH_A_FINGERPRINT = 4
 
 
 def changed_settings(header: Mapping[str, Any], settings: Mapping[str, Any]) -> list[str]:
-    """As far as a journal of that age can tell."""
+    """List the settings that have changed, as far as a journal of that age can tell."""
     stored = header["settings"]
     now = {key: value for key, value in settings.items() if key in stored or key not in _SINCE_2}
     if "learner_defaults" in now:  # A method may have gained settings since.
@@ -38,30 +44,73 @@ def _without_rules(settings: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**settings, "space": {"parameters": space["parameters"]}}
 
 
-def recorded_options(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The options with which a method did then what it no longer does by default."""
-    if settings.get("method") == "ac-band" and "fills_budget" not in settings:
-        return {"alpha": settings["schedule"][0], "fills_budget": False}
-    if settings.get("method") == "guided" and "seconds" in settings:
-        return {"minds_timeouts": settings.get("minds_timeouts", False)}
-    return {}
-
-
-def predates_the_corrections(path: Path) -> bool:
-    """Whether the journal holds runs of a release that called and read some runners wrongly."""
+def _predates_the_corrections(path: Path) -> bool:
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         with path.open("rb") as file:
             version = json.loads(file.readline())["format_version"]
-        return version < _FIRST_WITH_A_FINGERPRINT and bool(_recorded_instances(path))
+        return version < _FIRST_WITH_A_FINGERPRINT and bool(_runs(path))
     return False
 
 
-def _recorded_instances(path: Path) -> list[Any]:
-    """The instances of the runs that the journal at this path holds."""
+def misread_runs(
+    path: Path, switches: Mapping[str, str], names: Sequence[str], protocol: str, objective: str
+) -> list[str]:
+    """Say how a journal's runs were called or read otherwise, as some were up to release 0.3.0."""
+    if not _predates_the_corrections(path):
+        return []
+    causes = []
+    if list(switches) != [name for name in names if name in switches]:
+        cause = "its runs got the parameters sorted by name, and new ones get the file's order"
+        if all(switch.strip() for switch in switches.values()):
+            warnings.warn(
+                f"{path}: {cause}. If the runner reads them by position, use a new folder",
+                stacklevel=2,
+            )
+        else:
+            causes.append(cause)
+    if protocol == "irace" and objective == "runtime":
+        causes.append("it holds the runner's times, where irace minimises the first number")
+    has_timeouts = b"it reached the cutoff" in path.read_bytes()
+    if protocol == "smac" and objective == "quality" and has_timeouts:
+        causes.append("its timeouts count as failures, where SMAC keeps their quality")
+    return causes
+
+
+def script_digests(header: Mapping[str, Any], words: Sequence[str], folder: Path) -> dict[str, str]:
+    """Digest the files that a command names as version 4 did, which counted their comments too."""
+    if header.get("format_version") != _FIRST_WITH_A_FINGERPRINT:
+        return {}
+    files = [folder / word for word in words if os.path.isfile(folder / word)]  # noqa: PTH113
+    named = {f"the file {file.name}": file for file in files}
+    stored = header.get("fingerprint", {})
+    return {name: digest([file_digest(file)]) for name, file in named.items() if name in stored}
+
+
+def default_as_recorded(
+    default: Configuration, recorded: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """Keep a journal's own default, which up to release 0.3.0 was not rounded to irace's digits."""
+    begun = (recorded or {}).get("default") or {}
+    space = default.config_space
+    unrounded = {
+        name: value
+        for name, value in begun.items()
+        if isinstance(space.get(name), RoundedFloat)
+        and space[name].to_value(space[name].to_vector(value)) == default.get(name)
+    }
+    return {**default, **unrounded}
+
+
+def _runs(path: Path) -> list[dict[str, Any]]:
     lines = path.read_bytes().split(b"\n")[1:-1] if path.is_file() else []
     with contextlib.suppress(ValueError, TypeError):  # Opening it will name the damage.
-        return [entry["instance"] for entry in map(json.loads, lines) if "instance" in entry]
+        return [entry for entry in map(json.loads, lines) if "instance" in entry]
     return []
+
+
+def recorded_instances(path: Path) -> list[Any]:
+    """Return the training instances of a journal's runs. Up to version 4 it has no other list."""
+    return [run["instance"] for run in _runs(path) if not str(run.get("run")).startswith("test")]
 
 
 def _relabelled(instance: str, label: str) -> Instance:
@@ -71,13 +120,13 @@ def _relabelled(instance: str, label: str) -> Instance:
 def as_recorded(
     instances: Sequence[str], recorded: Mapping[str, Any] | None, journal: Path
 ) -> Sequence[str]:
-    """Earlier releases recorded absolute paths. Such a journal goes on, also after a move."""
+    """Label instances by the absolute paths that earlier releases recorded, also after a move."""
     if not recorded or recorded.get("instances") == describe_space(instances):
         return instances
     paths = [getattr(instance, "path", instance) for instance in instances]
     now = [os.path.realpath(path) if os.path.isabs(path) else path for path in paths]  # noqa: PTH117
     candidates = [now]
-    for old in _recorded_instances(journal)[:1]:
+    for old in recorded_instances(journal)[:1]:
         for new in (path for path in now if Path(path).name == Path(str(old)).name):
             shared = len(os.path.commonprefix([str(old)[::-1], new[::-1]]))  # noqa: RUF071
             was = str(old)[: len(str(old)) - shared]
@@ -92,7 +141,7 @@ def as_recorded(
 def labelled_like(
     tests: Sequence[str], training: Sequence[str], given: Sequence[str]
 ) -> Sequence[str]:
-    """With absolute labels too, if the training instances have had to take theirs."""
+    """Give test instances absolute labels too, if the training instances had to take theirs."""
     if training is given:
         return tests
     paths = (getattr(test, "path", test) for test in tests)

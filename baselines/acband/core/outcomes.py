@@ -7,8 +7,10 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Real
+from typing import Literal
 
 STATISTICS = ("mean", "median", "win-frequency")
+REACHED_THE_CUTOFF = "it reached the cutoff"
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,11 @@ class Failed:
     """Whether this says nothing about the configuration, so that it should be tried again."""
     seconds: float | None = field(default=None, compare=False, repr=False)
     """How long it ran, if that is known."""
+
+    @property
+    def is_timeout(self) -> bool:
+        """Whether a run for a quality was stopped at the cutoff, before it gave one."""
+        return self.reason.startswith(REACHED_THE_CUTOFF)
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,16 @@ class Reported(float):
 Outcome = float | Failed | Stopped
 
 
+def status_of(outcome: Outcome, is_capped: bool) -> Literal["ok", "timeout", "failure"]:
+    """Classify a run. One without a cap is `Stopped` if its program rejects the configuration."""
+    if isinstance(outcome, Stopped):
+        return "timeout" if is_capped else "failure"
+    failure = outcome if isinstance(outcome, Failed) else getattr(outcome, "failure", None)
+    if failure is None:
+        return "ok"
+    return "timeout" if failure.is_timeout else "failure"
+
+
 def as_outcome(value: object) -> Outcome:
     if isinstance(value, Failed | Stopped | Reported):
         return value
@@ -85,12 +102,12 @@ def capped_outcome(cost: object, cap: float | None) -> Outcome:
 
 
 def time_to_beat(cost: float) -> float:
-    """What the caps of a finished run's rivals are measured by."""
+    """Return the time that the caps of a finished run's rivals are measured by."""
     return max(cost, getattr(cost, "seconds", None) or 0.0)
 
 
 def mean(values: Sequence[float]) -> float:
-    """Infinite for none, and finite for any finite values."""
+    """Return the mean. It is infinite for no values, and finite for any finite ones."""
     try:
         return statistics.fmean(values) if values else math.inf
     except OverflowError:
@@ -98,7 +115,7 @@ def mean(values: Sequence[float]) -> float:
 
 
 def win_frequencies(plays: Sequence[Sequence[Outcome]]) -> list[float]:
-    """From outcomes [play][arm]. Joint winners share a win; if none finishes, all tie."""
+    """Count wins in outcomes [play][arm]. Joint winners share one; if none finishes, all tie."""
     wins: list[list[float]] = [[] for _ in plays[0]]
     for play in plays:
         costs = [outcome for outcome in play if isinstance(outcome, float)]
@@ -131,7 +148,7 @@ def merits(plays: Sequence[Sequence[Outcome]], statistic: str) -> list[tuple[int
 def ranked(
     arms: Sequence[int], plays: Sequence[Sequence[Outcome]], statistic: str, ties: Sequence[tuple]
 ) -> list[int]:
-    """The best first, by their `merits`. Among equals, the lower entry in `ties` leads."""
+    """Sort arms by their `merits`, best first. Among equals, the lower `ties` entry leads."""
     known = merits(plays, statistic) if plays else [(0, 0.0, 0.0)] * len(arms)
     keys = dict(zip(arms, zip(known, ties, strict=True), strict=True))
     return sorted(arms, key=keys.__getitem__)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from baselines.acband.core import old_journals
-from baselines.acband.core.budgeted import SearchResult
+from baselines.acband.core.budgeted import BudgetedSearch, SearchResult
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.search import Runner
 from baselines.acband.core.task import SearchTask
-from baselines.acband.methods.registry import (
-    make_search,
-    method_name,
-    suitable_method,
-)
+from baselines.acband.methods.old_searches import begun_search
+from baselines.acband.methods.registry import make_search, suitable_method
+from baselines.settings.searches import search_name
+
+
+def _budgeted_search(name: str, task: SearchTask, **options: Any) -> BudgetedSearch:
+    search = make_search(name, task, **options)
+    assert isinstance(search, BudgetedSearch)  # Only a task on seeds gets any other.
+    return search
 
 
 class ExtendableSearch:
@@ -40,16 +43,15 @@ class ExtendableSearch:
         first_total = recorded.get(budget.unit, budget.total)
         first_budget = replace(budget, **{budget.unit: min(first_total, budget.total)})
         first_task = replace(task, budget=first_budget)
-        name = method_name(method)
+        name = search_name(method)
         if budget.is_timed and name != "random":
             self._options.pop("repeats", None)
         if name == "auto":
             name = recorded.get("method") or suitable_method(first_task, self._options)
-        if name == recorded.get("method"):
-            self._options = {**old_journals.recorded_options(recorded), **self._options}
         if name not in ("anytime", "guided"):  # Only these can be carried further.
             first_task = task
-        self.first = make_search(name, first_task, **self._options)
+        search = _budgeted_search(name, first_task, **self._options)
+        self.first = begun_search(name, first_task, recorded, self._options) or search
         self._current = self.first
         self._spent_before = 0.0
 
@@ -57,12 +59,20 @@ class ExtendableSearch:
     def spent(self) -> float:
         return self._spent_before + self._current.spent
 
-    def run(self, run: Runner, journal: Journal | None) -> SearchResult:
+    def run(
+        self,
+        run: Runner,
+        journal: Journal | None,
+        later_instances: Mapping[float, Sequence[Any]] | None = None,
+    ) -> SearchResult:
+        """Run every stage. `later_instances` replace the task's, from a raised budget on."""
         if journal:
             self.first.resume(journal)
         totals = self._raised_totals(journal) if journal else []
         result = self.first.run_rounds(run, journal)
         for stage, total in enumerate(totals, start=1):
+            if later_instances and total in later_instances:
+                self._task = replace(self._task, instances=later_instances[total])
             if not result.interrupted:
                 result = self._go_further(result, stage, total, run, journal)
         return result
@@ -83,17 +93,17 @@ class ExtendableSearch:
     def _go_further(
         self, before: SearchResult, stage: int, total: float, run: Runner, journal: Journal | None
     ) -> SearchResult:
-        """The anytime search, from all runs so far and with their elites among its starts."""
+        """Run the anytime search, from all runs so far and with their elites among its starts."""
         left = total - before.spent
         if self.budget.runs is None:
             budget = replace(self.budget, seconds=left)
         else:
             budget = replace(self.budget, runs=int(left))
-        options = {k: v for k, v in self._options.items() if k not in ("repeats", "minds_timeouts")}
+        options = {k: v for k, v in self._options.items() if k != "repeats"}
         options["initial"] = [*before.elites[:2], *options.get("initial", ())]
         options["earlier"] = [*options.get("earlier", ()), *before.history]
         self._spent_before = before.spent
-        self._current = make_search(
+        self._current = _budgeted_search(
             "anytime", replace(self._task, budget=budget), stage=stage, **options
         )
         if journal:
@@ -102,7 +112,7 @@ class ExtendableSearch:
 
 
 def _joined(before: SearchResult, after: SearchResult) -> SearchResult:
-    """The later stage's trials and arms are numbered on from the earlier one's."""
+    """Join two stages. The later one's trials and arms are numbered on from the earlier one's."""
     trials = len(before.history)
     arms = 1 + max((trial.arm for trial, _ in before.history), default=-1)
     history = [

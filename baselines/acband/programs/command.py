@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 
 from baselines.acband.core.calls import AbortError
-from baselines.acband.core.outcomes import Failed, Outcome, Reported, Stopped
+from baselines.acband.core.outcomes import REACHED_THE_CUTOFF, Failed, Outcome, Reported, Stopped
 from baselines.acband.core.search import Trial
 from baselines.acband.programs import protocols
 from baselines.acband.programs.processes import Process, require_posix
@@ -71,7 +71,7 @@ class Command:
     """Runs the program once for each call. A runtime is measured, unless the program reports one.
 
     Args:
-        cutoff: For a quality, the seconds after which a run counts as failed.
+        cutoff: For a quality, the seconds after which a run is a timeout, and has no cost.
         memory: In bytes, resident, over the program and its children.
         failures: A folder that gets the command line and the output of each failed run.
         penalty: In a call without a cap, a timeout costs this many times the cutoff.
@@ -242,7 +242,7 @@ class Command:
     def _read(self, ending: _Ending, limit: float) -> float | Stopped | str:
         """The cost, or why there is none."""
         is_timed = self.objective == "runtime"
-        timeout = math.inf if is_timed else "it reached the cutoff"
+        timeout = math.inf if is_timed else REACHED_THE_CUTOFF
         if ending.stopped_for:
             return timeout if ending.stopped_for == "time" else "it passed the memory limit"
         has_succeeded = ending.status in self.success_codes

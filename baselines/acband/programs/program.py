@@ -5,35 +5,30 @@ from __future__ import annotations
 import math
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent import futures
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ConfigSpace import Configuration
 
-from baselines.acband.core import old_journals
+from baselines.acband.core import instance_sets, old_journals
 from baselines.acband.core.budgeted import SearchResult
 from baselines.acband.core.calls import Calls
-from baselines.acband.core.journal import Journal, recorded_settings
+from baselines.acband.core.comparison import Tested
+from baselines.acband.core.journal import Journal, recorded_header, recorded_settings
+from baselines.acband.core.replay import Replay
 from baselines.acband.core.search import Trial
 from baselines.acband.core.task import SearchTask
+from baselines.acband.core.validation import Scores, Validation, named_sets, pooled
 from baselines.acband.methods.anytime.analysis import MOST_PARAMETERS, Analysis
 from baselines.acband.methods.extending import ExtendableSearch
 from baselines.acband.programs.command import GIVEN, Command
+from baselines.acband.programs.first_runs import DefaultFailedError, try_the_default
 from baselines.acband.programs.scenario import Scenario, default_of
-from baselines.acband.programs.validation import (
-    DefaultFailedError,
-    TestScore,
-    try_the_default,
-    validate,
-)
 from baselines.formats import fingerprints
-from baselines.formats.plain import plain
 from baselines.formats.template import Template, switches_of
-from baselines.spaces.rules.space import RoundedFloat
 
 _COMMAND_FIELDS = (
     *("success_codes", "penalty", "protocol", "cpu_time", "folder", "timeout"),
@@ -44,15 +39,14 @@ _TRAJECTORY_SHARES = (0.1, 0.25, 0.5)
 
 
 @dataclass(frozen=True)
-class ProgramResult:
+class ProgramResult(Tested):
     search: SearchResult
-    test: dict[str, TestScore] = field(default_factory=dict)
-    """Of "default" and "incumbent", if there are test instances."""
+    test_sets: dict[str, Scores] = field(default_factory=dict)
     importance: dict[str, float] = field(default_factory=dict)
-    ablation: dict[str, TestScore] = field(default_factory=dict)
-    """By the change that each step makes to the one before."""
-    trajectory: dict[float, TestScore] = field(default_factory=dict)
-    """The leader's, by the budget spent."""
+    ablation: Scores = field(default_factory=dict)
+    """The scores on the way from the default to the incumbent, by the change of each step."""
+    trajectory: Scores = field(default_factory=dict)
+    """The scores of earlier leaders, by the budget spent."""
 
     @property
     def test_accidents(self) -> int:
@@ -75,14 +69,18 @@ class ProgramSearch:
         budget = scenario.budget()
         space = scenario.space
         recorded = recorded_settings(self._journal_path)
-        self._training = old_journals.as_recorded(scenario.instances, recorded, self._journal_path)
-        self.test_instances = old_journals.labelled_like(
-            scenario.test_instances, self._training, scenario.instances
-        )
+        given = old_journals.as_recorded(scenario.instances, recorded, self._journal_path)
+        self._training = given
+        self._stages = instance_sets.TrainingSets(given, self._journal_path)
+        self.test_sets = {
+            name: old_journals.labelled_like(instances, given, scenario.instances)
+            for name, instances in named_sets(scenario.test_instances).items()
+        }
         self.command = self._command(out)
-        self.default = _as_begun(default_of(space, scenario.default), recorded)
+        default = default_of(space, scenario.default)
+        self.default = default_of(space, old_journals.default_as_recorded(default, recorded))
         self.search = ExtendableSearch(
-            SearchTask(space, self._training, budget, scenario.seed, self.default),
+            SearchTask(space, self._stages.first, budget, scenario.seed, self.default),
             method=scenario.method,
             recorded=recorded,
             repeats=scenario.repeats,
@@ -102,7 +100,7 @@ class ProgramSearch:
         template.check_use(scenario.space, len(self._training))
         instance_ids = {}
         if "instance_id" in template.names:
-            names = dict.fromkeys(map(str, [*self._training, *self.test_instances]))
+            names = dict.fromkeys(map(str, [*self._training, *self._tests]))
             instance_ids = {name: number for number, name in enumerate(names, start=1)}
         return Command(
             template,
@@ -115,7 +113,7 @@ class ProgramSearch:
         )
 
     def _warn(self) -> None:
-        if shared := set(self.test_instances) & set(self._training):
+        if shared := set(self._tests) & set(self._training):
             warnings.warn(f"{len(shared)} test instances are training instances too.", stacklevel=3)
         scenario = self.scenario
         repeats_itself = scenario.goal == "quality" and (scenario.runs or 0) > 4 * len(
@@ -155,44 +153,43 @@ class ProgramSearch:
         }
 
     def _journal(self, path: Path, settings: Mapping[str, Any]) -> Journal:
-        if old_journals.predates_the_corrections(path):
-            self._check_earlier_runs(path)
-        folder = self.scenario.folder
-        fingerprint = fingerprints.of_command(self.command.template.describe()["command"], folder)
-        fingerprint["the training set"] = fingerprints.of_instances(self._training, folder)
-        for instance in self.test_instances:
-            name = f"the test instance {plain(instance)}"
-            fingerprint[name] = fingerprints.of_instances([instance], folder)
-        return Journal(path, settings, fingerprint, self._accept_changes)
-
-    def _check_earlier_runs(self, path: Path) -> None:
-        """Up to release 0.3.0, some runners got other arguments, or were read otherwise."""
         command = self.command
-        switches = command.template.describe()["switches"]
-        causes = []
-        if list(switches) != [name for name in self.scenario.space if name in switches]:
-            cause = "its runs got the parameters sorted by name, and new ones get the file's order"
-            if all(switch.strip() for switch in switches.values()):
-                warnings.warn(
-                    f"{path}: {cause}. If the runner reads them by position, use a new folder",
-                    stacklevel=2,
-                )
-            else:
-                causes.append(cause)
-        if command.protocol == "irace" and command.objective == "runtime":
-            causes.append("it holds the runner's times, where irace minimises the first number")
-        has_timeouts = b"it reached the cutoff" in path.read_bytes()
-        if command.protocol == "smac" and command.objective == "quality" and has_timeouts:
-            causes.append("its timeouts count as failures, where SMAC keeps their quality")
-        if causes and not self._accept_changes:
-            fingerprints.refuse(path, causes)
+        described = command.template.describe()
+        misread = old_journals.misread_runs(
+            path,
+            described["switches"],
+            list(self.scenario.space),
+            command.protocol,
+            command.objective,
+        )
+        if misread and not self._accept_changes:
+            fingerprints.refuse(path, misread)
+        folder = self.scenario.folder
+        words = described["command"]
+        fingerprint = {
+            **old_journals.script_digests(recorded_header(path), words, folder or Path()),
+            **fingerprints.of_command(words, folder),
+            "the training set": fingerprints.of_instances(self._training, folder),
+            **instance_sets.of_test_sets(self.test_sets, folder),
+        }
 
-    def _calls(self, executor: futures.Executor, on_run: Callable[[Trial, Any], None]) -> Calls:
+        def inputs_or_outputs() -> dict[str, str]:
+            in_folders = instance_sets.of_folders([self._training, self._tests], folder)
+            return {**fingerprints.of_arguments(words, folder), **in_folders}
+
+        return Journal(path, settings, fingerprint, self._accept_changes, inputs_or_outputs)
+
+    def _runner(
+        self, executor: futures.Executor, on_run: Callable[[Trial, Any], None], journal: Journal
+    ) -> Replay:
         def on_result(trial: Trial, cost: Any) -> None:
             self.command.overhead.learn(cost)
             on_run(trial, cost)
 
-        return Calls(self.command, executor, on_result=on_result)
+        calls = Calls(self.command, executor, on_result=on_result)
+        if self.command.objective == "runtime":  # Short, rounded times would repeat by chance.
+            return Replay(calls, journal, repeats=False)
+        return Replay(calls, journal, repeats=self.scenario.deterministic or None)
 
     def run(
         self,
@@ -200,41 +197,55 @@ class ProgramSearch:
         on_run: Callable[[Trial, Any], None] = lambda *_: None,
         explain: bool = False,
     ) -> ProgramResult:
-        """The same call again carries on. `explain` makes further runs on the test instances."""
-        calls = self._calls(executor, on_run)
+        """Search, and test the incumbent. `explain` makes further runs on the test instances."""
         with self._journal(self._journal_path, self._describe()) as journal:
-            if not journal.outcomes:
-                self._try_the_default(calls, journal)
-            result = self.search.run(calls, journal)
+            self._stages.record(journal, self.search.budget)
+            runner = self._runner(executor, on_run, journal)
+            self.search.first.resume(journal)
+            if journal.outcomes:
+                runner.check(self.search.first.recall(journal))
+            else:
+                self._try_the_default(runner, journal)
+            result = self.search.run(runner, journal, self._stages.later)
+            runner.take_probes()
             found = ProgramResult(result)
             if result.incumbent is None or result.interrupted:
                 return found
-            score = partial(self._validate, calls, journal)
-            if self.test_instances:
+
+            def score(configurations: Mapping[Any, Any]) -> dict[str, Scores]:
+                return self._validation().run(configurations, runner, journal)
+
+            if self.test_sets:
                 both = {"default": self.default, "incumbent": result.incumbent}
-                found = replace(found, test=score(both))
+                found = replace(found, test_sets=score(both))
             space = self.scenario.space
             if len(space) <= MOST_PARAMETERS:
                 analysis = Analysis(space, result.history, self.default, result.incumbent)
                 found = replace(found, importance=analysis.importance())
                 if explain:
                     steps = dict(analysis.ablation_path(_ABLATION_STEPS))
-                    found = replace(found, ablation=score({"default": self.default, **steps}))
-            return replace(found, trajectory=score(self._leaders(result))) if explain else found
+                    ablation = score({"default": self.default, **steps})
+                    found = replace(found, ablation=pooled(ablation.values()))
+            if explain:
+                found = replace(found, trajectory=pooled(score(self._leaders(result)).values()))
+            return found
 
-    def _try_the_default(self, calls: Calls, journal: Journal) -> None:
-        self.search.first.resume(journal)
+    def _try_the_default(self, runner: Replay, journal: Journal) -> None:
         try:
-            try_the_default(self.search.first, calls, journal, self._training)
+            try_the_default(self.search.first, runner, journal, self._training)
         except DefaultFailedError:
             self._journal_path.unlink()  # It holds no run, and would refuse the mended command.
             raise
 
-    def _validate(
-        self, calls: Calls, journal: Journal, configurations: Mapping[Any, Any]
-    ) -> dict[Any, TestScore]:
-        instances = self.test_instances or self._training
-        return validate(configurations, self.command, instances, calls, journal)
+    @property
+    def _tests(self) -> list[str]:
+        return [instance for instances in self.test_sets.values() for instance in instances]
+
+    def _validation(self) -> Validation:
+        """Measure on the test instances or, if there are none, on the training instances."""
+        sets: Mapping[str, Sequence[str]] = self.test_sets or {"training": self._training}
+        cutoff = self.command.cutoff if self.command.objective == "runtime" else None
+        return Validation(sets, cutoff, self.command.penalty)
 
     def _leaders(self, result: SearchResult) -> dict[float, Any]:
         leaders = {0.0: self.default}
@@ -248,23 +259,15 @@ class ProgramSearch:
         configurations: Mapping[str, Configuration],
         executor: futures.Executor,
         on_run: Callable[[Trial, Any], None] = lambda *_: None,
-    ) -> dict[str, TestScore]:
-        """Without a search: on the test instances or, if there are none, the training ones."""
+    ) -> dict[str, Scores]:
+        """Measure given configurations without a search, and return their scores by set."""
         searched = self.search.first.describe()
         facts = {key: value for key, value in self._describe().items() if key not in searched}
         settings = {**facts, "cutoff": self.command.cutoff}
+        validation = self._validation()
         with self._journal(self._journal_path.with_name("validation.jsonl"), settings) as journal:
-            return self._validate(self._calls(executor, on_run), journal, configurations)
-
-
-def _as_begun(default: Configuration, recorded: Mapping[str, Any] | None) -> Configuration:
-    """Up to release 0.3.0 a default was not rounded to irace's digits. A journal keeps its own."""
-    begun = (recorded or {}).get("default") or {}
-    space = default.config_space
-    unrounded = {
-        name: value
-        for name, value in begun.items()
-        if isinstance(space.get(name), RoundedFloat)
-        and space[name].to_value(space[name].to_vector(value)) == default.get(name)
-    }
-    return default_of(space, {**default, **unrounded})
+            runner = self._runner(executor, on_run, journal)
+            runner.check(validation.recall(configurations, journal))
+            scores = validation.run(configurations, runner, journal)
+            runner.take_probes()
+        return scores

@@ -18,19 +18,20 @@ from baselines.spaces.configurations import choices_of, complete
 
 @dataclass(frozen=True)
 class Scenario:
-    """The fields are `candid configure`'s flags, with the files read."""
+    """A program to configure. The fields are `candid configure`'s flags, with the files read."""
 
     command: str | Sequence[str]
     space: ConfigurationSpace
     instances: Sequence[str]
-    test_instances: Sequence[str] = ()
+    test_instances: Sequence[str] | Mapping[str, Sequence[str]] = ()
+    """One set, or several by name."""
     runs: int | None = None
     seconds: float | None = None
     objective: str | None = None
     """`runtime` or `quality`. By default as the budget suggests."""
     cutoff: float | None = None
     memory: float | None = None
-    """In megabytes."""
+    """The limit for one run, in megabytes."""
     penalty: float = 10
     switch: str = SWITCH
     default: Mapping[str, Any] = field(default_factory=dict)
@@ -48,7 +49,7 @@ class Scenario:
     """Where the program runs."""
     workers: int | None = None
     method_options: Mapping[str, Any] = field(default_factory=dict)
-    """Such as AC-Band's `k`."""
+    """The search's own options, such as AC-Band's `k`."""
     home: Path | None = None
     """What the journal's paths are relative to, if not `folder`."""
     timeout: float | None = None

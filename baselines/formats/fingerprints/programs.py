@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 from baselines.formats.files import file_digest
@@ -25,13 +24,8 @@ _BYTES_READ = 200_000
 def of_command(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
     """Digest the programs that a command names, and those that they name in turn."""
     folder = folder or Path.cwd()
-    waiting = [folder / word for before, word in pairwise(words) if _LAUNCHER.fullmatch(before)]
-    waiting += [file for file in _named(words, folder) if _is_program(file)]
-    waiting.append(Path(shutil.which(words[0]) or ""))
-    # A word with spaces is a script, as after sh -c.
-    inline = [word for word in words if " " in word]
-    inline += [f"import {word}" for before, word in pairwise(words) if before == "-m"]
-    waiting += _reached("\n".join(inline), folder, folder)
+    waiting = [*filter(_is_program, _named(words, folder)), Path(shutil.which(words[0]) or "")]
+    waiting += _reached(" ".join(words), folder, folder)
     digests: dict[str, dict[Path, str]] = {}
     while waiting:
         file = waiting.pop()
@@ -44,7 +38,8 @@ def of_command(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
             digests.setdefault(f"the file {file.name}", {})[file.resolve()] = file_digest(file)
             code = os.fsdecode(b" ".join(re.findall(rb"\blib[\w+-]+\.so[\d.]*", start)))
         else:
-            code = _without_comments(file.read_bytes())
+            lines = _QUOTED_OR_COMMENT.sub(r"\1", os.fsdecode(file.read_bytes())).splitlines()
+            code = "\n".join(filter(None, map(str.rstrip, lines)))
             digests.setdefault(f"the code in {file.name}", {})[file.resolve()] = digest(code)
         waiting += _reached(code[:_BYTES_READ], file.parent, folder)
     return {name: digest(sorted(namesakes.values())) for name, namesakes in digests.items()}
@@ -52,15 +47,8 @@ def of_command(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
 
 def of_arguments(words: Sequence[str], folder: Path | None = None) -> Fingerprint:
     """Digest the other files that a command names. Some may be the program's own output."""
-    programs = of_command(words, folder)
-    files = [f for f in _named(words, folder or Path()) if not _is_program(f)]
-    return {
-        f"the file {file.name}": digest(
-            sorted(file_digest(f) for f in files if f.name == file.name)
-        )
-        for file in files
-        if f"the code in {file.name}" not in programs
-    }
+    files = sorted(f for f in _named(words, folder or Path()) if not _is_program(f))
+    return {f"the file {file.name}": digest([file_digest(file)]) for file in files}
 
 
 def _named(words: Sequence[str], folder: Path) -> set[Path]:
@@ -74,11 +62,6 @@ def _is_file(path: Path) -> bool:
 
 def _is_program(file: Path) -> bool:
     return os.access(file, os.X_OK) or file.suffix.casefold() in _CODE_SUFFIXES
-
-
-def _without_comments(script: bytes) -> str:
-    lines = _QUOTED_OR_COMMENT.sub(r"\1", os.fsdecode(script)).splitlines()
-    return "\n".join(filter(None, map(str.rstrip, lines)))
 
 
 def _reached(code: str, beside: Path, folder: Path) -> Iterator[Path]:
