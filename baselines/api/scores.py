@@ -8,7 +8,7 @@ from typing import Any
 
 from baselines.display import Displayed, Part, Table
 from baselines.problems.evaluation import EpisodeFigures, Score
-from baselines.reporting.numerals import number
+from baselines.reporting.numerals import counted, number
 from baselines.runs.store import Store, versions
 from baselines.settings.config import RunSettings
 
@@ -90,7 +90,7 @@ def _means(score: Evaluation, keys: Sequence[str]) -> list[str]:
 def _basis(score: Evaluation) -> str:
     if score.is_exact:
         return "exactly"
-    episodes = f"in {score.returns.size:,} episodes"
+    episodes = f"in {counted(score.returns.size, 'episode')}"
     return f"{episodes}, {score.cut_off:,} cut off" if score.cut_off else episodes
 
 

@@ -2,12 +2,12 @@
 
 from baselines.methods.base import Cost, Method
 from baselines.methods.episodes import Episodes
-from baselines.methods.online import OnlineMethod, OnlineRun, Steps
+from baselines.methods.online import Experience, OnlineMethod, OnlineRun
 from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
 from baselines.methods.training import Event, Log, Training
 from baselines.policies.mlp import greedy_policy
-from baselines.problems.envs import Envs, Transition, training_envs
+from baselines.problems.envs import Envs, StepResult, training_envs
 from baselines.problems.global_state import borrowed_generators
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
@@ -17,6 +17,7 @@ __all__ = [
     "Envs",
     "Episodes",
     "Event",
+    "Experience",
     "Log",
     "Method",
     "OnlineMethod",
@@ -24,9 +25,8 @@ __all__ = [
     "PolicySearch",
     "Problem",
     "Rung",
-    "Steps",
+    "StepResult",
     "Training",
-    "Transition",
     "borrowed_generators",
     "greedy_policy",
     "stream",

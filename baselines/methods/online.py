@@ -38,7 +38,7 @@ class OnlineRun:
     """The share of the budget that is spent."""
 
 
-class Steps(NamedTuple):
+class Experience(NamedTuple):
     """One step of each env that has moved. Every array has a row for each."""
 
     observation: np.ndarray
@@ -80,7 +80,7 @@ class OnlineMethod(Method):
         """
 
     @abstractmethod
-    def learn(self, run: OnlineRun, steps: Steps) -> None:
+    def learn(self, run: OnlineRun, steps: Experience) -> None:
         """Update `run.state` from the latest steps."""
 
     @abstractmethod
@@ -185,7 +185,7 @@ class OnlineTraining(Training):
         ended = terminated | truncated
         bootstraps = ~(terminated if self._bootstraps_truncated else ended)
         self._generators.take()
-        steps = Steps(seen[moved], action[moved], reward, following, bootstraps, ended, moved)
+        steps = Experience(seen[moved], action[moved], reward, following, bootstraps, ended, moved)
         self._method.learn(run, steps)
 
     def _checked(self, given: Any, n_envs: int) -> np.ndarray:

@@ -39,13 +39,13 @@ class Log:
     curve: list[dict[str, Any]] = field(default_factory=list)
     """A row for each evaluation of each split."""
     final_returns: dict[str, list[float]] = field(default_factory=dict)
-    """For each split, the last evaluation's return on each instance."""
+    """The last evaluation's return on each instance, by split."""
     cpu_seconds: float = 0.0
     failure: str | None = None
     final_figures: dict[str, dict[str, list[float]]] = field(default_factory=dict)
-    """For each split, the env's own figures in the last evaluation, on each instance."""
+    """The env's own figures in the last evaluation on each instance, by split."""
     common: dict[str, dict[str, float]] = field(default_factory=dict)
-    """For each split, the final means on the episodes that all methods with this seed play."""
+    """The final means on the episodes that all methods with this seed play, by split."""
     held: dict[str, dict[str, float]] = field(default_factory=dict)
     """The same means as in `common`, for the policy with its inputs held still."""
     remarks: list[str] = field(default_factory=list)
@@ -53,7 +53,7 @@ class Log:
     evaluation_steps: list[int] = field(default_factory=list)
     """The env steps of each evaluation so far."""
     final_episodes: dict[str, EpisodeFigures] = field(default_factory=dict)
-    """For each split, the last evaluation's single episodes, if the benchmark asks for them."""
+    """The last evaluation's single episodes by split, if the benchmark asks for them."""
 
 
 class Training(ABC):

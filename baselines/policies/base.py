@@ -138,7 +138,7 @@ class Policy(ABC):
 def counting_steps(
     act: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray], episodes: int
 ) -> Chooser:
-    """`act` gets the features, the episodes and their steps."""
+    """Return a chooser that gives `act` the features, the episodes and their steps."""
     ages = np.zeros(episodes, np.int64)
 
     def choose(features: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -181,7 +181,7 @@ def with_integer_ranges(actions: Actions, bins: Bins) -> dict[str, Any]:
 
 
 def _has_a_space_of_its_own(space: Description) -> list[bool]:
-    """For each parameter: whether it is a Discrete space."""
+    """Tell for each parameter whether it is a Discrete space."""
     if "parts" in space:
         return [entry for part in space["parts"] for entry in _has_a_space_of_its_own(part)]
     return [True] if space["kind"] == "discrete" else [False] * math.prod(space["shape"])

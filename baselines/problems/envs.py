@@ -20,7 +20,7 @@ from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
 
 
-class Transition(NamedTuple):
+class StepResult(NamedTuple):
     """One step of training envs. Its arrays are [seed, env, ...]."""
 
     observation: np.ndarray
@@ -49,7 +49,7 @@ class Envs(ABC):
         """The episodes that each env has finished."""
 
     @abstractmethod
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         """Step each env with its entries of `action` [seed, env, dimension].
 
         Only the first `most` steps count, so that a run can end exactly at its budget.
@@ -94,13 +94,13 @@ class LockstepEnvs(Envs):
         self._state = state
         self.observation = self._dynamics.observe(state).reshape(*self.episodes.shape, -1)
 
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         state, *rest = self._dynamics.advance(
             self._state, action.reshape(len(self._state), -1), None
         )
         self._show(state)
         reward, terminated, truncated = (array.reshape(self.episodes.shape) for array in rest)
-        transition = Transition(self.observation, reward, terminated, truncated, self._first(most))
+        transition = StepResult(self.observation, reward, terminated, truncated, self._first(most))
         if truncated[0, 0] or terminated[0, 0]:
             self.episodes += 1
             self._start()
@@ -138,7 +138,7 @@ class BatchedEnvs(Envs):
     def _observe(self) -> np.ndarray:
         return np.stack([self._dynamics.observe(state) for state in self._state])
 
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         steps = [
             self._dynamics.advance(state, chosen, stream(seed, "dynamics", self._ticks))
             for seed, state, chosen in zip(self._seeds, self._state, action, strict=True)
@@ -148,7 +148,7 @@ class BatchedEnvs(Envs):
         self._ages += 1
         truncated |= self._ages >= self._max_steps
         self.observation = self._observe()
-        transition = Transition(self.observation, reward, terminated, truncated, self._first(most))
+        transition = StepResult(self.observation, reward, terminated, truncated, self._first(most))
         if (ended := terminated | truncated).any():
             self.episodes += ended
             self._ages[ended] = 0
@@ -199,7 +199,7 @@ class SerialEnvs(Envs):
         self.observation[place] = step[0]
         return step
 
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         shape = self.episodes.shape
         seen = self.observation.copy()
         rewards = np.zeros(shape)
@@ -216,7 +216,7 @@ class SerialEnvs(Envs):
                     cuts[place] = truncated
                     self.episodes[place] += 1
                     self._start(place)
-        return Transition(seen, rewards, ends, cuts, self._first(most))
+        return StepResult(seen, rewards, ends, cuts, self._first(most))
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         actions = [self._actions[index, env] for env in range(self._count)]
@@ -263,14 +263,14 @@ class SuccessiveEnvs(SerialEnvs):
         self._replay(self._place, self._actions[self._place])
         self._episodes_begun = self._problem.player.episodes_begun
 
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         place = self._place
         rewards = np.zeros(self.episodes.shape)
         ends, cuts = np.zeros((2, *self.episodes.shape), bool)
         _, rewards[place], ends[place], cuts[place] = self._play(place, action[place])
         cuts[place] |= len(self._actions[place]) >= self._max_steps
         moved = np.array(place[1:]) if self._count > 1 else None
-        transition = Transition(self.observation.copy(), rewards, ends, cuts, moved)
+        transition = StepResult(self.observation.copy(), rewards, ends, cuts, moved)
         if ends[place] or cuts[place]:
             self.episodes[place] += 1
             self._actions[place] = []
@@ -323,7 +323,7 @@ class NativeEnvs(Envs):
         self.observation = seen.reshape(1, self._count, -1)
         self._restarting = np.zeros(self._count, bool)
 
-    def step(self, action: np.ndarray, most: int = sys.maxsize) -> Transition:
+    def step(self, action: np.ndarray, most: int = sys.maxsize) -> StepResult:
         self._actions.append(action[0, :, 0].copy())
         seen, reward, terminated, truncated, _ = self._vector.step(
             action[0, :, 0] + self._space["start"][0]
@@ -337,7 +337,7 @@ class NativeEnvs(Envs):
         if len(self._actions) == self._TICKS_A_SEEDING:
             truncated = ~terminated
             self._seed(self._seeding + 1)
-        return Transition(seen, reward[None], terminated[None], truncated[None], moved)
+        return StepResult(seen, reward[None], terminated[None], truncated[None], moved)
 
     def export(self, index: int) -> dict[str, np.ndarray]:
         smallest = np.min_scalar_type(self._space["n"][0])

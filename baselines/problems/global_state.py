@@ -57,7 +57,7 @@ class _PythonState:
 
 
 class GlobalState:
-    """Use it inside `borrowed_generators`."""
+    """One user's state of the global generators. Use it inside `borrowed_generators`."""
 
     _holder: ClassVar[GlobalState | None] = None
 

@@ -28,11 +28,11 @@ class Importance:
     """Shares of the variance in return that actions cause. Each includes its interactions."""
 
     total: np.ndarray
-    """[dimension]"""
+    """Each dimension's share."""
     standard_error: np.ndarray
-    """[dimension]"""
+    """The standard error of each share."""
     interactions: np.ndarray
-    """[dimension, dimension]; NaN on the diagonal, and where they were not asked for."""
+    """The shares of pairs [dimension, dimension]. NaN on the diagonal, or if not asked for."""
 
     @property
     def order(self) -> tuple[int, ...]:
@@ -63,7 +63,7 @@ def estimate_importance(
         base, other = rng.integers(problem.n_actions, size=(2, samples, n))
 
     def returns(*redrawn: int) -> np.ndarray:
-        """[replay, sample]"""
+        """Return the returns [replay, sample] with these dimensions drawn anew."""
         held: Any = np.where(np.isin(np.arange(n), redrawn), other, base)
         replays = range(2 if problem.stochastic else 1)
         return np.array([hold(held, stream(seed, "replay", r)) for r in replays])

@@ -24,7 +24,7 @@ _STEPS_COMPARED = 20
 
 
 def _random_steps(problem: Problem, player: Player, episode: int, steps: int) -> Iterator[Any]:
-    """Use it inside `borrowed_generators`."""
+    """Play one random episode, step by step. Use it inside `borrowed_generators`."""
     rng = np.random.default_rng(episode)
     yield player.reset("train", episode, episode, training=True).tolist()
     for _ in range(steps):

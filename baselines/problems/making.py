@@ -158,7 +158,7 @@ def as_maker(source: Any) -> Any:
 
 
 def stored_name(source: Any) -> Any:
-    """`module:Class` for a class that can be found by it; anything else as it is."""
+    """Return `module:Class` for a class that can be found by it, and anything else as it is."""
     if not isinstance(source, type):
         return source
     members = getattr(sys.modules.get(source.__module__), "__dict__", {})

@@ -36,7 +36,7 @@ class Parameter:
     formula: str | None = None
     """The formula that it is a weight of."""
     place: int = 0
-    """Its place among that formula's terms. The bias is the first."""
+    """The place among that formula's terms. The bias is the first."""
 
     @property
     def is_choice(self) -> bool:
@@ -154,7 +154,7 @@ def formulas_of(parameters: Sequence[Parameter]) -> dict[str, list[Parameter]]:
 
 
 def columns_of(parameters: Sequence[Parameter]) -> list[slice]:
-    """Each one's place in an action."""
+    """Return each parameter's place in an action."""
     ends = np.cumsum([len(parameter.dimensions) for parameter in parameters]).tolist()
     return [slice(start, end) for start, end in zip([0, *ends], ends, strict=False)]
 

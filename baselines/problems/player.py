@@ -49,7 +49,7 @@ def allows_lockstep(env: Any) -> bool:
 
 
 class Player:
-    """Use it inside `borrowed_generators`. The arguments of `reset` alone decide an episode."""
+    """An env whose episodes the arguments of `reset` decide. Use it in `borrowed_generators`."""
 
     def __init__(self, env: Any, splits: Mapping[str, range]) -> None:
         self.env = env

@@ -57,10 +57,10 @@ class Problem:
         self.recipe = source, holdout, bins
         """What makes the same problem in another process."""
         self.workers: EpisodeWorkers | None = None
-        """Where whole episodes are played, if not here."""
+        """The workers that play whole episodes, if this process does not."""
         self._settings = source if isinstance(source, BenchmarkSettings) else None
         self.make_env = None if isinstance(source, gymnasium.Env) else as_maker(source)
-        """None if the user gave a single env, which training and evaluation then share."""
+        """What makes a copy of the env. None for a live env, which all episodes then share."""
         self.env: Any = source if self.make_env is None else self._new_env()
         try:
             self._inspect(holdout, probe)
@@ -82,7 +82,7 @@ class Problem:
         self.observation_space = spaces.describe(self.env.observation_space)
         self._has_instances = isinstance(core, dacbench.AbstractEnv)
         self.splits = self._find_splits(core, holdout)
-        """For each split, the places of its instances in the env's train or test set."""
+        """The places of each split's instances in the env's training or test set."""
         self.player = Player(self.env, self.splits)
         self._evaluators = [self.player]
         self._copying_seconds = 0.0

@@ -23,7 +23,7 @@ def env_seed(seed: int, name: str, counter: int) -> int:
 
 
 class Uniforms:
-    """`uniforms[t]` is an array [seed, size] in [0, 1), drawn in blocks to save calls."""
+    """Numbers in [0, 1), drawn in blocks to save calls. `uniforms[t]` is [seed, size]."""
 
     _BLOCK = 64
 

@@ -11,7 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 Description = dict[str, Any]
-"""By "kind": "discrete", "multi", "box", "dict" and "tuple"; and "bins", a Box cut into choices."""
+"""A space whose "kind" is discrete, multi, box, dict, tuple, or bins (a Box cut into choices)."""
 
 
 def describe(space: spaces.Space) -> Description:

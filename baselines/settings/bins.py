@@ -23,7 +23,7 @@ _FORMS = (
 
 
 def read_bins(given: Any) -> dict[str, dict[str, Any]]:
-    """From one rule, a mapping of names to rules, or texts such as "5" and "lr=5x3"."""
+    """Read one rule, a mapping of names to rules, or texts such as "5" and "lr=5x3"."""
     if isinstance(given, Mapping):
         return {str(name): _rule(rule) for name, rule in sorted(given.items())}
     texts = [given] if isinstance(given, str) else given

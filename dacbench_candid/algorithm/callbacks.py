@@ -9,7 +9,7 @@ import greenlet
 
 
 def as_generator(run: Callable[..., Any]) -> Callable[..., Generator[Any, Any, Any]]:
-    """`run(instance, rng, control=...)` waits inside `control` while the next action is chosen."""
+    """Turn `run(instance, rng, control=...)` into a generator that waits inside `control`."""
 
     def steps(instance: Any, rng: Any, **options: Any) -> Generator[Any, Any, Any]:
         def control(observation: Any, reward: float = 0.0, info: Any = None) -> Any:

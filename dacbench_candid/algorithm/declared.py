@@ -24,7 +24,7 @@ _SHARED = {"cutoff": np.inf, "seed": 0}
 
 
 class DeclaredBenchmark(BaseBenchmark):
-    """Its config has the algorithm's options under their names."""
+    """A user's algorithm as a benchmark. Its config has the algorithm's options by name."""
 
     env_class = AlgorithmEnv
     common = {**BaseBenchmark.common, **_SHARED}  # noqa: RUF012
@@ -60,7 +60,7 @@ class DeclaredBenchmark(BaseBenchmark):
     def use_instances(
         self, train: Sequence[Any] | None, tests: Mapping[str, Sequence[Any]] | None
     ) -> None:
-        """None leaves a set as it is."""
+        """Replace the instance sets. None leaves a set as it is."""
         if train is not None:
             self._use_sets("instance_set", {"train": list(train)})
         if tests:

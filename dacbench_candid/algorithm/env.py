@@ -20,7 +20,7 @@ UNSOLVED_FACTOR = 2
 
 
 def _values(parameter: Any) -> Sequence[Any] | None:
-    """None for a continuous one."""
+    """Return a parameter's values, or None if it is continuous."""
     if isinstance(getattr(parameter, "lower", None), int):
         return range(parameter.lower, parameter.upper + 1)
     if hasattr(parameter, "value"):
@@ -181,7 +181,7 @@ def _minus_log_cost(name: str, info: Mapping[str, Any]) -> float:
 
 
 def _choice(name: str, given: Any, values: Sequence[Any]) -> Any:
-    """By its index; or the choice itself, where that cannot be taken for an index."""
+    """Read a choice's index, or the choice itself where that cannot be taken for an index."""
     given = given.item() if isinstance(given, np.ndarray | np.generic) else given
     is_index = isinstance(given, int | float) and 0 <= given < len(values) and given == int(given)
     could_be_itself = not (is_index and type(given) is int) and any(

@@ -10,8 +10,8 @@ PUBLIC = {
         run_study train tune
     """,
     "baselines.methods": """
-        Cost Envs Episodes Event Log Method PolicySearch Problem Rung Training Transition
-        OnlineMethod OnlineRun Steps borrowed_generators greedy_policy stream training_envs
+        Cost Envs Episodes Event Log Method PolicySearch Problem Rung StepResult Training
+        OnlineMethod Experience OnlineRun borrowed_generators greedy_policy stream training_envs
     """,
     "baselines.learners": """
         Batch DDQN IQL LEARNERS Learner MLPHeads QMIX QValues SADN SAQL SAQLMessages SAQLVDN

@@ -18,7 +18,7 @@ from baselines.methods import Problem, borrowed_generators, training_envs
 from baselines.problems.envs import NativeEnvs
 from baselines.problems.making import make_env, rules_of
 from baselines.settings.config import as_benchmark
-from dacbench_candid import OneMaxGABenchmark
+from dacbench_candid.rules import Rule
 
 
 class Queue(gymnasium.Env):
@@ -208,7 +208,7 @@ def test_one_s_own_run_names_its_benchmark_and_shows_its_choice_by_value(
 def test_an_action_wrapper_voids_the_inner_defaults_scales_and_rules():
     def make():
         env = Own({"rate": Float("rate", (1e-4, 1), log=True, default=0.01)}).get_environment()
-        env.rules = dict(OneMaxGABenchmark.rules)
+        env.rules = {"steady": Rule(lambda seen: {"rate": 0.1})}
         return wrappers.RescaleAction(env, -1, 1)
 
     with Problem(make) as problem:
