@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,9 @@ from baselines.methods.settings import Request, StoredSettings, method_on, setti
 from baselines.policies.loading import load
 from baselines.problems.making import rules_of
 from baselines.reporting.results import Results
-from baselines.reporting.sources import read_results
+from baselines.reporting.runs import Run, Runs
+from baselines.reporting.sources import read_folder, read_results
+from baselines.reporting.tensorboard import following
 from baselines.reporting.writing import write_report
 from baselines.runs import CHECKPOINT_SECONDS
 from baselines.runs.monitor import Callback, Monitor
@@ -32,24 +35,6 @@ from baselines.runs.running import Resources, run_jobs
 from baselines.runs.store import Store
 from baselines.settings.config import RunSettings
 from baselines.study.grid import Study, read_study, take_shard, wanted_runs
-
-
-@dataclass(frozen=True)
-class Run:
-    seed: int
-    policy: Any
-    """None if the run diverged; `failure` then says when."""
-    curve: list[dict[str, Any]]
-    """A row for each evaluation and split, with `episode`, `step`, `split` and `mean_return`."""
-    final_returns: dict[str, list[float]]
-    failure: str | None
-    learner: str = ""
-    engine: str = ""
-
-    def final_return(self, split: str = "test") -> float:
-        if split not in self.final_returns:
-            raise ValueError(self.failure or f"the splits are {list(self.final_returns)}")
-        return float(np.mean(self.final_returns[split]))
 
 
 @dataclass(frozen=True)
@@ -80,12 +65,13 @@ def train(
     time_limit: float | None = None,
     metric: str | None = None,
     callback: Callback | None = None,
+    tensorboard: bool = False,
     settings: Mapping[str, Any] | None = None,
     dry_run: bool = False,
     accept_changes: bool = False,
     monitor: Monitor | None = None,
     **more_settings: Any,
-) -> list[Run]:
+) -> Runs:
     """Train a method, or each of a list, and give one `Run` a method and seed.
 
     Args:
@@ -102,6 +88,7 @@ def train(
         metric: A key of the env's `info` for the tables and figures to show. Add `:min` or
             `:max` to say which is better.
         callback: Gets each new row of a curve, in this process, while training goes on.
+        tensorboard: Write TensorBoard's event files to `out`/tensorboard while training goes on.
         settings: As `more_settings`, for those that share a name with an argument.
         dry_run: Check everything, and run nothing.
         accept_changes: Go on in `out` although your code, program or instances have changed.
@@ -143,11 +130,9 @@ def train(
         for job in jobs:
             store.refuse_other_settings(job.settings, accept_changes)
         plan = RunPlan(store if out is not None else None, jobs, context.resources)
-        _carry_out(plan, context, metric)
+        _carry_out(plan, context, metric, tensorboard)
         rules = rules_of(chosen if source is None else source)
-        return [
-            _read_run(store, job, seed, rules) for job in jobs for seed in job.seeds if not dry_run
-        ]
+        return Runs(run for job in jobs if not dry_run for run in _read_runs(store, job, rules))
 
 
 def _level_budgets(requests: Sequence[Request], begun: Sequence[StoredSettings]) -> list[Request]:
@@ -170,26 +155,26 @@ def _level_budgets(requests: Sequence[Request], begun: Sequence[StoredSettings])
     return [levelled(*pair) for pair in zip(requests, runs, strict=True)]
 
 
-def _read_run(store: Store, job: Job, seed: int, rules: Mapping[str, Any]) -> Run:
-    folder = store.folder(job.settings).run(seed)
-    name = job.settings.learner
-    result = folder.result() or {}
-    policy = (
-        None
-        if result["failure"]
-        else load(folder.policy_path, getattr(job.learner, "learner", None))
-    )
-    if policy:
-        policy.bind(rules)
-    return Run(
-        seed,
-        policy,
-        result["curve"],
-        result["final_returns"],
-        result["failure"],
-        name,
-        result["engine"],
-    )
+def _read_runs(store: Store, job: Job, rules: Mapping[str, Any]) -> Iterator[Run]:
+    folder = store.folder(job.settings)
+    record = read_folder(folder)
+    for seed in job.seeds:
+        run = folder.run(seed)
+        result = run.result() or {}
+        policy = None
+        if not result["failure"]:
+            policy = load(run.policy_path, getattr(job.learner, "learner", None))
+            policy.bind(rules)
+        yield Run(
+            seed=seed,
+            policy=policy,
+            curve=result["curve"],
+            final_returns=result["final_returns"],
+            failure=result["failure"],
+            learner=job.settings.learner,
+            engine=result["engine"],
+            record=record,
+        )
 
 
 @np.errstate(under="ignore")
@@ -208,6 +193,7 @@ def run_study(
     time_limit: float | None = None,
     metric: str | None = None,
     callback: Callback | None = None,
+    tensorboard: bool = False,
     settings: Mapping[str, Any] | None = None,
     dry_run: bool = False,
     accept_changes: bool = False,
@@ -243,7 +229,7 @@ def run_study(
         jobs = _check(context, wanted)
         mine = take_shard(jobs, shard) if shard else jobs
         plan = RunPlan(store, mine, context.resources, studies, skipped, jobs if shard else ())
-        return _carry_out(plan, context, metric)
+        return _carry_out(plan, context, metric, tensorboard)
 
 
 def _check(context: RunContext, wanted: Sequence[Any]) -> list[Job]:
@@ -256,7 +242,9 @@ def _check(context: RunContext, wanted: Sequence[Any]) -> list[Job]:
     return jobs
 
 
-def _carry_out(plan: RunPlan, context: RunContext, metric: str | None) -> Results | None:
+def _carry_out(
+    plan: RunPlan, context: RunContext, metric: str | None, tensorboard: bool
+) -> Results | None:
     """Register and run; and report, if the plan has a folder that lasts."""
     store = context.store
     planner = context.planner
@@ -266,22 +254,40 @@ def _carry_out(plan: RunPlan, context: RunContext, metric: str | None) -> Result
         context.provenance.check_method(job.settings, job.learner)
     if metric:
         planner.check_metric([job.settings for job in registered], metric)
-    monitor.planned(plan)
-    if context.dry_run:
-        return None
-    context.provenance.write()
-    with plan.resources.executor(plan.jobs) as executor:
-        monitor.stage("Preparing")
-        for done, job in enumerate(registered, start=1):
-            planner.register(store, job, with_references=plan.store is not None)
-            monitor.progress(done / len(registered))
-        planner.close()
-        for study in plan.studies:
-            store.write_figure(study.name, study.figure())
-        monitor.stage("Training")
-        errors = run_jobs(store, plan.jobs, plan.resources, executor, monitor)
+    with _logging(plan, monitor, tensorboard):
+        monitor.planned(plan)
+        if context.dry_run:
+            return None
+        context.provenance.write()
+        errors = _run(plan, context)
     results = read_results([store.root]) if plan.store else None
     if results:
         write_report(results, store.root, metric=metric)
     monitor.concluded(results, errors)
     return results
+
+
+def _logging(plan: RunPlan, monitor: Monitor, tensorboard: bool) -> AbstractContextManager[None]:
+    if not tensorboard:
+        return nullcontext()
+    if plan.store is None:
+        raise ValueError("TensorBoard's files need a folder; give `out` too")
+    return following(monitor, plan.store.root / "tensorboard")
+
+
+def _run(plan: RunPlan, context: RunContext) -> list[BaseException]:
+    """Register the plan's jobs, and make their runs. Gives the errors of those that did not end."""
+    store = context.store
+    planner = context.planner
+    monitor = context.monitor
+    registered = plan.others or plan.jobs
+    with plan.resources.executor(plan.jobs) as executor:
+        monitor.stage("Preparing")
+        for done, job in enumerate(registered, start=1):
+            planner.register(store, job)
+            monitor.progress(done / len(registered))
+        planner.close()
+        for study in plan.studies:
+            store.write_figure(study.name, study.figure())
+        monitor.stage("Training")
+        return run_jobs(store, plan.jobs, plan.resources, executor, monitor)

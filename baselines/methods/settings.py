@@ -15,7 +15,7 @@ from baselines.methods import old_requests
 from baselines.methods.base import Method
 from baselines.methods.registry import MethodSource, find_method
 from baselines.problems.making import rules_of
-from baselines.settings import presets
+from baselines.settings import own_settings, presets
 from baselines.settings.config import BenchmarkSettings, RunSettings, as_benchmark
 from baselines.settings.errors import differences, unknown
 
@@ -156,6 +156,8 @@ class Request:
 
     def _began(self, begun: StoredSettings, wanted: RunSettings) -> bool:
         """Tell whether the request stood for the stored settings when they were begun."""
+        if self._has_edited_default(begun, wanted):
+            return False
         if self.with_defaults_of(begun, wanted).id == begun.settings.id:
             return True
         if not begun.requests:
@@ -165,6 +167,12 @@ class Request:
         if not self.record["preset"] or (has_others_bins and begun.settings.bins != wanted.bins):
             return False
         return self.record in begun.requests
+
+    def _has_edited_default(self, begun: StoredSettings, wanted: RunSettings) -> bool:
+        """Tell whether the user has edited a default of their class, to ask for another value."""
+        users = own_settings.users_defaults(getattr(self.method, "learner", type(self.method)))
+        stored = begun.settings.learner_settings
+        return any(stored[key] != wanted.learner_settings.get(key) for key in users.keys() & stored)
 
     def with_defaults_of(self, begun: StoredSettings, settings: RunSettings) -> RunSettings:
         """Put the stored defaults in place of today's, where the request leaves a setting open."""

@@ -175,8 +175,6 @@ class Planner:
         self._requests.setdefault(settings.id, []).append(request.record)
         return settings
 
-    settle = resolve
-
     def _implied_bins(self, request: Request, settings: RunSettings) -> Any:
         if rule := request.method.implied_bins(request.preset):
             return {each.name: dict(rule) for each in self.problem(settings).actions.ranges}
@@ -220,7 +218,7 @@ class Planner:
         )
 
     def check_metric(self, runs: Iterable[RunSettings], metric: str) -> None:
-        """At least one of the benchmarks must log it."""
+        """Raise ValueError unless at least one of the benchmarks logs the metric."""
         known = {"return"}
         metric = split_direction(metric)[0]
         for settings in {self._key(run): run for run in runs}.values():
@@ -231,9 +229,6 @@ class Planner:
             ):
                 return
         raise ValueError(unknown("metric", metric, known))
-
-    def check_provenance(self, known: Provenance, job: Job) -> None:
-        known.check_method(job.settings, job.learner)
 
     def register(self, store: Store, job: Job, with_references: bool = True) -> None:
         """Make the job's folders. From here on, a report counts its seeds as planned."""
@@ -298,7 +293,7 @@ def make_tasks(
     device: str = "cpu",
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> list[Task]:
-    """Stacks of the unfinished seeds, small enough to keep all workers busy, longest first."""
+    """Stack the unfinished seeds so that all workers stay busy. The longest come first."""
     left = [unfinished(store, job) for job in jobs]
     share = sum(job.seconds * len(seeds) for job, seeds in zip(jobs, left, strict=True)) / workers
     tasks = []

@@ -19,8 +19,8 @@ from baselines.runs.records import Record
 from baselines.runs.store import SettingFolder, Store
 from baselines.settings.config import BenchmarkSettings, RunSettings
 
-BENCHMARK = "benchmark_fingerprint"
-METHOD = "method_fingerprint"
+_BENCHMARK = "benchmark_fingerprint"
+_METHOD = "method_fingerprint"
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Provenance:
 
         All of them count, since a report compares a new run with each.
         """
-        if _key(benchmark) in self._benchmarks or isinstance(problem, dict):
+        if _key(benchmark) in self._benchmarks:
             return
         folders = self._stored.get(_key(benchmark), [])
         # Where nothing has been stored, as after a typo, there is nothing to mix up.
@@ -123,10 +123,10 @@ class Provenance:
         """Return the record for a new folder's description, once its benchmark is checked."""
         watched = self._benchmarks[_key(benchmark)]
         watched.folders.append(folder)
-        content = {BENCHMARK: watched.fingerprint, "probes": watched.probes}
+        content = {_BENCHMARK: watched.fingerprint, "probes": watched.probes}
         if method:
             self._method(method).folders.append(folder)
-            content[METHOD] = self._method(method).fingerprint
+            content[_METHOD] = self._method(method).fingerprint
         return content
 
     def write(self) -> None:
@@ -134,10 +134,10 @@ class Provenance:
         self._has_written = True
         for watched in self._benchmarks.values():
             for folder in watched.folders:
-                folder.amend({BENCHMARK: watched.fingerprint, "probes": watched.probes})
+                folder.amend({_BENCHMARK: watched.fingerprint, "probes": watched.probes})
         for watched in self._methods.values():
             for folder in watched.folders:
-                folder.amend({METHOD: watched.fingerprint})
+                folder.amend({_METHOD: watched.fingerprint})
 
     def write_after_runs(self) -> None:
         """Stop watching the values that the runs have changed in this process, such as a cache."""

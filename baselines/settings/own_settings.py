@@ -51,6 +51,16 @@ def own_defaults(cls: type) -> dict[str, Any]:
     return _model(cls)().model_dump(mode="json", warnings=False)
 
 
+def users_defaults(cls: type) -> dict[str, Any]:
+    """Return the own defaults that a user's class declares, and none of this package's does."""
+
+    def is_users(name: str) -> bool:
+        holder = next(base for base in cls.__mro__ if name in vars(base))
+        return not holder.__module__.startswith("baselines.")
+
+    return {name: value for name, value in own_defaults(cls).items() if is_users(name)}
+
+
 def own_values(learner: Any) -> dict[str, Any]:
     """Return all of a learner's own settings, as it has them."""
     model = _model(learner.__class__)

@@ -87,8 +87,9 @@ def test_own_instances_count_by_content_and_can_be_evaluated(tmp_path):
     assert "instances.sha256" in candid(*command, status=2)
 
 
-def test_a_user_s_env_trains_and_a_policy_file_imports_nothing(tmp_path):
+def test_a_user_s_env_trains_and_a_policy_file_imports_nothing(tmp_path, monkeypatch):
     candid("train", "iql", "--benchmark", "toy_envs:Bandit", *SHORT, "--out", tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "a colleague"))
     assert "name the env with --benchmark" in candid("evaluate", tmp_path, status=2)
     assert "10 episodes" in candid("evaluate", tmp_path, "--benchmark", "toy_envs:Bandit")
 
@@ -97,7 +98,7 @@ def test_the_ga_s_report_counts_evaluations_and_its_policy_can_be_drawn(tmp_path
     flags = ["--benchmark", "onemax-ga", "--size", 12, "--preset", "tuned", "--steps", 60]
     output = candid("train", "saql", *flags, "--eval-every", 60, *TINY_FLAGS, "--out", tmp_path)
     assert all(word in output for word in ("mean evaluations", "theory", "one-fifth", "static"))
-    assert "300 episodes" in candid("evaluate", tmp_path, "--draw", 1, "--out", tmp_path)
+    assert "exactly" in candid("evaluate", tmp_path, "--draw", 1, "--out", tmp_path)
     assert (tmp_path / "parameters.png").exists()
 
 
@@ -196,3 +197,17 @@ def test_settings_keep_infinity_and_take_no_truth_for_a_number():
     for key in ("lr", "batch_size", "episodes", "reward_shift"):
         with pytest.raises(ValueError, match="takes no true or false"):
             make_settings("iql", **{key: True})
+
+
+def test_tensorboard_s_files_are_there_while_training_goes_on(tmp_path):
+    pytest.importorskip("tensorboard")
+    seen = []
+
+    def look(_):
+        seen.append(sum(file.stat().st_size for file in tmp_path.glob("tensorboard/*/seed-0/*")))
+
+    how = {"episodes": 6, "eval_every": 3, "tensorboard": True, "callback": look, **TINY}
+    train("iql", {"dim": 1}, out=tmp_path, **how)
+    assert 0 < seen[0] < seen[-1]
+    with pytest.raises(ValueError, match="give `out`"):
+        train("iql", {"dim": 1}, **how)

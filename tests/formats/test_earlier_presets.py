@@ -6,7 +6,7 @@ import pytest
 from helpers import TINY_FLAGS, candid
 
 from baselines.runs.store import Store
-from baselines.tuning import spaces
+from baselines.tuning import old_journals, spaces
 
 pytestmark = pytest.mark.usefixtures("in_process")
 SHORT = ["iql", "--benchmark", "sigmoid", "--dim", 2, "--episodes", 8, *TINY_FLAGS]
@@ -38,7 +38,8 @@ def test_training_and_studies_go_on_with_the_earlier_preset(first, tmp_path):
 
 def test_a_search_goes_on_with_the_earlier_preset_and_the_earlier_wide_space(first, tmp_path):
     names = [name for name in spaces.wide_space() if name not in ("weight_decay", "input_sparsity")]
-    spaces.as_recorded("wide", {"0": dict.fromkeys(names)}).to_json(tmp_path / "wide.json")
+    recorded = {"configurations": {"0": dict.fromkeys(names)}}
+    old_journals.space_as_begun("wide", recorded).to_json(tmp_path / "wide.json")
     search = ["tune", *SHORT, "--alpha", 0.7, "--k", 2, "--budget", 4, "--fresh-seeds", 0]
     candid(*search, "--preset", first, "--space", tmp_path / "wide.json", "--out", tmp_path)
     before = (tmp_path / "incumbent.toml").read_text()

@@ -8,7 +8,7 @@ from helpers import TINY_FLAGS, candid
 from baselines import make_settings
 from baselines.acband.methods.sampling import sample
 from baselines.runs.store import Store
-from baselines.tuning import searches as tuning
+from baselines.tuning import old_journals as tuning
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

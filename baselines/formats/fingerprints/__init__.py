@@ -24,7 +24,3 @@ __all__ = [
 ]
 
 of_cost = of_code
-
-
-def of_module(*_: object) -> Fingerprint:
-    return {}

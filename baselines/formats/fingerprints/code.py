@@ -25,8 +25,8 @@ _TRUSTED = {
     *("baselines", "dacbench_candid", "ConfigSpace", "dacbench", "gymnasium", "numba", "numpy"),
     *("pandas", "scipy", "torch", "matplotlib", "pytest", "rich", "tqdm", "wandb"),
     *sys.stdlib_module_names,
-} - {"__main__"}
-_CALLED_UNNAMED = ("__call__", "__init__", "__post_init__", "__getitem__", "__wrapped__")
+} - {"__main__", "abc"}  # A class that `type(...)` has made may name abc as its module.
+_CALLED_UNNAMED = "__call__ __init__ __post_init__ __getitem__ __wrapped__ action_masks"
 _WITHOUT_EFFECT = ("render", "rules", "search_space", "title")
 _DEEPEST = 6
 
@@ -47,7 +47,7 @@ class _Reach:
         self.parts: dict[str, list[Any]] = {}
         self.packages: Fingerprint = {}
         self.has_code = False
-        self._words = set(_CALLED_UNNAMED)
+        self._words = set(_CALLED_UNNAMED.split())
         self._members: list[tuple[str, str, Any]] = []
         """Members of modules, classes and objects, which count once some code names them."""
         self._seen: dict[Any, Any] = {}

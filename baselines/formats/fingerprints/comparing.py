@@ -29,7 +29,7 @@ def refuse(where: Path, causes: Sequence[str]) -> NoReturn:
     raise ValueError(
         f"{where} holds results that new runs may not be comparable with:{listed}\n"
         "Use a new folder. If this makes no difference to the results, add --accept-changes "
-        "(in Python, accept_changes=True). Nothing has been run or deleted."
+        "(in Python, accept_changes=True). Nothing has been added or deleted."
     )
 
 
