@@ -12,8 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from baselines.reporting.comparisons import never_finishes
-from baselines.reporting.results import FINISHED, Results, Series, in_order, title
-from baselines.reporting.scores import named_oracles, short_title
+from baselines.reporting.results import FINISHED, NEVER_FINISHES, Results, Series, in_order, title
+from baselines.reporting.scores import named_oracles, suite_name
 from baselines.reporting.style import PAGE_WIDTH, Look, drawing, series_styles
 
 _ORACLE_DASHES = (
@@ -64,7 +64,9 @@ def _draw_series(
 ) -> float | None:
     """Draw a series, and return its last mean. A method with a single score is a level line."""
     x, values = seed_curves(series, split, unit, column)
-    if np.isnan(values).all():
+    # A policy that never finishes has no return to draw, only the limit that it is charged.
+    values[seed_curves(series, split, unit, NEVER_FINISHES)[1] > 0] = np.nan
+    if np.isnan(values.sum(0)).all():
         return None
     mean = values.mean(0)
     sd = values.std(0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
@@ -74,7 +76,7 @@ def _draw_series(
         if sd[-1] > 0:
             axes.axhspan(mean[-1] - sd[-1], mean[-1] + sd[-1], alpha=0.12, **band)
     else:
-        marks = {"marker": "o"} if len(x) == 1 else {"markevery": 0.15, "ms": 3.5}
+        marks = {"marker": "o"} if np.isfinite(mean).sum() == 1 else {"markevery": 0.15, "ms": 3.5}
         axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
         axes.fill_between(x, mean - sd, mean + sd, alpha=0.18, **band)
     return mean[-1]
@@ -108,14 +110,21 @@ def _draw_panel(
             # An oracle keeps its dashes in all panels, since they share one legend.
             dashes.setdefault(name, _ORACLE_DASHES[(len(dashes) - 1) % len(_ORACLE_DASHES)])
             axes.axhline(value, color="black", linestyle=dashes[name], linewidth=0.8, label=name)
+        axes.xaxis.set_major_formatter(_short_count)
         axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} {column.removeprefix('mean_')}")
-        if all(value < 0 for value in known.values()):
+        if all(value <= 0 for value in known.values()):
             notes += _zoom_on_costs(axes, known, ends)
     if notes:
         place = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         text = axes.text(0.98, 0.03, "\n".join(notes), size="small", bbox=box, **place)
         text.set_in_layout(False)
+
+
+def _short_count(count: float, _: object) -> str:
+    if abs(count) >= 1e6:
+        return f"{count / 1e6:g}M"
+    return f"{count / 1e3:g}k" if abs(count) >= 1e3 else f"{count:g}"
 
 
 def _counts_steps(series: Series) -> bool:
@@ -176,7 +185,7 @@ def draw_curves(
 
 def panels_of(results: Results) -> list[Panel]:
     """Return a panel for each benchmark, with all its series."""
-    return [(short_title(group), group, []) for group in results.in_study_order().values()]
+    return _titled([(name, group, []) for name, group in results.in_study_order().items()])
 
 
 def study_panels(results: Results, layout: dict[str, Any]) -> list[Panel]:
@@ -185,5 +194,13 @@ def study_panels(results: Results, layout: dict[str, Any]) -> list[Panel]:
     for panel in layout["panels"]:
         group = [results.series[e["id"]] for e in panel["series"] if e["id"] in results.series]
         missing = [title(e["learner"]) for e in panel["series"] if e["id"] not in results.series]
-        panels.append((short_title(group) if group else panel["benchmark"], group, missing))
-    return panels
+        panels.append((panel["benchmark"], group, missing))
+    return _titled(panels)
+
+
+def _titled(panels: list[Panel]) -> list[Panel]:
+    """Give panels the scoreboard's short titles, if there are several and each has one."""
+    names = [suite_name(group) if group else name for name, group, _ in panels]
+    if len(panels) < 2 or not all(names):
+        return panels
+    return [(name, group, missing) for name, (_, group, missing) in zip(names, panels, strict=True)]

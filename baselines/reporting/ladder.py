@@ -60,19 +60,18 @@ def best_in_words(group: Sequence[Series], verdicts: Verdicts) -> list[str]:
     top = best_of(rivals, split, metric)
     if top is None or any(map(has_costs, group)):
         return []
-    start = f"{top.benchmark}: {top.label}"
     if never := never_finishes(top, split):
-        return [f"{start} {never}."]
+        return [f"{top.label} {never}."]
     mean = number(top.finals(split, metric.column).mean())
     if len(rivals) == 1:
-        return [f"{start} ends with a mean {split} {metric.name} of {mean}."]
+        return [f"{top.label} ends with a mean {split} {metric.name} of {mean}."]
     behind = [series.label for series in rivals if verdicts.is_clearly_ahead(top, series, split)]
     lead = (
         f"It is clearly ahead of {', '.join(behind)}."
         if behind
         else "No other is clearly behind it."
     )
-    return [f"{start} has the best mean {split} {metric.name}, {mean}. {lead}"]
+    return [f"{top.label} has the best mean {split} {metric.name}, {mean}. {lead}"]
 
 
 def _gap(claim: Claim) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 import textwrap
@@ -19,10 +20,17 @@ from baselines.formats.files import write_atomically
 Rows = list[list[str]]
 """The cells of a table. The first row is the header."""
 
-_TITLE_LETTERS = 7
+WORD_IN_A_NAME = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+"""Matches where a title may break although it has no space."""
+_TITLE_LETTERS = 10
+_MOST_LATEX_COLUMNS = 8
 _LATEX = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
 # A bracket after a row's end would be read as its option, and a bar prints as a dash.
 _LATEX_MISREADS = str.maketrans({"[": "{[}", "]": "{]}", "|": r"\textbar{}", "*": "{*}"})
+_LATEX_MARKS = {
+    _LATEX.unicode_to_latex(mark): command
+    for mark, command in (("‡", r"\ddagger"), ("†", r"\dagger"), ("§", r"\mathsection"))
+}
 
 
 def markdown_text(text: str) -> str:
@@ -31,6 +39,9 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     encoded = _LATEX.unicode_to_latex(" ".join(text.splitlines())).translate(_LATEX_MISREADS)
+    # The text font's marks are bitmaps in a small TeX installation, which publishers refuse.
+    for text_mark, math_mark in _LATEX_MARKS.items():
+        encoded = encoded.replace(text_mark, rf"\ensuremath{{{math_mark}}}")
     return re.sub(r"(?<![\w)-])-(?=\d)", "$-$", encoded)
 
 
@@ -101,36 +112,43 @@ class PaperTable:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def latex(self) -> str:
-        """Return a float, which shrinks to the line's width if graphicx is loaded."""
+        """Return a float. A wide table is broken into blocks, which shrink to fit with graphicx."""
         cells = self._cells(latex_text, r"\textbf{%s}")
         cells[0] = [_stacked(title) for title in self.rows[0]]
-        notes = [
-            rf"\par{{\footnotesize\raggedright {latex_text(note)}\par}}" for note in self.notes
-        ]
-        lines = []
-        for place, row in enumerate(cells):
-            if place == 1 or place in self.rules:
-                lines.append(r"\midrule")
-            lines.append(" & ".join(row) + r" \\")
+        columns = len(cells[0]) - 1
+        size = math.ceil(columns / math.ceil(columns / _MOST_LATEX_COLUMNS))
+        lines = [r"\toprule"]
+        for start in range(1, columns + 1, size):
+            for place, row in enumerate(cells):
+                if place == 1 or place in self.rules:
+                    lines.append(r"\midrule")
+                lines.append(" & ".join([row[0], *row[start : start + size]]) + r" \\")
+            lines.append(r"\bottomrule" if start + size > columns else r"\midrule[\heavyrulewidth]")
         return "\n".join(
             [
                 r"% Needs \usepackage{booktabs,graphicx}.",
-                r"\begin{table*}\centering\small\setlength{\tabcolsep}{3pt}",
+                r"\begin{table*}\centering\small\setlength{\tabcolsep}{4pt}",
                 rf"\caption{{{latex_text(self.caption)}}}\label{{{self.label}}}\smallskip",
-                rf"\sbox0{{\begin{{tabular}}{{@{{}}l{'r' * (len(cells[0]) - 1)}@{{}}}}",
-                *(r"\toprule", *lines, r"\bottomrule", r"\end{tabular}}"),
+                rf"\sbox0{{\begin{{tabular}}{{@{{}}l{'r' * size}@{{}}}}",
+                *lines,
+                r"\end{tabular}}",
                 r"\ifdim\wd0>\linewidth\ifdefined\resizebox",
                 r"\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0\par\smallskip",
-                *notes,
+                *(rf"{{\scriptsize\raggedright {latex_text(note)}\par}}" for note in self.notes),
                 "\\end{table*}\n",
             ]
         )
 
 
+def title_lines(title: str, width: int) -> list[str]:
+    """Break a column's title into short lines, at spaces and inside names such as LeadingOnes."""
+    pieces = WORD_IN_A_NAME.sub("\0 ", title)
+    lines = textwrap.wrap(pieces, width, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0 ", "").replace("\0", "") for line in lines]
+
+
 def _stacked(title: str) -> str:
-    """Break a column's title into short lines, so that the column stays narrow."""
-    width = max(_TITLE_LETTERS, len(title) // 3)
-    lines = textwrap.wrap(title, width, break_long_words=False)
+    lines = title_lines(title, max(_TITLE_LETTERS, len(title) // 3))
     if len(lines) < 2:
         return latex_text(title)
     stack = r"\\".join(map(latex_text, lines))

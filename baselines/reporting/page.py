@@ -45,7 +45,8 @@ th, td {{ padding: 0.2rem 0.7rem; border-bottom: 1px solid #e4e4e4; text-align: 
 th {{ white-space: normal; overflow-wrap: normal; vertical-align: bottom; }}
 .wide:has(th:nth-child(10)) {{ font-size: 0.85rem; }}
 .wide:has(th:nth-child(10)) :is(th, td) {{ padding: 0.2rem 0.35rem; }}
-th:first-child, td:first-child {{ text-align: left; padding-left: 0; }}
+th:first-child, td:first-child, .wide:has(th:nth-child(10)) :is(th, td):first-child
+{{ text-align: left; padding-left: 0; }}
 blockquote {{ margin: 0.5rem 0; padding: 0 0.8rem; border-left: 4px solid #e69f00; }}
 pre {{ background: #f4f4f4; padding: 0.6rem; white-space: pre-wrap; }}
 </style>
@@ -63,6 +64,7 @@ def write_page(folder: Path, title: str, sections: Sequence[str]) -> None:
     version = metadata.version("dacbench-candid")
     origin = f"\n## Made by\n\n{markup.code(_command())}\n\ndacbench-candid {version}\n"
     body = _renderer(folder).render(text + origin)
+    body = re.sub("<th>.*</th>", lambda title: markup.WORD_IN_A_NAME.sub("<wbr>", title[0]), body)
     write_atomically(folder / HTML_FILE, _PAGE.format(title=html.escape(title), body=body))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from baselines.reporting.markup import title_lines
 from baselines.reporting.scoreboard import Scoreboard, published_score, score_cell
 from baselines.reporting.scores import optimum_note, profile
 from baselines.reporting.style import COLOURS, PAGE_WIDTH, Look, drawing, series_styles
@@ -55,17 +56,29 @@ def _draw_task_scores(axes: Axes, board: Scoreboard) -> None:
         cells.append([published_score(own, task) if own else None for own, task in found])
     means = np.full((len(cells), len(board.tasks)), np.nan)
     for row, column in np.ndindex(means.shape):
-        if (scores := cells[row][column]) is not None:
+        scores = cells[row][column]
+        if scores is None:
+            axes.text(column, row, "-", ha="center", va="center", size="small")
+        else:
             # The colour is the same for all that is below the best constant.
             means[row, column] = max(-1, scores.mean().round(2)) if len(scores) else -1
             colour = "white" if means[row, column] > _DARK else "black"
-            text = score_cell(scores)
-            axes.text(column, row, text, ha="center", va="center", color=colour, size="small")
+            text = score_cell(scores).replace(" ", "\n")
+            axes.text(
+                column,
+                row,
+                text,
+                ha="center",
+                va="center",
+                color=colour,
+                size="small",
+                linespacing=0.9,
+            )
     colours = matplotlib.colormaps["Blues"].with_extremes(under=_BELOW_ZERO)
     axes.imshow(means, cmap=colours, vmin=0, vmax=1.15, aspect="auto", interpolation="nearest")
     letters = max(9, 90 // len(board.tasks))
     titles = [f"{task.title} {optimum_note(task.group)}" for task in board.tasks]
-    wrapped = [textwrap.fill(title, letters, break_long_words=False) for title in titles]
+    wrapped = ["\n".join(title_lines(title, letters)) for title in titles]
     axes.set_xticks(range(len(wrapped)), wrapped, size="small")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

@@ -14,7 +14,7 @@ from baselines.reporting.markup import PaperTable, Rows
 from baselines.reporting.numerals import counted, number, score_text
 from baselines.reporting.overview import without_optimum
 from baselines.reporting.results import FINISHED, Series
-from baselines.reporting.scores import Standing, Task, optimum_note, standings, tasks_of
+from baselines.reporting.scores import Standing, Task, budget_of, optimum_note, standings, tasks_of
 from baselines.reporting.verdicts import Verdicts
 from baselines.settings.metrics import RETURN
 from baselines.study.published import Published
@@ -102,7 +102,10 @@ class Scoreboard:
             row += [f"{standing.rank:.0f}", f"{standing.mean_rank:.1f}"]
         for task in self.tasks:
             series = standing.series.get(task.title)
-            row.append(_own_cell(series, standing.scores[task.title]) if series else "-")
+            cell = _own_cell(series, standing.scores[task.title]) if series else "-"
+            if series and _trained_otherwise(series, task):
+                cell += f" {_OTHER_BUDGET}"
+            row.append(cell)
         return row
 
     def _cited(self, label: str) -> list[str]:
@@ -138,7 +141,7 @@ class Scoreboard:
         seeds = [scores for each in self.standings for scores in each.scores.values()]
         seeds += [published_score(each, task) for task in self.tasks for each in task.published]
         if any(np.isinf(scores).any() for scores in seeds):
-            yield "Never marks a policy that never finishes, or the share of seeds that do not."
+            yield "“never” marks a policy that never finishes, or the share of such seeds."
         if not all(_is_complete(s) for each in self.standings for s in each.series.values()):
             yield "Brackets in a cell count the finished seeds, where some are missing."
 
@@ -146,13 +149,21 @@ class Scoreboard:
         for note in dict.fromkeys(filter(None, (optimum_note(t.group) for t in self.tasks))):
             yield f"{_LIMITED_OPTIMUM} The optimum holds {note} only, so a rule may score above 1."
         published = [(task, result) for task in self.tasks for result in task.published]
-        budgets = [
-            f"{counted(result.steps, 'step') if result.steps else 'not stated'} on {task.title}"
-            for task, result in published
-            if _has_other_budget(result, task)
-        ]
+        budgets = defaultdict(list)
+        for task in self.tasks:
+            for series in task.learners:
+                if _trained_otherwise(series, task):
+                    budgets[series.label, counted(*budget_of(series))].append(task.title)
+        for task, result in published:
+            if _has_other_budget(result, task):
+                budget = counted(result.steps, "step") if result.steps else "an unstated budget"
+                budgets[result.label, budget].append(task.title)
         if budgets:
-            yield f"{_OTHER_BUDGET} The published budget differs: {'; '.join(budgets)}."
+            listed = "; ".join(
+                f"{label}, {budget} on {', '.join(titles)}"
+                for (label, budget), titles in budgets.items()
+            )
+            yield f"{_OTHER_BUDGET} The budget differs from that of the other runs: {listed}."
         for source in dict.fromkeys(result.source for _, result in published):
             tasks_by_note = defaultdict(list)
             for task, result in published:
@@ -211,6 +222,8 @@ def _own_cell(series: Series, scores: np.ndarray) -> str:
 
 
 def _has_other_budget(result: Published, task: Task) -> bool:
-    learners = [s for s in task.group if not (s.rung.is_reference or s.stated_benchmark)]
-    budgets = {s.settings.steps for s in learners or task.group if not s.settings.is_outside}
-    return result.steps not in budgets
+    return (result.steps, "step") != task.budget
+
+
+def _trained_otherwise(series: Series, task: Task) -> bool:
+    return any(series is each for each in task.learners) and budget_of(series) != task.budget

@@ -5,6 +5,7 @@ A score therefore depends on no other method's runs.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -58,6 +59,10 @@ def seed_scores(series: Series, split: str) -> np.ndarray:
     return (series.final_returns(split) - low) / (high - low)
 
 
+def budget_of(series: Series) -> tuple[int, str]:
+    return series.settings.budget, series.settings.unit
+
+
 @dataclass(frozen=True)
 class Task:
     """A benchmark's main split, with the runs on it."""
@@ -75,24 +80,35 @@ class Task:
         return _ends(oracle_returns(self.group, self.split))
 
     @property
+    def learners(self) -> list[Series]:
+        """The series that were trained here, without the references."""
+        ours = (s for s in self.group if not (s.stated_benchmark or s.settings.is_outside))
+        return [series for series in ours if not series.rung.is_reference]
+
+    @property
+    def budget(self) -> tuple[int, str]:
+        """The budget that most of the learners had."""
+        return Counter(map(budget_of, self.learners or self.group)).most_common(1)[0][0]
+
+    @property
     def published(self) -> list[Published]:
         own = [s for s in self.group if not (s.stated_benchmark or s.version)]
         return published_for(own[0].settings.benchmark) if own else []
 
 
-def short_title(group: Sequence[Series]) -> str:
-    """Return a benchmark's name in the suite, or else its label."""
+def suite_name(group: Sequence[Series]) -> str:
+    """Return a benchmark's short name in the suite. It is empty for any other benchmark."""
     own = [series for series in group if not series.stated_benchmark]
     name = task_name(own[0].settings.benchmark) if own else None
-    return name + own[0].version if name else group[0].benchmark
+    return name + own[0].version if name else ""
 
 
 def tasks_of(results: Results) -> list[Task]:
-    groups = list(results.in_study_order().values())
-    titles = [short_title(group) for group in groups]
+    groups = results.in_study_order()
+    names = [suite_name(group) for group in groups.values()]
     return [
-        Task(title if titles.count(title) == 1 else group[0].benchmark, group)
-        for title, group in zip(titles, groups, strict=True)
+        Task(name if name and names.count(name) == 1 else benchmark, group)
+        for name, (benchmark, group) in zip(names, groups.items(), strict=True)
     ]
 
 

@@ -19,11 +19,17 @@ from pydantic import Field
 from baselines.formats.files import write_atomically
 from baselines.methods.registry import ENTRIES
 from baselines.methods.rungs import Rung
-from baselines.reporting.results import LEARNER_TITLES, Series
+from baselines.reporting.results import Series
 from baselines.settings.base import Settings
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; grey replaces its yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555")
+_LEARNER_COLOURS = {
+    **dict(zip(("ddqn", "iql", "saql", "simsdqn", "vdn", "qmix"), COLOURS, strict=False)),
+    "sadn": "#999933",
+    "fpi": "#882255",
+    "saql-vdn": COLOURS[-1],
+}
 _REFERENCE_COLOURS = {
     Rung.CONSTANT: "#000000",
     Rung.CHANCE: "#999999",
@@ -108,7 +114,7 @@ def line_styles(
     """Give each label a style. A learner keeps its colour; its variants differ in dash."""
     if len(set(learners.values())) == 1 and len(learners) > 2:
         return {label: _line(COLOURS[i % 7], i // 7) for i, label in enumerate(learners)}
-    colours = dict(zip(LEARNER_TITLES, COLOURS, strict=False))
+    colours = dict(_LEARNER_COLOURS)
     free = [c for name, c in colours.items() if name not in learners.values()] or COLOURS
     others = [name for name in dict.fromkeys(learners.values()) if name not in {**colours, **fixed}]
     colours |= dict(fixed) | {name: free[i % len(free)] for i, name in enumerate(others)}

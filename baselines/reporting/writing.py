@@ -22,7 +22,7 @@ from baselines.reporting.ladder import best_in_words, ladder
 from baselines.reporting.overview import overview
 from baselines.reporting.page import write_page
 from baselines.reporting.pictures import Pictures
-from baselines.reporting.results import Results
+from baselines.reporting.results import Results, shown_splits
 from baselines.reporting.runs import Run
 from baselines.reporting.score_figures import draw_scoreboard
 from baselines.reporting.scoreboard import Scoreboard, scoreboard
@@ -221,10 +221,11 @@ def write_report(
     opening = []
     if board:
         opening = [markup.heading("Scoreboard"), board.table.markdown(pictures.scoreboard(board))]
-        opening += [table.markdown() for table in first_tables[1:]]
+        for table in first_tables[1:]:
+            opening += [markup.heading("Without a known optimum", 3), table.markdown()]
     elif len(results.by_benchmark()) > 1:
         opening = [returns.markdown()]
-    judgement = [markup.heading("Verdict"), *_in_words(verdicts)]
+    judgement = [markup.heading("Verdict"), *_in_words(verdicts, board)]
     judgement += [f"> {markup.markdown_text(note)}" for note in notes]
     if sources is None:
         # A search's own folder is about the search, and the runs on fresh seeds only check it.
@@ -261,12 +262,21 @@ def _write_tables(stem: Path, shown: Sequence[markup.PaperTable]) -> None:
     write_atomically(stem.with_suffix(".tex"), "\n".join(table.latex() for table in shown))
 
 
-def _in_words(verdicts: Verdicts) -> Iterator[str]:
-    groups = verdicts.results.in_study_order().values()
-    yield markup.bullets(line for group in groups for line in best_in_words(group, verdicts))
-    for benchmark, lines in ladder(verdicts).items():
-        yield markup.heading(f"{benchmark}: in plain words", 3)
-        yield markup.bullets(lines)
+def _in_words(verdicts: Verdicts, board: Scoreboard | None) -> Iterator[str]:
+    """Yield a section for each benchmark, which also says what its short title stands for."""
+    answers = ladder(verdicts)
+    for task in scores.tasks_of(verdicts.results):
+        benchmark = task.group[0].benchmark
+        lines = best_in_words(task.group, verdicts)
+        lines += answers.get(benchmark, [])
+        if lines:
+            is_renamed = board and task.title != benchmark
+            yield markup.heading(f"{task.title}: {benchmark}" if is_renamed else benchmark, 3)
+            yield markup.bullets(lines)
+        for name in (f"{benchmark}, {split}" for split in shown_splits(task.group)):
+            if name in answers:
+                yield markup.heading(name, 3)
+                yield markup.bullets(answers[name])
 
 
 def _search_section(source: Path, folder: Path) -> str:

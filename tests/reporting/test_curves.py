@@ -79,3 +79,9 @@ def test_a_training_s_own_report_draws_one_picture_but_leaves_no_stale_pdf(figur
     (tmp_path / "curves.pdf").write_text("stale")
     write_report(made, tmp_path)
     assert (tmp_path / "curves.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_curve_has_no_point_where_a_policy_never_finishes():
+    made = with_curves({1: -1e6, 2: -5, 3: -3}, {1: -9, 2: -7, 3: -5})
+    made.curves[0][0]["mean_never_finishes"] = 1.0
+    assert drawn(made).lines[0].get_ydata() == pytest.approx([np.nan, -6, -4], nan_ok=True)

@@ -130,6 +130,12 @@ def test_a_published_result_is_a_cited_row_that_is_marked_if_its_budget_differs(
     assert "GA 100 §" in row and "§ The optimum holds on the grid" in notes
 
 
+def test_a_method_with_another_budget_than_the_rest_is_marked():
+    table = board_of(*two_methods(), scoring("ppo", "small", [1], steps=900_000)).table
+    assert [row[-2] for row in table.rows[1:4]] == ["0.20", "0.80", "1.00 ‡"]
+    assert "ppo, 900,000 steps on sigmoid 2D" in table.notes[0]
+
+
 def test_a_task_without_an_optimum_is_set_against_the_constant_and_the_tuned_rule():
     others = [
         series("static", test=[0.0, 0.1, 0.2]),
