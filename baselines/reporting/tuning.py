@@ -12,9 +12,9 @@ from baselines.acband.core.budget import Budget
 from baselines.acband.methods.anytime.analysis import Analysis
 from baselines.display import Displayed, Part, Table
 from baselines.formats.files import safe_name, write_atomically
+from baselines.policies.equations import among
 from baselines.reporting import markup
-from baselines.reporting.comparisons import against
-from baselines.reporting.efforts import solves_fewer
+from baselines.reporting.comparisons import against, shortfall
 from baselines.reporting.numerals import number
 from baselines.reporting.page import write_page
 from baselines.reporting.results import Results
@@ -22,7 +22,7 @@ from baselines.reporting.searches import draw_search
 from baselines.reporting.searches.progress import draw_progress
 from baselines.reporting.searches.view import SearchView
 from baselines.reporting.sources import read_results
-from baselines.reporting.verdicts import Outcome, judged
+from baselines.reporting.verdicts import Outcome, judged, why_unclear
 from baselines.reporting.writing import SEARCH_FILE, write_report
 from baselines.tuning.search import Tuning, TuningResult
 from baselines.tuning.searches import AC_BAND
@@ -102,13 +102,11 @@ def incumbents(tuning: Tuning, outcome: TuningResult) -> markup.Rows:
     """Return each search's values, beside those that it was to improve on."""
     columns = {title: result.incumbent or {} for title, result in outcome.results.items()}
     columns["start"] = tuning.start_values
-
-    def cell(value: object) -> str:
-        return f"{value:.4g}" if isinstance(value, float) else str(value)
-
-    rows = [
-        [name, *(cell(own.get(name, "-")) for own in columns.values())] for name in tuning.space
-    ]
+    rows = []
+    for name in tuning.space:
+        values = [own.get(name, "-") for own in columns.values()]
+        # With enough digits to tell a value from its rivals, and a discount of 0.99996 from 1.
+        rows.append([name, *(among(value, [*values, 0.0, 1.0]) for value in values)])
     return [["setting", *columns], *rows]
 
 
@@ -136,16 +134,18 @@ def verdicts(outcome: TuningResult, results: Results | None) -> list[str]:
         if difference is None:
             lines.append(f"The {label} did not finish on the fresh seeds.")
             continue
-        if solves_fewer(series[label], series[usual], difference.split):
-            lines.append(f"The {label} solves clearly fewer instances than the {usual}.")
+        if flaw := shortfall(series[label], series[usual], difference.split):
+            lines.append(f"The {label} does not beat the {usual}: it {flaw}.")
             continue
         size = f"{number(difference.mean)} in {difference.split} return"
         if difference.seeds < 2:
             lines.append(f"The {label} minus the {usual} is {size}; it takes more seeds to tell.")
             continue
         interval = f"[{number(difference.low)}, {number(difference.high)}]"
+        verdict = outcomes[difference]
+        reason = why_unclear(difference, len(outcomes)) if verdict is Outcome.UNCLEAR else ""
         lines.append(
-            f"The {label} {_WORDS[outcomes[difference]]} the {usual}: {size} {interval}, "
-            f"over {difference.seeds} fresh seeds."
+            f"The {label} {_WORDS[verdict]} the {usual}: {size} {interval}, "
+            f"over {difference.seeds} fresh seeds. {reason}".rstrip()
         )
     return lines

@@ -15,7 +15,7 @@ LEARNERS = ("ddqn", "iql", "saql", "simsdqn")
 SEARCHES = {
     "AC-Band, the paper's epochs": {"method": "ac-band", "n0": "paper"},
     "AC-Band, one epoch": {"method": "ac-band"},
-    "Random search, 30 × 3": {"method": "random", "repeats": 3},
+    "Random search, 30 × 3": {"method": "random", "repeats": 3, "statistic": "median"},
     "`guided`, the default": {},
 }
 RUNS = 90

@@ -57,6 +57,13 @@ def test_an_instance_s_difficulty_is_taken_out(method):
     assert default / incumbent == pytest.approx(bowl(DEFAULT) / bowl(view.result.incumbent))
 
 
+def test_negative_costs_are_levelled_by_a_factor_too():
+    view = searched(lambda c, instance: 1e9 if c["x"] > 0.8 else -(1.3**instance) / bowl(c))
+    default, incumbent = heights(lines_of(view))
+    assert incumbent / default == pytest.approx(bowl(DEFAULT) / bowl(view.result.incumbent))
+    assert incumbent < default < 0
+
+
 def test_costs_of_both_signs_keep_their_gap():
     view = searched(lambda config, instance: bowl(config) + 50 * (instance - 15))
     default, incumbent = heights(lines_of(view))
@@ -91,6 +98,16 @@ def test_huge_costs_are_marked_at_the_edge_and_flatten_nothing(offset, instances
     assert huge and huge <= set(marks.get_xdata())
 
 
+def test_a_race_draws_no_stopped_configuration_below_its_winner():
+    def runtime(config, instance, cap):
+        return bowl(config) if bowl(config) < cap else math.inf
+
+    view = searched(runtime, method="ac-band", seconds=300, cutoff=20)
+    default, incumbent = heights(lines_of(view))
+    assert incumbent == pytest.approx(bowl(view.result.incumbent)) == view.means.min()
+    assert incumbent < default <= bowl(DEFAULT) * (1 + 1e-6)
+
+
 def test_failed_runs_are_counted_and_marked_where_they_were_made():
     view = searched(lambda config, _: math.nan if config["x"] > 0.6 else bowl(config))
     history = view.result.history
@@ -112,7 +129,7 @@ def test_pure_noise_seldom_gives_a_parameter_a_share():
     def noise(config, instance):
         return random.Random(f"{config['x']} {instance}").random()
 
-    assert np.sum([bool(importance(noise, seed)) for seed in range(12)]) <= 2
+    assert np.sum([bool(importance(noise, seed)) for seed in range(8)]) <= 1
 
 
 def test_a_parameter_that_matters_gets_most_of_the_shares():

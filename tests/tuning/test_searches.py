@@ -128,6 +128,8 @@ def test_giving_up_does_not_win_and_the_result_displays(method):
     levels = [trial.config["level"] for trial, _ in found.first.history]
     assert max(levels) > 0.7
     assert found.incumbent["level"] == max(level for level in levels if level <= 0.7)
-    assert f"{found.incumbent['level']:.4g}" in repr(found) and len(repr(found)) < 400
+    *_, name, shown, start = repr(found).split()
+    assert (name, float(start)) == ("level", 0.1) and len(repr(found)) < 400
+    assert float(shown) == pytest.approx(found.incumbent["level"], abs=0.005)
     page = found._repr_html_()
     assert page.count("<table>") == page.count("<img") == 1

@@ -80,6 +80,7 @@ def test_a_race_stops_the_set_when_one_run_reaches_the_return(tmp_path):
     runs = pd.read_csv(tmp_path / "runs.csv")
     (winner,) = runs[runs.status == "ok"].itertuples()
     assert winner.lr == 0.02 and winner.incumbent and winner.cost < 500
+    assert "runs failed" not in (tmp_path / "report.html").read_text()
     curves = [json.loads(p.read_text())["curve"] for p in tmp_path.rglob("progress.json")]
     assert [curve[-1]["episode"] for curve in curves] == [winner.cost] * 5
 

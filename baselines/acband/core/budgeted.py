@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from baselines.acband.core.journal import Journal
-from baselines.acband.core.outcomes import Failed, Outcome, capped_outcome
+from baselines.acband.core.outcomes import Failed, Outcome, Stopped, capped_outcome
 from baselines.acband.core.search import Result, Search, Trial
 from baselines.acband.core.task import SearchTask
 from baselines.formats.plain import plain
@@ -40,6 +40,11 @@ class SearchResult(Result):
     unsound: list[str] = field(default_factory=list)
     """A line for each configuration whose answer others contradict."""
     interrupted: bool = False
+
+    def status(self, trial: Trial, outcome: Outcome) -> str:
+        # These searches stop a run only at its cap, so any other was rejected by its program.
+        is_rejected = isinstance(outcome, Stopped) and trial.cap is None
+        return "failure" if is_rejected else super().status(trial, outcome)
 
     def _remedy(self) -> str:
         if self.interrupted:

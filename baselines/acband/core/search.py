@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from abc import ABC, abstractmethod
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from baselines.acband.core.journal import Journal
-from baselines.acband.core.outcomes import Failed, Outcome, as_outcome
+from baselines.acband.core.outcomes import Failed, Outcome, Stopped, as_outcome, status_of
 from baselines.display import Displayed, Part, Table
-from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 
 _OUTAGE = 20
@@ -81,14 +77,22 @@ class Result(Displayed):
         shared = [set(outcomes.values()) for outcomes in plays.values() if len(outcomes) > 1]
         return bool(shared) and all(len(outcomes) == 1 for outcomes in shared)
 
+    def status(self, trial: Trial, outcome: Outcome) -> str:
+        """Classify a run as "ok", "failure", "timeout", or "stopped" by a race or a cap."""
+        return "stopped" if isinstance(outcome, Stopped) else status_of(outcome, is_capped=False)
+
     def remarks(self) -> list[str]:
         """Return what every account of this search must say: failures, and reasons for doubt."""
         lines = []
-        if self._failed:
-            lines.append(
-                f"{self.failures} of {len(self.history)} runs failed, and were ranked last. "
-                f"The first: {self._failed[0].reason}"
-            )
+        repeated = {trial.repeats for trial, _ in self.history}
+        runs = [(trial, outcome) for trial, outcome in self.history if trial.id not in repeated]
+        statuses = [self.status(trial, outcome) for trial, outcome in runs]
+        if failures := statuses.count("failure"):
+            first = runs[statuses.index("failure")][1]
+            reason = getattr(getattr(first, "failure", first), "reason", "it was rejected")
+            lines.append(f"{failures} of {len(self.history)} runs failed. The first: {reason}")
+        if timeouts := statuses.count("timeout"):
+            lines.append(f"{timeouts} of {len(self.history)} runs reached the cutoff.")
         if self.arm is not None and self.is_flat:
             lines.append(
                 "All configurations cost the same wherever they met. "
@@ -236,26 +240,6 @@ class Search(ABC):
     @property
     def incumbent(self) -> Any:
         return self.result.incumbent
-
-    def run_with_file(
-        self,
-        run: Runner,
-        path: str | Path | None,
-        code: Any,
-        accept_changes: bool,
-        whole_plays: bool = False,
-    ) -> Any:
-        """`code` is what gives the costs, for the journal's fingerprint."""
-        record: Any = nullcontext()
-        if path:
-            record = Journal(path, self.describe(), fingerprints.of_cost(code), accept_changes)
-        with record as journal:
-            if journal:
-                self.resume(journal)
-            result = self.run_rounds(run, journal, whole_plays=whole_plays)
-        if caveat := result.caveat():
-            warnings.warn(caveat, stacklevel=3)
-        return result
 
     def run_rounds(
         self,

@@ -22,10 +22,8 @@ from baselines.acband.methods.published.searches import TaskOnSeeds, acband_on_s
 from baselines.acband.methods.published.timed import TimedACBand
 from baselines.acband.methods.published.tournament import statistic_name
 from baselines.acband.methods.random import RandomDraws
-from baselines.settings.searches import TABLE_SEARCHES, search_name
+from baselines.settings.searches import TABLE_SEARCHES
 
-TABLE_METHODS = TABLE_SEARCHES
-method_name = search_name
 LEAST_ANYTIME_RUNS = 200
 _MOST_MODELLED_PARAMETERS = 300
 _RUNS_A_CONFIGURATION_OF_A_TINY_SPACE = 4

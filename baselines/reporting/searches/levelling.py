@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
+_HUGE = 1_000
 _REWEIGHTINGS = 4
 _PRIOR_WEIGHT = 1e-4
 _LEAST_VARIANCE_SHARE = 1e-10
@@ -23,15 +24,33 @@ def levelled(runs: pd.DataFrame) -> pd.Series:
     Only finished runs, which have a `cost`, tell the difficulty.
     """
     finished = runs[runs.cost.notna()]
-    if finished.cost.nunique() < 2:
+    sign = _common_sign(finished.cost)
+    if sign:
+        fitted = finished[sign * finished.cost > 0]
+        values = np.log(sign * fitted.cost)
+    else:
+        fitted = finished[_is_ordinary(finished.cost)]
+        values = fitted.cost
+    if values.nunique() < 2:
         return runs.counted
-    # On these scales a factor between instances is a sum, and a huge cost is only a large one.
-    is_positive = finished.cost.min() > 0
-    unit = finished.cost.abs()[finished.cost != 0].median()
-    scale, unscale = (np.log, np.exp) if is_positive else (np.arcsinh, np.sinh)
-    effects = _instance_effects(scale(finished.cost / unit), finished.kind, finished.instance)
+    effects = _instance_effects(values, fitted.kind, fitted.instance)
     shift = runs.instance.map(effects - effects.median()).fillna(0.0)
-    return unit * unscale(scale(runs.counted / unit) - shift)
+    return runs.counted / np.exp(shift) if sign else runs.counted - shift
+
+
+def _is_ordinary(costs: pd.Series) -> pd.Series:
+    """Tell the costs from the huge numbers that stand for a divergence."""
+    sizes = costs.abs()
+    return sizes <= _HUGE * sizes[sizes > 0].quantile(0.25, interpolation="lower")
+
+
+def _common_sign(costs: pd.Series) -> int:
+    """Return the sign that all ordinary costs have, or 0.
+
+    With one sign, instances are taken to differ by a factor, and otherwise by a sum.
+    """
+    signs = set(np.sign(costs[_is_ordinary(costs)])) - {0}
+    return int(signs.pop()) if len(signs) == 1 else 0
 
 
 def _instance_effects(values: pd.Series, kinds: pd.Series, instances: pd.Series) -> pd.Series:
@@ -69,17 +88,18 @@ def _variance_within(values: pd.Series, groups: pd.Series, otherwise: float) -> 
     return float((deviations**2).sum() / freedom) if freedom else otherwise
 
 
-def against_incumbent(runs: pd.DataFrame, incumbent: int, level: float) -> pd.DataFrame:
+def against_incumbent(runs: pd.DataFrame, incumbent: int, level: float) -> pd.Series:
     """Set each kind of configuration against the incumbent's, on the instances that both ran.
 
-    Return by kind its `mean`, on the scale on which the incumbent's is `level`, and whether that
-    `is_bound` from below because some of its runs were stopped.
+    Return each kind's mean cost, on the scale on which the incumbent's is `level`.
     """
     known = runs[runs.counted.notna()]
-    cells = known.groupby(["kind", "instance"], as_index=False).agg(
+    # A cap only means something within the play that set it.
+    meeting = "play" if known.is_bound.any() else "instance"
+    cells = known.groupby(["kind", meeting], as_index=False).agg(
         counted=("counted", "mean"), is_bound=("is_bound", "any")
     )
-    pairs = cells.merge(cells[cells.kind == incumbent], on="instance", suffixes=("", "_own"))
+    pairs = cells.merge(cells[cells.kind == incumbent], on=meeting, suffixes=("", "_own"))
     # A run that was stopped before the other one ended does not say which is faster.
     is_open = (pairs.is_bound & (pairs.counted < pairs.counted_own)) | (
         pairs.is_bound_own & (pairs.is_bound | (pairs.counted_own < pairs.counted))
@@ -87,5 +107,7 @@ def against_incumbent(runs: pd.DataFrame, incumbent: int, level: float) -> pd.Da
     shared = pairs[~is_open].groupby("kind")
     theirs = shared.counted.mean()
     own = shared.counted_own.mean()
-    mean = level * theirs / own if known.counted.min() > 0 else level + (theirs - own)
-    return pd.DataFrame({"mean": mean, "is_bound": shared.is_bound.any()})
+    mean = level + (theirs - own)
+    if sign := _common_sign(known.counted):
+        mean = mean.mask((sign * theirs > 0) & (sign * own > 0), level * theirs / own)
+    return mean

@@ -27,7 +27,8 @@ def best_so_far(view: SearchView) -> pd.Series:
         spent, configurations = zip(*leaders, strict=True)
         means = view.means.reindex(view.arms_of(list(configurations)))
         best = pd.concat([best[best.index < spent[0]], pd.Series(means.to_numpy(), index=spent)])
-    return best.dropna()
+    # A leader whose mean is unknown leaves a gap.
+    return best[best.notna().cummax()]
 
 
 def _default_in_words(view: SearchView) -> str:
@@ -35,7 +36,8 @@ def _default_in_words(view: SearchView) -> str:
     own = view.runs[view.runs.arm == 0]
     if failures := int((own.has_failed & own.counted.isna()).sum()):
         return f"{view.default}, without its failed runs ({failures} of {len(own)})"
-    return f"{view.default}, at least" if 0 in view.bounded else str(view.default)
+    is_bound = 0 in view.bounded and view.result.arm != 0
+    return f"{view.default}, at least" if is_bound else str(view.default)
 
 
 def draw_progress(view: SearchView, path: Path | None = None) -> Figure:
@@ -57,7 +59,7 @@ def draw_progress(view: SearchView, path: Path | None = None) -> Figure:
         levelled = ",\nas on a typical instance" if view.is_levelled else ""
         axes.set(xlabel=f"{view.budget.unit} spent", ylabel=view.objective + levelled)
         axes.set(xlim=(0, 1.03 * end or 1), title=view.title)
-        fit_axis(axes, runs.spent, view.values, [final, default])
+        fit_axis(axes, runs.spent, view.values, runs.incumbent, [final, default])
         for name, which, marker, colour in (
             ("stopped early", runs.is_bound, "|", "0.7"),
             ("timed out", runs.has_timed_out, "+", "black"),

@@ -15,19 +15,25 @@ _WIDEST_SPAN = 1_000
 _EDGE = 0.02
 
 
-def fit_axis(axes: Axes, x: pd.Series, values: pd.Series, anchors: Sequence[float]) -> None:
+def fit_axis(
+    axes: Axes, x: pd.Series, values: pd.Series, is_own: pd.Series, anchors: Sequence[float]
+) -> None:
     """Show the anchors and the values near them, and mark the far values at the axis's ends.
 
-    The first anchor is the incumbent's value. Call this after everything else is drawn.
+    `is_own` tells the incumbent's values, and the first anchor is one of its heights. Call this
+    after everything else is drawn.
     """
     finite = [anchor for anchor in anchors if np.isfinite(anchor)]
     distances = (values - finite[0]).abs() if finite else pd.Series([], dtype=float)
-    if not (distances > 0).any():
+    # The incumbent's own runs lie close to it, and would make every other run look far.
+    distances = distances[(distances > 0) & ~is_own]
+    if distances.empty:
         return
     gap = max(finite) - min(finite)
-    span = distances[distances > 0].quantile(0.25, interpolation="lower")
     if gap:
-        span = max(gap, min(span, _WIDEST_SPAN * gap))
+        span = max(gap, min(distances.quantile(0.25, interpolation="lower"), _WIDEST_SPAN * gap))
+    else:
+        span = distances.quantile(0.5, interpolation="lower")
     is_below = values < min(finite) - _REACH * span
     is_above = values > max(finite) + _REACH * span
     shown = pd.concat([values[~(is_below | is_above)].dropna(), pd.Series(finite)])

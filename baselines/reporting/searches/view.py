@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from ConfigSpace import ConfigurationSpace
 
-from baselines.acband import Failed, Result, Stopped
+from baselines.acband import Result, Stopped
 from baselines.acband.core.budget import Budget
 from baselines.formats.plain import plain
 from baselines.reporting.searches.levelling import against_incumbent, levelled
@@ -55,16 +55,17 @@ class SearchView:
                 "cap": trial.cap,
                 "cost": float(outcome) if isinstance(outcome, float) else np.nan,
                 "status": _status(outcome),
-                "has_failed": isinstance(outcome, Failed),
-                "is_stopped": isinstance(outcome, Stopped),
+                "ending": self.result.status(trial, outcome),
                 "charge": self.budget.charge(outcome, trial.cap),
             }
             for trial, outcome in self.result.history
         )
         frame["kind"] = frame.arm.map(self._kinds)
         caps = frame.cap.astype(float)
-        frame["is_bound"] = frame.is_stopped & ~(caps >= (self.budget.cutoff or np.inf))
-        frame["has_timed_out"] = (frame.is_stopped & ~frame.is_bound) | (frame.status == "timeout")
+        frame["has_failed"] = frame.ending.isin(["failure", "timeout"])
+        is_stopped = frame.ending == "stopped"
+        frame["is_bound"] = is_stopped & ~(caps >= (self.budget.cutoff or np.inf))
+        frame["has_timed_out"] = (is_stopped & ~frame.is_bound) | (frame.ending == "timeout")
         unfinished = caps.where(frame.is_bound, self.budget.unsolved).replace(np.inf, np.nan)
         # A run that was stopped early, and then made again, counts once.
         is_repeated = frame.is_bound & frame.duplicated(["arm", "play"], keep="last")
@@ -94,27 +95,31 @@ class SearchView:
         return self.sign * self._costs.where(self.runs.cost.notna())
 
     @cached_property
-    def _estimates(self) -> pd.DataFrame:
+    def _mean_costs(self) -> pd.Series:
         """Return each kind's mean cost. A direct comparison with the incumbent comes first."""
         runs = self.runs
         means = self._costs.mask(runs.is_bound).groupby(runs.kind).mean()
-        estimates = pd.DataFrame({"mean": means, "is_bound": False})
         incumbent = self._kinds.get(-1 if self.result.arm is None else self.result.arm)
         if not self.has_instances or incumbent is None:
-            return estimates
-        compared = against_incumbent(runs, incumbent, means[incumbent])
-        return pd.concat([estimates.drop(compared.index), compared])
+            return means
+        level = means[incumbent]
+        compared = against_incumbent(runs, incumbent, level).reindex(means.index)
+        with_caps = self._costs.groupby(runs.kind).mean()
+        bounds = pd.concat([compared, means, with_caps], axis=1).max(axis=1)
+        is_bound = means.index.isin(self.bounded) & (means.index != incumbent)
+        # A lower bound that lies below the incumbent's cost does not say which is better.
+        return compared.fillna(means).mask(is_bound, bounds.where(bounds >= level))
 
     @cached_property
     def means(self) -> pd.Series:
-        """Return each arm's mean value."""
-        return self.sign * pd.Series(self._kinds).map(self._estimates["mean"])
+        """Return each arm's mean value, or NaN if its runs do not tell."""
+        return self.sign * pd.Series(self._kinds).map(self._mean_costs)
 
     @cached_property
     def bounded(self) -> set[int]:
-        """Return the arms whose mean is only a lower bound, since runs were stopped early."""
-        is_bound = self._estimates.is_bound
-        return {arm for arm, kind in self._kinds.items() if is_bound[kind]}
+        """Return the kinds whose mean is only a lower bound, since runs were stopped early."""
+        runs = self.runs
+        return set(runs.kind[runs.is_bound & runs.counted.notna()])
 
     @cached_property
     def elites(self) -> list[int]:

@@ -111,9 +111,8 @@ def compare(solver: str, folder: Path, workers: int) -> None:
         answers = list(pool.map(lambda search: search[1](folder, search[0]), searches))
     tests = {"test_instances": folder / "test", "initial": answers, "workers": workers}
     program = ProgramSearch(make_scenario(folder / "scenario.txt", **tests), folder / "validation")
-    default, *scores = validate_program(
-        program, folder / "validation", None, lambda *_: None
-    ).values()
+    by_set = validate_program(program, folder / "validation", None, lambda *_: None)
+    default, *scores = by_set["test"].values()
     shares = np.reshape([score.cost / default.cost for score in scores], (REPEATS, -1)).T
     cells = [f"{own.mean():.3f} ± {stats.sem(own):.3f}" for own in shares]
     welch = stats.ttest_ind(np.log(shares[-1]), np.log(shares[-2]), equal_var=False)

@@ -118,7 +118,7 @@ def test_a_budget_can_be_raised_after_the_end(tmp_path):
         return configure(cost, SPACE, range(9), runs=runs, journal=tmp_path / "journal.jsonl")
 
     first, second = search(200), search(600)
-    assert 550 < len(calls) <= 600
+    assert 550 < len(calls) - 6 <= 600  # Each call repeats three runs, to check its journal.
     assert bowl(second.incumbent, 0) <= min(bowl(first.incumbent, 0), 0.102)
 
 

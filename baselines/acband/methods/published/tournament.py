@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,11 @@ from ConfigSpace import ConfigurationSpace
 from baselines.acband.core.calls import Calls
 from baselines.acband.core.journal import Journal
 from baselines.acband.core.outcomes import STATISTICS, Outcome, Stopped, as_outcome, ranked
+from baselines.acband.core.replay import Replay
 from baselines.acband.core.search import Result, Search, Trial, by_play
 from baselines.acband.methods.published.schedule import Plan, Round
 from baselines.executors import InProcess
+from baselines.formats import fingerprints
 from baselines.formats.plain import plain
 from baselines.spaces.configurations import Space, check_collection, describe_space, restore
 
@@ -46,6 +49,12 @@ def draw_groups(
     size = stage.set_size
     groups = [shuffled[place * size : (place + 1) * size] for place in range(stage.sets)]
     return groups, shuffled[stage.sets * size :]
+
+
+def _with_its_caveat(result: Result) -> Result:
+    if caveat := result.caveat():
+        warnings.warn(caveat, stacklevel=3)
+    return result
 
 
 class Tournament(Search):
@@ -99,9 +108,16 @@ class Tournament(Search):
         accept_changes: bool = False,
     ) -> Result:
         """Run `cost(config, instance)` for every trial. With a journal, a rerun carries on."""
-        return self.run_with_file(
-            Calls(cost, InProcess(), seeded=False), journal, cost, accept_changes
-        )
+        calls = Calls(cost, InProcess(), seeded=False)
+        if not journal:
+            return _with_its_caveat(self.run_rounds(calls))
+        with self._journal(journal, cost, accept_changes) as record:
+            self.resume(record)
+            replay = Replay(calls, record)
+            replay.check(self.recall(record))
+            result = self.run_rounds(replay, record)
+            replay.take_probes()
+        return _with_its_caveat(result)
 
     def optimize_races(
         self, race: Race, journal: str | Path | None = None, accept_changes: bool = False
@@ -115,7 +131,16 @@ class Tournament(Search):
                 outcomes = race([trial.config for trial in play], play[0].instance)
                 yield from zip(play, outcomes, strict=True)
 
-        return self.run_with_file(run, journal, race, accept_changes, whole_plays=True)
+        if not journal:
+            return _with_its_caveat(self.run_rounds(run, whole_plays=True))
+        with self._journal(journal, race, accept_changes) as record:
+            self.resume(record)
+            return _with_its_caveat(self.run_rounds(run, record, whole_plays=True))
+
+    def _journal(self, path: str | Path, code: Any, accept_changes: bool) -> Journal:
+        return Journal(
+            path, self.describe(), {}, accept_changes, lambda: fingerprints.of_code(code)
+        )
 
     def resume(self, journal: Journal) -> None:
         if journal.first_configurations is not None:

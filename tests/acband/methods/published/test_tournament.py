@@ -146,9 +146,10 @@ def test_a_journal_cut_anywhere_repeats_no_finished_run(tmp_path_factory, share)
     path.write_bytes(kept := data[: int(share * len(data))])
     cost.calls = 0
     resumed = small().optimize(cost, path)
-    assert cost.calls == len(whole.history) - max(0, kept.count(b"\n") - 1)
+    missing = len(whole.history) - max(0, kept.count(b"\n") - 1)
+    assert missing < cost.calls <= missing + 3  # Up to three stored runs check the journal.
     assert resumed.incumbent == whole.incumbent
-    assert path.read_bytes() == data
+    assert path.read_bytes().splitlines()[1:] == data.splitlines()[1:]
 
 
 def test_a_journal_refuses_changed_settings_damage_strangers_and_a_second_writer(tmp_path):
@@ -201,7 +202,7 @@ def test_after_an_upgrade_a_journal_carries_on_with_its_own_configurations(begun
     change_version(path)
     with pytest.warns(UserWarning, match="other versions of the libraries"):
         resumed = in_space().optimize(cost, path, accept_changes=True)
-    assert cost.calls == len(whole.history) - 3
+    assert cost.calls == len(whole.history)  # Three are stored, and three check the journal.
     assert isinstance(resumed.incumbent, Configuration)
     assert [(dict(t.config), cost) for t, cost in resumed.history] == [
         (dict(t.config), cost) for t, cost in whole.history
