@@ -66,7 +66,7 @@ def edited(old, new):
         ("shift=3", "shift=4", "the value of SimpleNamespace.shift"),
         ("scale = 4", "scale = 5", "the value of Model.scale"),
         ("Model(5)", "Model(6)", "the value of Model.size"),
-        ("power=2", "power=3", "a default of helper"),
+        ("power=2", "power=3", "the code of helper"),
         ("total += 1", "total += 2", "the code of helper"),
         ("        total **=", "    total **=", "the code of helper"),
         ("+ args.shift", "- args.shift", "the target"),
@@ -157,3 +157,31 @@ def test_what_the_runs_themselves_change_is_never_compared_again(tmp_path):
 def test_bytecode_of_another_python_is_not_compared():
     assert changes({"the target": "3.9:a"}, {"the target": "3.9:b"})
     assert not changes({"the target": "3.9:a"}, {"the target": "3.99:b"})
+
+
+def test_deep_and_circular_values_are_read_whole():
+    def holding(leaf):
+        nested = {"a": {"b": {"c": {"d": {"e": [leaf]}}}}}
+        nested["again"] = [nested] * 50
+        return of_code(lambda: nested)
+
+    assert holding(1) == holding(1) != holding(2)
+
+
+def test_an_object_that_raises_for_unknown_names_is_read():
+    class Strict:
+        __slots__ = ("size", "unset")
+
+        def __getattr__(self, name):
+            raise KeyError(name)
+
+        @staticmethod
+        def twice(x):
+            return 2 * x
+
+    def holding(size):
+        box = Strict()
+        box.size = size
+        return of_code(lambda: box.twice(box.size))
+
+    assert changes(holding(1), holding(2)) == ["the value of Strict.size"]

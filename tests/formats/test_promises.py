@@ -83,4 +83,5 @@ def test_the_files_of_version_3_open(data, tmp_path):
         assert policy.values([0.7, 0.2], 3)["x"] == pytest.approx(value)
     space = ConfigurationSpace({"x": (0.0, 1.0)})
     options = {"runs": 40, "method": "anytime", "journal": root / "journal.jsonl"}
-    assert configure(lambda *_: 1 / 0, space, range(5), **options).incumbent["x"] < 0.1
+    with pytest.warns(UserWarning, match="could not be repeated"):
+        assert configure(lambda *_: 1 / 0, space, range(5), **options).incumbent["x"] < 0.1

@@ -66,4 +66,5 @@ def test_a_journal_gives_its_incumbent_without_a_new_run(name, budget, release, 
     candid("configure", *command, *flags, *budget, "--out", name)
     after = json.loads((release / "solver" / name / "incumbent.json").read_text())
     assert after["configuration"] == before["configuration"]
-    assert not (release / "solver/calls").exists()
+    calls = release / "solver/calls"  # Three stored runs check a cost, and none checks a runtime.
+    assert len(calls.read_text().splitlines()) == 3 if name == "runs" else not calls.exists()

@@ -26,8 +26,16 @@ def expected(data):
     return json.loads((data / "release-3/expected.json").read_text())
 
 
-def never_run(*_):
-    raise KeyboardInterrupt("a finished run was repeated")
+def begun_with(calls):
+    """The cost of the stored journals. Each call repeats three of their runs, to check it."""
+
+    def cost(config, instance, cap=None):
+        calls.append(config)
+        if cap:
+            return 1 + config["x"] + 0.1 * instance
+        return (config["x"] - 0.3) ** 2 + (config.get("mode") == "a") + 0.01 * instance
+
+    return cost
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -55,9 +63,10 @@ def test_a_begun_search_for_a_policy_ends_as_it_would_have(method, release, expe
         ("guided-list", ITEMS[:4], {"seconds": 150, "cutoff": 20}),
     ],
 )
-def test_a_journal_gives_its_incumbent_without_a_run(name, space, budget, release, expected):
-    result = configure(never_run, space, range(5), journal=release / f"{name}.jsonl", **budget)
-    assert dict(result.incumbent) == expected[name]
+def test_a_journal_gives_its_incumbent_without_a_new_run(name, space, budget, release, expected):
+    calls, journal = [], release / f"{name}.jsonl"
+    result = configure(begun_with(calls), space, range(5), journal=journal, **budget)
+    assert dict(result.incumbent) == expected[name] and len(calls) == 3
 
 
 def test_half_a_journal_repeats_none_of_its_runs(release):
@@ -66,14 +75,14 @@ def test_half_a_journal_repeats_none_of_its_runs(release):
     journal.write_text("".join(lines))
     made = []
     space = ConfigurationSpace({"x": (0.0, 1.0), "mode": ["a", "b"]})
-    configure(lambda c, i: made.append(c) or c["x"], space, range(5), runs=120, journal=journal)
-    assert 40 < len(made) <= 120 - sum('"run"' in line for line in lines)
+    configure(begun_with(made), space, range(5), runs=120, journal=journal)
+    assert 40 < len(made) - 3 <= 120 - sum('"run"' in line for line in lines)
 
 
 def test_a_scenario_s_journal_goes_on(release, monkeypatch):
     monkeypatch.chdir(release / "scenarios/sorted")
     candid("configure", "--scenario", "scenario.txt", "--out", "out")
-    assert not (release / "scenarios/sorted/calls").exists()
+    assert len((release / "scenarios/sorted/calls").read_text().splitlines()) == 3
 
 
 @pytest.mark.usefixtures("in_process")
