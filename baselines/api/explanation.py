@@ -45,7 +45,7 @@ def explain(
     """Play a policy, and write a page with pictures of what it does.
 
     Args:
-        policy: One of ours, its file, or a folder of runs, of which each method's first seed is
+        policy: A policy, its file, or a folder of runs, of which each method's first seed is
             taken. The other methods in its folder of runs are drawn beside it.
         benchmark: The benchmark to play on, as for `evaluate`. Your own runs need none.
         out: The folder to write to. By default it is `explanation` in the folder of runs, where

@@ -13,7 +13,7 @@ from baselines.policies.linear import LinearPolicy
 from baselines.problems import spaces
 
 MOST_HIDDEN = 16
-"""Of more observations, those to which the policy responds most."""
+"""The most observations to hide in turn. Those to which the policy responds most come first."""
 _BLIND = ("constant", "schedule", "random")
 _NETWORKS = ("mlp", "module", "network")
 
@@ -23,11 +23,11 @@ class Findings:
     policy: Policy
     trace: Trace
     constant: Policy
-    """What it is compared with."""
+    """The constant policy that it is compared with."""
     constant_trace: Trace
     constant_label: str
     costs: dict[str, np.ndarray] = field(default_factory=dict)
-    """By observation, the costliest first: the return lost in each episode by hiding it."""
+    """The return lost in each episode by hiding an observation, the costliest first."""
     responses: dict[str, probes.Response] = field(default_factory=dict)
     imitation: LinearPolicy | None = None
     imitation_return: float = np.nan
@@ -38,7 +38,7 @@ class Findings:
 
     @property
     def share_kept(self) -> float:
-        """Of the gain over the constant, by the imitation. NaN if there is no gain."""
+        """The share of the gain over the constant that the imitation keeps. NaN without a gain."""
         kept = self.imitation_return - self.constant_trace.returns.mean()
         return kept / self.gain if self.gain > 0 else np.nan
 

@@ -27,7 +27,7 @@ class Trace:
         return np.bincount(self.episodes, self.rewards)
 
     def by_step(self, values: np.ndarray) -> np.ndarray:
-        """[episode, step], and NaN beyond an episode's end."""
+        """Arrange values as [episode, step], with NaN beyond an episode's end."""
         table = np.full((self.episodes.max() + 1, self.steps.max() + 1), np.nan)
         table[self.episodes, self.steps] = values
         return table

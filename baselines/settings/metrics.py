@@ -10,7 +10,7 @@ _SIGNS = {"max": 1, "higher": 1, "min": -1, "lower": -1}
 @dataclass(frozen=True)
 class Metric:
     column: str
-    """Of a curve, such as `mean_cost`."""
+    """The column of a curve that holds it, such as `mean_cost`."""
     sign: int = 1
     """1 if higher is better, and −1 if lower is."""
     is_inferred: bool = False
@@ -32,7 +32,7 @@ RETURN = Metric("mean_return")
 
 
 def split_direction(text: str) -> tuple[str, int | None]:
-    """The key and the sign of `cost:min`."""
+    """Split text such as `cost:min` into the key and the sign."""
     key, colon, word = text.rpartition(":")
     sign = _SIGNS.get(word.strip().casefold()) if colon else None
     return (key, sign) if sign else (text, None)

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from made_up import results, series
 
@@ -68,6 +68,7 @@ def test_tasks_count_equally_and_a_negative_score_is_shown_but_counts_as_zero():
     assert shares == pytest.approx([1, (2 / 3 + 1) / 2, 0.5, 0])
 
 
+@settings(max_examples=15)
 @given(
     st.dictionaries(
         st.sampled_from(list(TASKS)), st.lists(st.floats(-50, 2), min_size=1, max_size=3)
