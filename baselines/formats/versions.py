@@ -160,6 +160,6 @@ PROGRESS = JsonFormat("progress file")
 FIGURE = JsonFormat("figure layout")
 EXPORT = JsonFormat("results file", [old_settings.state_every_exported_setting])
 INCUMBENT = JsonFormat("incumbent")
-# Version 2 adds a benchmark's own learners, and `leave_out`.
+# Version 2 adds a benchmark's `task` and `also`.
 STUDY = TomlFormat("study file", [dict])
 PRESET = TomlFormat("settings file")

@@ -67,7 +67,7 @@ class Provenance:
         used = [folder for folder in folders if folder.holds_work()]
         stored = [Record.read(folder.description()) for folder in used]
         code = records.users_code(benchmark, problem)
-        digest_code = partial(fingerprints.of_code, code, "the benchmark's code")
+        digest_code = partial(fingerprints.of_code, code, records.BENCHMARK_CODE)
         before = digest_code() | records.data_fingerprint(benchmark, problem)
         known = next((list(record.probes) for record in stored if record.probes), [])
         causes = probes.replay(problem, known)

@@ -22,6 +22,8 @@ from baselines.settings.lookup import import_object
 from baselines.spaces.configurations import describe_space
 from dacbench_candid.algorithm.declared import DeclaredBenchmark
 
+BENCHMARK_CODE = "the benchmark's code"
+
 
 @dataclass(frozen=True)
 class Record:
@@ -50,6 +52,21 @@ class Record:
 def is_users(benchmark: BenchmarkSettings) -> bool:
     """Tell a user's benchmark, env or program from those of this package and of DACBench."""
     return not is_dacbench(benchmark.name)
+
+
+def check_imported(record: Record, benchmark: BenchmarkSettings, problem: Problem) -> None:
+    """Raise ValueError if a worker has imported other code than the command has checked.
+
+    A notebook keeps a module as it first imported it, while a new process reads the edited file.
+    """
+    now = fingerprints.of_code(users_code(benchmark, problem), BENCHMARK_CODE)
+    if fingerprints.changes(record.benchmark_fingerprint, now) and (
+        found := probes.replay(problem, record.probes)
+    ):
+        raise ValueError(
+            f"the code of {benchmark.name} was edited after the command had imported it: "
+            f"{found[0]}. Restore it, or start Python again"
+        )
 
 
 def users_code(benchmark: BenchmarkSettings, problem: Problem) -> list[Any]:

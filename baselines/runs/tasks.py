@@ -20,6 +20,7 @@ from baselines.methods.registry import MethodSource, find_method
 from baselines.methods.training import Training
 from baselines.problems.problem import EpisodeWorkers, Problem
 from baselines.runs import CHECKPOINT_SECONDS
+from baselines.runs.records import Record, check_imported
 from baselines.runs.store import RunFolder, Store, versions
 from baselines.settings.config import RunSettings
 
@@ -127,6 +128,8 @@ class Task:
             problem.workers = self.workers
             method = find_method(self.learner or settings.learner, problem.rules)
             prepared = Store(self.root).folder(settings).description()
+            if self.source is None and ":" in settings.benchmark.name:
+                check_imported(Record.read(prepared), settings.benchmark, problem)
             training = method.start(settings, seeds, problem, self.device, prepared)
             for index, (_, checkpoint) in enumerate(group):
                 if checkpoint:

@@ -12,6 +12,7 @@ import pytest
 from baselines import train, tune
 from baselines.reporting.sources import read_results
 from baselines.runs.store import Store
+from baselines.runs.tasks import Task
 
 CELL = """
 import os
@@ -97,6 +98,16 @@ def test_a_search_replays_before_it_trusts_its_trials(notebook, monkeypatch):
     monkeypatch.setenv("HIDDEN", "10")
     with pytest.raises(ValueError, match="is now"):
         tune("schedule", notebook(), **how)
+
+
+def test_a_worker_that_imports_edited_code_makes_no_run(notebook):
+    train("default", notebook(), **SHORT)
+    (folder,) = Store("out")
+    folder.plan_seeds([1])
+    notebook(CELL.replace("BONUS = 0.0", "BONUS = 9.0"))
+    with pytest.raises(ValueError, match="edited after"):
+        Task(Store("out").root, folder.settings(), (1,))()
+    assert not folder.run(1).holds_work()
 
 
 def test_a_report_keeps_the_two_behaviours_apart(notebook, monkeypatch):

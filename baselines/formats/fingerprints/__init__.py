@@ -1,5 +1,6 @@
 """Digests of code, programs and instances, for the changes that a short replay cannot see."""
 
+# ruff: noqa: F401
 from baselines.formats.fingerprints.code import of_code
 from baselines.formats.fingerprints.comparing import (
     Fingerprint,
@@ -10,17 +11,3 @@ from baselines.formats.fingerprints.comparing import (
 )
 from baselines.formats.fingerprints.data import of_instances
 from baselines.formats.fingerprints.programs import of_arguments, of_command
-
-__all__ = [
-    "Fingerprint",
-    "changes",
-    "of_arguments",
-    "of_code",
-    "of_command",
-    "of_instances",
-    "reconciled",
-    "refuse",
-    "without_outputs",
-]
-
-of_cost = of_code
