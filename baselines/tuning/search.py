@@ -38,12 +38,12 @@ _MOST_CHECKED = 1_000
 
 @dataclass
 class TuningResult:
-    """What `tune` has found."""
+    """The result of `tune`."""
 
     results: dict[str, Result]
     """Each search's result, by its title. The first gives the incumbent."""
     finalists: dict[str, RunSettings] = field(default_factory=dict)
-    """What was measured on fresh seeds, by label. Empty if every run failed."""
+    """The settings that were trained on fresh seeds, by label. Empty if every run failed."""
     errors: list[BaseException] = field(default_factory=list)
     """The errors that the runs on fresh seeds met."""
 

@@ -18,7 +18,7 @@ from baselines.runs.tasks import StoreUnreachableError, Task
 from baselines.settings.errors import describe_error, explain
 
 UNSOLVED_PENALTY = 100.0
-"""What a run loses in return if it solves nothing, on a benchmark that minimises a cost.
+"""The return that a run loses if it solves nothing, on a benchmark that minimises a cost.
 
 A return there is minus the logarithm of the cost, so giving up early can never gain as much.
 """

@@ -10,12 +10,12 @@ from typing import Any
 from baselines.acband.core.outcomes import Outcome
 
 _LEAST_SECONDS = 0.01
-"""What any run without a cap is charged, so that a budget of seconds ends."""
+"""The least charge for a run without a cap, so that a budget of seconds ends."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """With a `cutoff` the objective is runtime, and runs have caps. Otherwise it is any cost."""
+    """A budget. With a `cutoff` the objective is runtime, and otherwise it is any cost."""
 
     runs: int | None = None
     seconds: float | None = None

@@ -22,17 +22,17 @@ Rounds = Generator[Sequence[Trial], None, Any]
 
 @dataclass(frozen=True, repr=False)
 class SearchResult(Result):
-    """What a search with a budget has found."""
+    """The result of a search with a budget."""
 
     alpha: float
-    """With probability 1 − δ, the random draws alone include one of the best α of the space."""
+    """The share α: with probability 1 − δ, the random draws include one of the best α."""
     spent: float
     """Runs or seconds, as the budget counts. Accidents are included."""
     screening: list[tuple[float, int, float]]
-    """For each screened arm: the budget spent by then, its number, and its mean cost there."""
+    """Triples of the budget spent, a screened arm, and its mean cost in the screening."""
     method: str = "guided"
     guarantee: str = ""
-    """In words: what is known to hold for this method's answer."""
+    """A sentence on what is known to hold for this method's answer."""
     elites: list[Any] = field(default_factory=list)
     """The best configurations, the incumbent first."""
     trajectory: list[tuple[float, Any]] = field(default_factory=list)
@@ -94,17 +94,17 @@ class BudgetedSearch(Search):
         instances = task.instances
         self._instances = instances if isinstance(instances, Sequence) else list(instances)
         self._has_default = task.default is not None
-        """If so, it is arm 0."""
+        """Whether there is a default. It is then arm 0."""
         self._order: list[int] = []
         self._seeds: dict[int, int] = {}
         self._query_sets: dict[int, int] = {}
-        """By play, for a search whose rounds have several."""
+        """The query set of each play, for a search whose rounds have several."""
         self._reserved: dict[int, float] = {}
         self._largest_charge = 0.0 if task.budget.runs is None else 1.0
         self._answers: dict[int, dict[int, str]] = defaultdict(dict)
-        """By the instance's place, and by arm."""
+        """The answers, by the instance's place and by arm."""
         self._unsound: dict[int, dict[int, str]] = {}
-        """By the instance's place: the arms that answered wrongly there, with the reason."""
+        """The arms that answered wrongly, with the reason, by the instance's place."""
         self._screening: list[tuple[float, int, float]] = []
         self._trajectory: list[tuple[float, int]] = []
         self._elites: list[int] = []

@@ -14,7 +14,7 @@ from baselines.display import Displayed, Part, Table
 from baselines.formats.plain import plain
 
 _OUTAGE = 20
-"""After so many accidents in a row, a search with a journal stops and keeps its budget."""
+"""The accidents in a row at which a search with a journal stops, and keeps its budget."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,10 +45,10 @@ Runner = Callable[[Sequence[Trial]], Iterator[tuple[Trial, Any]]]
 
 @dataclass(frozen=True, repr=False)
 class Result(Displayed):
-    """What a search has found, with all its runs."""
+    """The result of a search, with all its runs."""
 
     incumbent: Any
-    """None if no run finished."""
+    """The best configuration, or None if no run finished."""
     arm: int | None
     history: list[tuple[Trial, Outcome]]
     """Each trial with its outcome, in the order of their ids."""
@@ -115,7 +115,7 @@ class Result(Displayed):
         return "a rerun tries them again"
 
     def caveat(self) -> str | None:
-        """Why the incumbent is missing, or not final."""
+        """Say why the incumbent is missing, or not final."""
         failed = [outcome for _, outcome in self.history if isinstance(outcome, Failed)]
         if self.arm is None and self.history and len(failed) == len(self.history):
             return f"every run failed; the first: {failed[0].reason}"
@@ -151,15 +151,15 @@ class Search(ABC):
 
     @abstractmethod
     def _play_rounds(self) -> Iterator[Any]:
-        """Yields the trials that it must wait for, and goes on once they are told."""
+        """Yield the trials to wait for, and go on once they are told."""
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """All that decides the trials, for a journal's first line."""
+        """Return all that decides the trials, for a journal's first line."""
 
     @abstractmethod
     def summary(self) -> str:
-        """What it will do, in a sentence or two."""
+        """Say what the search will do, in a sentence or two."""
 
     @abstractmethod
     def resume(self, journal: Journal) -> None:
@@ -195,7 +195,7 @@ class Search(ABC):
         return None
 
     def ask_round(self) -> list[Trial]:
-        """All trials that can run now."""
+        """Return all trials that can run now."""
         return list(iter(self.ask, None))
 
     def tell(self, trial: Trial | int, cost: Any) -> None:
@@ -214,7 +214,7 @@ class Search(ABC):
             self._advance(self._rounds)
 
     def record(self, trial: Trial, cost: Any, journal: Journal | None, prefix: str = "") -> Outcome:
-        """`tell`, once the journal has it."""
+        """Write the outcome to the journal, and then `tell` it."""
         outcome = self._outcome_of(trial, cost)
         if journal:
             journal.record(f"{prefix}{trial.id}", outcome, **facts_of(trial))
@@ -308,14 +308,14 @@ class Stream(ABC):
     def stream(
         self, trials: Sequence[Trial], more: Callable[[], Sequence[Trial]], search: Search | None
     ) -> Iterator[tuple[Trial, Any]]:
-        """Asks for `more` after each result. Starts nothing once the search is interrupted."""
+        """Ask for `more` after each result. Start nothing once the search is interrupted."""
 
     def __call__(self, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Any]]:
         return self.stream(trials, list, None)
 
 
 def facts_of(trial: Trial) -> dict[str, Any]:
-    """What makes a run the same run. Its id alone rests on earlier outcomes and on draws."""
+    """Return what identifies a run. Its id alone rests on earlier outcomes and on draws."""
     facts = {"arm": trial.arm, "instance": plain(trial.instance), "config": plain(trial.config)}
     return facts | {k: v for k, v in (("cap", trial.cap), ("seed", trial.seed)) if v is not None}
 

@@ -40,7 +40,7 @@ _NEIGHBOURS = 60
 
 
 class Proposer(ABC):
-    """It hands out *picks*, which stand for configurations."""
+    """A source of *picks*, which stand for configurations."""
 
     size: float = math.inf
     has_model = True
@@ -51,7 +51,7 @@ class Proposer(ABC):
 
     @abstractmethod
     def draw(self, count: int, taken: Sequence[Any], rng: np.random.Generator) -> list[Any]:
-        """Up to `count` uniform picks, none of them taken."""
+        """Draw up to `count` uniform picks that are not taken."""
 
     @abstractmethod
     def candidates(
@@ -131,7 +131,7 @@ class ListProposer(Proposer):
 
     @property
     def is_ordered(self) -> list[bool]:
-        """For each coordinate of a point: whether it is a number's."""
+        """Tell for each coordinate of a point whether it stands for a number."""
         return [is_number for _, is_number in self._columns]
 
     def points(self, picks: Sequence[int]) -> np.ndarray:
@@ -170,7 +170,7 @@ class SpaceProposer(Proposer):
         ]
 
     def adopt(self, configuration: Any) -> Configuration:
-        """One that lies outside the space is played as it is; the model sees the nearest inside."""
+        """Return the nearest pick inside the space. The configuration is still played as given."""
         values = dict(configuration)
         for name in values:
             if name not in self._space:

@@ -158,7 +158,7 @@ def _bernstein_radius(variance: float, cap: float, confidence: float, count: int
 
 
 def _take_turns(table: _Table, contenders: Sequence[_Contender], in_batch: bool) -> int | None:
-    """Gives the winner's position."""
+    """Return the winner's position."""
     going = (_State.SEARCHING, _State.RACING)
     active = [each for each in contenders if each.state in going]
     while active:

@@ -116,7 +116,7 @@ class Coup(PooledSearch):
             self._phases_ended = self._epoch
 
     def _sample(self, arm: int) -> Rounds:
-        """One more run. Gives whether the budget reached."""
+        """Make one more run, and return whether the budget reached."""
         record = self._records[arm]
         samples = len(record.times)
         at_cap = self._utility(record.cap)

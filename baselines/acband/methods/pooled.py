@@ -25,7 +25,7 @@ class PooledSearch(BudgetedSearch):
         self._picks: list[Any] = []
         self._default = self._proposer.adopt(task.default) if self._has_default else None
         self._costs: dict[int, dict[int, float]] = defaultdict(dict)
-        """By arm and play."""
+        """The costs, by arm and play."""
 
     def _cost(self, outcome: Outcome, cap: float | None) -> float:
         if isinstance(outcome, float):
@@ -36,7 +36,7 @@ class PooledSearch(BudgetedSearch):
         return min(self.budget.cutoff or math.inf, 2 * cap)
 
     def _play(self, arms: Sequence[int], plays: range, cap: float | None = None) -> Rounds:
-        """What an arm has played is not played again. Gives whether the budget reached."""
+        """Make the plays that an arm still lacks, and return whether the budget reached."""
         wanted = [
             (arm, play, cap) for play in plays for arm in arms if play not in self._costs[arm]
         ]

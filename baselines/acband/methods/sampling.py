@@ -14,7 +14,7 @@ _FRUITLESS_BATCHES = 50
 
 
 def sample(space: Space, count: int, seed: int, default: Any = None) -> list[Any]:
-    """`count` different configurations, of which `default`, if given, is the first."""
+    """Draw `count` different configurations. The `default`, if given, is the first."""
     check_collection("space", space)
     rng = np.random.default_rng([seed, 0])
     chosen = [] if default is None else [default]
@@ -44,7 +44,7 @@ def _from_config_space(
 def sample_new(
     space: ConfigurationSpace, count: int, taken: Sequence[Configuration], batch_size: int
 ) -> list[Configuration]:
-    """Up to `count` different ones that are not taken, from the space's own generator."""
+    """Draw up to `count` different ones that are not taken, with the space's own generator."""
     known = set(map(key_of, taken))
     found: list[Configuration] = []
     fruitless = 0
@@ -56,7 +56,7 @@ def sample_new(
 
 
 def only_new(configurations: Sequence[Configuration], known: set[bytes]) -> list[Configuration]:
-    """Adds their keys to `known`."""
+    """Return the configurations that are not `known`, and add their keys to it."""
     fresh = []
     for configuration in configurations:
         if (key := key_of(configuration)) not in known:

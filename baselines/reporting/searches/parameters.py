@@ -29,7 +29,7 @@ def draw_bars(values: Mapping[str, float], label: str, path: Path) -> None:
 
 
 def height_of(parameter: Any, value: Any) -> float:
-    """From 0 to 1 on the parameter's own scale. NaN if it is inactive."""
+    """Return a value's height from 0 to 1 on the parameter's scale, or NaN if it is inactive."""
     choices = choices_of(parameter)
     if choices and value in choices:
         return (choices.index(value) + 0.5) / len(choices)

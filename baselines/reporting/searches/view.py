@@ -27,10 +27,10 @@ class SearchView:
     space: ConfigurationSpace
     budget: Budget
     objective: str
-    """What the figures call a cost, once it has the `sign`."""
+    """The figures' name for a cost, once it has the `sign`."""
     sign: int = 1
     default: str | None = None
-    """What arm 0 is called, if it was given and not drawn."""
+    """The name of arm 0, if it was given and not drawn."""
     is_tournament: bool = False
     is_race: bool = False
     """Whether a group's runs stop with its first finisher, so that only wins count."""

@@ -26,7 +26,7 @@ class PairwiseWins:
         self._scales: deque[float] = deque(maxlen=_SCALES_REMEMBERED)
 
     def wins(self, costs: Sequence[float], is_exact: Sequence[bool]) -> np.ndarray:
-        """[winner, loser]. A cost that is not exact is a lower bound, and never wins."""
+        """Return the wins [winner, loser]. An inexact cost is a lower bound, and never wins."""
         values = np.array(costs, float)
         exact = np.array(is_exact, bool)
         with np.errstate(invalid="ignore", over="ignore"):

@@ -20,7 +20,7 @@ class Evidence:
         self.model = RankingModel(grid)
         self.groups = 0
         self.winners: list[Pick] = []
-        """Those that have lately beaten any other."""
+        """The picks that have lately beaten any other."""
         self._rows: list[np.ndarray] = []
         self._wins: list[np.ndarray] = []
         self._unlearned = 0

@@ -23,7 +23,7 @@ _FEWEST_RUNS_AT_THE_LIMIT = 12
 
 
 class FinalRace(BudgetedSearch):
-    """Also remembers runs, for a deterministic target, and each instance's fastest time."""
+    """The final race. It remembers a deterministic target's runs, and the fastest times."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class FinalRace(BudgetedSearch):
         self._limit = budget.cutoff and min(budget.cutoff, budget.total / _FEWEST_RUNS_AT_THE_LIMIT)
         """The longest cap: the cutoff, unless the budget holds only a few of those."""
         self._known: dict[tuple[int, int], tuple[Outcome, float | None] | None] = {}
-        """By arm and the instance's place; None while that run is under way."""
+        """The outcome and cap by arm and instance's place, or None while the run is under way."""
         self._fastest: dict[int, float] = {}
         self._next_play = self._final_plays = 0
 
@@ -57,7 +57,7 @@ class FinalRace(BudgetedSearch):
         return (arm, place) in self._known and self._known[arm, place] is None
 
     def _recall(self, arm: int, place: int, cap: float | None) -> Outcome | None:
-        """What this run would give, if an earlier one shows it."""
+        """Return the outcome that this run would have, if an earlier one shows it."""
         outcome, earlier_cap = self._known.get((arm, place)) or (None, None)
         if isinstance(outcome, Stopped) and (earlier_cap or 0) < (cap or 0):
             return None
@@ -76,7 +76,7 @@ class FinalRace(BudgetedSearch):
         return {key: outcome for key, outcome in found.items() if outcome is not None}
 
     def _final_race(self, arms: list[int]) -> Rounds:
-        """`arms` has the favourite first."""
+        """Race the finalists, of which the first is the favourite."""
         size = len(self._instances)
         # From the start of a pass over the instances, so that each comes equally often.
         first = self._next_play if size > _MOST_PLAYS else -(-self._next_play // size) * size
@@ -95,7 +95,7 @@ class FinalRace(BudgetedSearch):
         self._set_incumbent(sound[0])
 
     def _race_costs(self, arms: list[int], plays: range) -> Rounds:
-        """All finalists, and then the best two with the default."""
+        """Race all finalists, and then the best two with the default."""
         costs: dict[int, list[float]] = {arm: [] for arm in arms}
         played = 0
         for share in (0.5, 1.0):

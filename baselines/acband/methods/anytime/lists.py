@@ -20,7 +20,7 @@ _MOST_FEATURES = 1_000
 
 
 class ListRaceProposer:
-    """Half newcomers at random, and half those with the most hopeful record so far."""
+    """Proposes newcomers at random, and as many of those with the most hopeful record."""
 
     def __init__(self, items: Sequence[Any], starts: Sequence[Any]) -> None:
         self._items = list(items)
@@ -72,7 +72,7 @@ class ListRaceProposer:
 
 
 class ModelledListProposer(ListRaceProposer):
-    """For a list of mappings. All proposals but one are the best under a draw from the model."""
+    """Proposes from a list of mappings. All but one are the best under a draw from the model."""
 
     def __init__(self, items: Sequence[Any], starts: Sequence[Any]) -> None:
         super().__init__(items, starts)

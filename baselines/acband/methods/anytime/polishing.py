@@ -15,13 +15,13 @@ from baselines.spaces.rules.space import deactivate, is_forbidden
 
 _STEPS_A_LEVEL = 2**14
 _GROUPS_A_PARAMETER = 20
-"""Before that many, the model has more to gain than a local search."""
+"""The groups for each parameter before polishing begins. Until then the model gains more."""
 _HALVINGS = 9
 _SIGNIFICANT_DIGITS = 9
 
 
 class Polisher:
-    """Its centre moves to whatever wins a group that the centre is in."""
+    """A local search, whose centre moves to whatever wins a group that the centre is in."""
 
     def __init__(self, grid: Grid) -> None:
         self.centre: Pick | None = None

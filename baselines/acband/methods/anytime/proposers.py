@@ -32,7 +32,7 @@ class RaceProposer(Protocol):
         """The most trusted, by all that has been observed; the first leads the race."""
 
     def rivals(self) -> list[Pick]:
-        """Any others that should be in the final race."""
+        """Return any further picks that should be in the final race."""
 
     def propose(self, count: int, leader: Pick, rng: np.random.Generator) -> list[Pick]: ...
 
@@ -41,7 +41,7 @@ class RaceProposer(Protocol):
 
 
 def race_proposer(space: Space, starts: Sequence[Any], rng: np.random.Generator) -> RaceProposer:
-    """Without `starts`, it begins at the space's own default, or anywhere in a list."""
+    """Return a proposer. Without `starts`, it begins at the default, or anywhere in a list."""
     if isinstance(space, ConfigurationSpace):
         return ThompsonProposer(space, starts or [space.get_default_configuration()])
     items = space if isinstance(space, Sequence) else list(space)

@@ -30,7 +30,7 @@ def loss_derivatives(scores: np.ndarray, wins: np.ndarray) -> tuple[np.ndarray, 
 
 
 class RankingModel:
-    """Its weights are those of the grid's features, then the distance's, then the pairs'."""
+    """The model. Its weights are the grid features', then the distance's, then the pairs'."""
 
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
@@ -54,13 +54,13 @@ class RankingModel:
         return np.hstack([features, (features @ self._distance)[:, None], left * right])
 
     def scores(self, masked: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """[row]; or [row, draw], under weights [weight, draw]."""
+        """Return the scores [row], or [row, draw] under weights [weight, draw]."""
         return self._inputs(self.grid.features(masked)) @ (
             self.weights if weights is None else weights
         )
 
     def gains(self, masked: np.ndarray, baseline: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How far each row's score is below the baseline's, and the standard deviation of that."""
+        """Return how far each row's score is below the baseline's, and its standard deviation."""
         inputs = self._inputs(self.grid.features(np.vstack([baseline, masked])))
         differences = inputs[0] - inputs[1:]
         spread = solve_triangular(self._root, differences.T, lower=True, check_finite=False)
@@ -127,7 +127,7 @@ class RankingModel:
     def _promising_pairs(
         self, features: np.ndarray, centre: np.ndarray, wins: np.ndarray, room: int
     ) -> np.ndarray:
-        """By the score test of each product of two parameters' features."""
+        """Choose pairs by the score test of each product of two parameters' features."""
         scores = (self._inputs(features) @ self.weights).reshape(wins.shape[:2])
         gradient, hessian = loss_derivatives(scores, wins)
         columns = np.flatnonzero(self.grid.may_interact)
@@ -146,7 +146,7 @@ class RankingModel:
         return columns[np.array(np.unravel_index(best, evidence.shape))]
 
     def _main_weights(self, weights: np.ndarray) -> np.ndarray:
-        """With the distance folded in."""
+        """Return the main effects' weights, with the distance folded in."""
         return weights[..., : self._mains] + weights[..., self._mains, None] * self._distance
 
     def draw(self, count: int, rng: np.random.Generator) -> np.ndarray:

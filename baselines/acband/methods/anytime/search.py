@@ -38,7 +38,7 @@ _MOST_IDLE_GROUPS = 200
 class _Group:
     play: int
     trials: list[Trial]
-    """Those that it waits for."""
+    """The trials that it waits for."""
     awaits_leader: bool
     """Whether only the leader runs so far, whose time will cap the others."""
     runs: list[tuple[int, Outcome, float | None]] = field(default_factory=list)
@@ -138,7 +138,7 @@ class AnytimeSearch(FinalRace):
         yield from self._final_race(self._finalists())
 
     def _window(self) -> int:
-        """Few open groups while each teaches much, and more later, for the workers' sake."""
+        """Return how many groups may be open: few while each teaches much, and more later."""
         if self.budget.is_timed:
             return min(2 * _FEWEST_OPEN_GROUPS + self._judged // 2, 2 * _MOST_OPEN_GROUPS)
         return min(_FEWEST_OPEN_GROUPS + self._judged // 16, _MOST_OPEN_GROUPS)
@@ -167,7 +167,7 @@ class AnytimeSearch(FinalRace):
         return group
 
     def _leader_cap(self, place: int) -> float:
-        """For a leader: far beyond its recent times, since the cutoff would tie up the budget."""
+        """Cap a leader far beyond its recent times, since the cutoff would tie up the budget."""
         limit = self._limit or math.inf
         if len(self._leader_times) < _FEWEST_LEADER_TIMES:
             return limit

@@ -54,7 +54,7 @@ class ThompsonProposer:
         self._polisher.observe(picks, wins)
 
     def best(self, count: int) -> list[Pick]:
-        """On the grid, since the model sees no finer."""
+        """Return the most trusted picks. They lie on the grid, since the model sees no finer."""
         rows = self._rows([*self.starts, *self.evidence.winners]).tolist()
         picks = list(dict.fromkeys(map(tuple, rows)))
         return [picks[place] for place in self.evidence.surest(np.array(picks))[:count]]

@@ -69,7 +69,7 @@ class RuntimeSearch(GuidedSearch):
         yield from self._playoff(arms[:count], played, cap, first_round=1)
 
     def _pilot(self) -> Rounds:
-        """From one arm's runtimes: how many instances to screen on, and under what cap."""
+        """Time one arm, and return how many instances to screen on, and under what cap."""
         (arm,) = self._enter(self._propose(1))
         limit = min(self.cutoff, self.seconds / 10 / _LEAST_PLAYS)
         yield from self._play([arm], range(_LEAST_PLAYS), limit)
@@ -138,7 +138,7 @@ class RuntimeSearch(GuidedSearch):
             arms = self._halve(arms, played)
 
     def _settle_stopped_runs(self, arms: Sequence[int], plays: range) -> Rounds:
-        """Before an arm goes on, it runs to the cutoff where it was stopped far behind another."""
+        """Run each survivor to the cutoff where it was stopped far behind another arm."""
         end = self.spent + _SETTLING_SHARE * self._left
         caps = {(trial.arm, trial.play): trial.cap or 0.0 for trial in self._trials}
         fastest = {p: min(own.get(p, math.inf) for own in self._costs.values()) for p in plays}

@@ -31,7 +31,7 @@ _ELITES = 5
 
 
 class GuidedSearch(PooledSearch):
-    """What the budgets of runs and of seconds share."""
+    """The part of the guided search that is the same for runs and for seconds."""
 
     method = "guided"
 
@@ -96,7 +96,7 @@ class RunsSearch(GuidedSearch):
 
     @property
     def alpha(self) -> float:
-        """What the random draws will guarantee."""
+        """Return the α that the random draws will guarantee."""
         draws = (
             self.epochs[0] - self._has_default + sum(n // _RANDOM_ONE_IN for n in self.epochs[1:])
         )

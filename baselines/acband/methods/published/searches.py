@@ -113,7 +113,7 @@ class CSE(Tournament):
 
 
 class RandomSearch(CSE):
-    """`runs // repeats` random configurations, all on the same `repeats` instances."""
+    """A search among `runs // repeats` random configurations, on the same `repeats` instances."""
 
     def __init__(
         self,
