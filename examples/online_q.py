@@ -15,6 +15,7 @@ def with_bias(rows):
 class OnlineQ(OnlineMethod):
     """Each dimension has its own linear Q-function over one fixed layer of ReLU units."""
 
+    needs_bins = True  # It chooses among values, so a range is cut into some.
     rate: float = 0.2  # An annotated attribute is a setting: --set rate=0.1
     discount: float = 0.5
     width: int = 256

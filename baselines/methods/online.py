@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -59,7 +59,7 @@ class OnlineMethod(Method):
 
     Curves, checkpoints and the final result come with it. A killed run resumes exactly if the
     method keeps all that it learns in `run.state`, and draws from `run.rng` or from the global
-    generators of Python, numpy and torch.
+    generators of Python, numpy and torch. Set `needs_bins = True` if it takes no ranges.
     """
 
     rung = Rung.NETWORK
@@ -93,6 +93,8 @@ class OnlineMethod(Method):
             run = OnlineRun(problem, stream(0, "begin"), {})
             self.begin(run)
             self.policy(run)
+        if problem.cheap:  # One call steps all envs.
+            profile = replace(profile, step_seconds=profile.step_seconds / self.n_envs)
         return super().check(settings, problem, profile)
 
     def start(
