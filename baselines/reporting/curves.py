@@ -72,7 +72,8 @@ def _draw_series(
     sd = values.std(0, ddof=1) if len(values) > 1 else np.zeros_like(mean)
     band = {"color": style["color"], "linewidth": 0}
     if series.rung.is_reference or not x.any():
-        axes.axhline(mean[-1], label=series.label, lw=1.3, **{**style, "marker": None})
+        colour = style["color"]
+        axes.axhline(mean[-1], label=series.label, lw=1.3, color=colour, ls=style["linestyle"])
         if sd[-1] > 0:
             axes.axhspan(mean[-1] - sd[-1], mean[-1] + sd[-1], alpha=0.12, **band)
     else:
@@ -115,7 +116,7 @@ def _draw_panel(
         if all(value <= 0 for value in known.values()):
             notes += _zoom_on_costs(axes, known, ends)
     if notes:
-        place = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
+        place: dict[str, Any] = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
         text = axes.text(0.98, 0.03, "\n".join(notes), size="small", bbox=box, **place)
         text.set_in_layout(False)

@@ -95,7 +95,8 @@ class Report(Displayed):
         groups = self.results.by_benchmark()
         if len(groups) > 1:
             for table in self._board.tables if self._board else [overview(self.verdicts)]:
-                yield from (Table("", table.rows), table.caption, *table.notes)
+                yield Table("", table.rows)
+                yield from (table.caption, *table.notes)
         else:
             yield from (Table(*each) for each in tables.all_tables(self.verdicts))
             yield from (line for lines in self.ladder.values() for line in lines)

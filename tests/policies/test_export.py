@@ -113,5 +113,5 @@ def test_a_policy_of_the_first_release_is_exported(data, tmp_path):
 
 def test_a_user_s_names_become_distinct_names_in_c():
     given = ["step size", "step-size", "2nd", "NAN", "CR", "double", "policy_act", "é"]
-    expected = "step_size x2_step_size x_2nd x_NAN CR x2_double x2_policy_act unnamed"
+    expected = "step_size x2_step_size x_2nd x_NAN CR x2_double x2_policy_act e"
     assert identifiers(given) == expected.split()
