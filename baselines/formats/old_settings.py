@@ -59,7 +59,7 @@ _HYPERPARAMETERS: Content = {
     "action_gap": 0.0,
 }
 _STAGES: Content = {"constant_share": 0.25, "race_share": 0.1, "spread": 0.15}
-_STRATEGY: Content = {**_STAGES, "rate": 7.0, "clip": 1.0, "groups": 4}
+_STRATEGY: Content = {**_STAGES, "rate": 7.0, "clip": 1.0, "groups": 4, "follows_ridges": False}
 _OWN: dict[str, Content] = {
     "saql-messages": {"message_size": 32, "head_width": 48},
     "sadn": {"value_width": 64, "anchored": True},
@@ -74,8 +74,13 @@ _OWN: dict[str, Content] = {
     },
     "schedule": {**_STRATEGY, "knots": 5},
     "linear": {**_STRATEGY, "pruning_share": 0.0, "sees_all_inputs": False},
-    "static": {"configurator": "auto", "most_trials": 600, "evolution_share": 0.0},
-    "tuned rule": {"evolution_share": 0.0},
+    "static": {
+        "configurator": "auto",
+        "most_trials": 600,
+        "evolution_share": 0.0,
+        "follows_ridges": False,
+    },
+    "tuned rule": {"evolution_share": 0.0, "follows_ridges": False},
 }
 _BASE_WITH_THE_SETTING = {"knots": "schedule", "groups": "linear", "most_trials": "static"}
 _REAL_DEFAULTS_OF_0_4: Content = {

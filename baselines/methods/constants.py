@@ -27,7 +27,7 @@ _PRUNING_SHARE = 0.12
 _FEWEST_GENERATIONS = 4
 _CONSTANT_SPREAD = 0.06
 _WEIGHT_SPREAD = 0.04
-"""As shares of a range. A formula's is shared among its terms."""
+"""Both spreads are shares of a range. A formula's is divided among its terms."""
 
 
 def middle_constant(episodes: Episodes) -> ConstantPolicy:
@@ -43,7 +43,7 @@ def best_constant(
     most_trials: int = MOST_TRIALS,
     from_defaults: bool = False,
 ) -> Generator[ConstantPolicy, None, ConstantPolicy]:
-    """Yields the leader as it goes, with `count` episodes in all. Formulas stay at their start."""
+    """Search with `count` episodes, and yield the leader as it goes. Formulas keep their start."""
     actions = episodes.problem.actions
     dimensions = {f"{m:04d}": dimension for m, dimension in enumerate(actions.dimensions)}
     searched = {key: each for key, each in dimensions.items() if not each.formula}
@@ -97,7 +97,7 @@ def tune_policies(
     method: str = "auto",
     most_trials: int = MOST_TRIALS,
 ) -> Generator[Any, None, Any]:
-    """`configure` over a family of policies. A trial is a block of episodes."""
+    """Run the configurator over a family of policies. A trial is a block of episodes."""
     size = -(-max(1, count) // most_trials)
     trials = max(1, count) // size
     search = configurator(
@@ -121,7 +121,7 @@ def tune_policies(
 
 
 def race(episodes: Episodes, improved: Policy, constant: Policy) -> Iterator[Policy]:
-    """Both play the same fresh episodes, and the one with the higher mean stays."""
+    """Play both on the same fresh episodes, and keep the one with the higher mean."""
     lead = 0.0
     yield improved
     while pairs := min(_PAIRS_AT_ONCE, episodes.left() // (4 if episodes.settings.steps else 2)):
@@ -132,19 +132,19 @@ def race(episodes: Episodes, improved: Policy, constant: Policy) -> Iterator[Pol
 
 
 def weight_spreads(dimensions: Sequence[Parameter]) -> dict[str, float]:
-    """Of the first perturbations of the formulas' weights, by name."""
+    """Return the size of the first perturbations of each formula's weights, by name."""
     formulas = formulas_of(dimensions).values()
     return {term.name: _WEIGHT_SPREAD / math.sqrt(len(own)) for own in formulas for term in own}
 
 
 def zero_of(weight: Parameter) -> float:
-    """As a share of its range. NaN if that leaves out 0, or if it is no formula's weight."""
+    """Return where 0 lies in a formula weight's range, as a share. Otherwise return NaN."""
     is_term = weight.formula and weight.low <= 0 <= weight.high
     return -weight.low / (weight.high - weight.low) if is_term else math.nan
 
 
 def configurator_episodes(episodes: Episodes, reals: Sequence[Parameter], share: float) -> int:
-    """Those left for the first stage, if the evolution strategy is to have that share."""
+    """Return the first stage's episodes, if the evolution strategy is to have that share."""
     budget = episodes.left()
     if share and any(each.formula for each in reals):  # They are for the strategy alone.
         return int((1 - share) / 3 * budget)
@@ -158,8 +158,9 @@ def refine(
     reals: Sequence[Parameter],
     values: Mapping[str, float],
     policy_of: Callable[[Mapping[str, float]], Policy],
+    follows_ridges: bool,
 ) -> Iterator[Policy]:
-    """With the rest of the budget: evolve these real constants, and race the result with them."""
+    """Evolve these real constants with the rest of the budget, and race the result with them."""
     if not reals or episodes.left() < GROUP * Strategy.groups:
         return
     coding = Coding(reals)
@@ -180,6 +181,8 @@ def refine(
         dropped=zeros,
         policy_of=decoded,
     )
-    strategy = Strategy(pruning_share=_PRUNING_SHARE if spreads else 0.0)
+    strategy = Strategy(
+        pruning_share=_PRUNING_SHARE if spreads else 0.0, follows_ridges=follows_ridges
+    )
     evolved = yield from strategy.evolve(episodes, genome, until=1 - _RACE_SHARE)
     yield from race(episodes, evolved, policy_of(values))

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from baselines.formats.versions import Arrays
+from baselines.methods.old_checkpoints import OldBlocks
 from baselines.policies.base import Policy, Shared
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy
@@ -65,7 +66,7 @@ class Episodes:
         self._records: list[np.ndarray] = []
         """Each has a digest of what was asked, the steps that it took, and its values."""
         self._recorded: deque[np.ndarray] = deque()
-        self._earlier_blocks: deque[np.ndarray] = deque()
+        self._old_blocks = OldBlocks()
 
     @property
     def clock(self) -> int:
@@ -115,7 +116,10 @@ class Episodes:
         A block's number decides its instances and seeds, so policies on one block meet the same
         luck. Raises `BudgetSpentError` if the budget does not reach.
         """
-        known = self._from_earlier_blocks(policies, size)
+        known = []
+        for mean, steps in self._old_blocks.take(policies, size):
+            self.charge(steps, size)
+            known.append(mean)
         self._next_block = max(self._next_block, (1 + max(blocks)) * size)
         policies = policies[len(known) :]
         blocks = blocks[len(known) :]
@@ -241,23 +245,6 @@ class Episodes:
     def _instance_order(self) -> np.ndarray:
         return stream(self.seed, "static instances").permutation(len(self.problem.splits["train"]))
 
-    def _from_earlier_blocks(self, policies: Sequence[Policy], size: int) -> list[float]:
-        """Earlier releases recorded constants alone: the mean, steps, episodes, and the action."""
-        means: list[float] = []
-        if self._earlier_blocks:
-            for policy in policies:
-                block = self._earlier_blocks.popleft() if self._earlier_blocks else np.zeros(3)
-                if (
-                    block[2] != size
-                    or np.isnan(block[0])
-                    or not np.array_equal(block[3:], getattr(policy, "indices", ()))
-                ):
-                    self._earlier_blocks.clear()
-                    break
-                self.charge(int(block[1]), size)
-                means.append(block[0])
-        return means
-
     def export(self) -> Arrays:
         records = [*self._records, *self._recorded]
         sizes = np.array([len(record) for record in records], np.int64)
@@ -269,7 +256,7 @@ class Episodes:
             for key, array in arrays.items()
             if key not in ("records", "record_sizes", "counters")
         }
-        self._earlier_blocks = deque(arrays.get("blocks", ()))
+        self._old_blocks = OldBlocks(arrays.get("blocks", ()))
         if len(arrays.get("record_sizes", ())):
             self._recorded = deque(
                 np.split(arrays["records"], np.cumsum(arrays["record_sizes"])[:-1])

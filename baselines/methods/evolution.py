@@ -28,18 +28,28 @@ class Evolution(RefineConstant):
     search_space = {"spread": (0.05, 0.5), "rate": (2.0, 20.0), "constant_share": (0.1, 0.4)}  # noqa: RUF012
 
     spread: Annotated[float, Field(gt=0)] = 0.15
-    """Of an output's perturbation at first, as a share of its parameter's range."""
+    """The size of the first perturbations of a parameter, as a share of its range."""
     rate: Annotated[float, Field(gt=0)] = 7.0
-    """The first step's size, times the root of the number of generations."""
-    clip: Annotated[float, Field(ge=1)] = 1.0
-    """Raise it where rare, large differences decide the mean return."""
+    """The learning rate. It is divided by the root of the number of generations, and falls to 0."""
+    clip: Annotated[float, Field(ge=1)] = 3.0
+    """The most that a difference in return counts, in multiples of the median difference.
+
+    Raise it where rare, large differences decide the mean return.
+    """
     groups: Annotated[int, Field(ge=1)] = 4
-    """In a generation. Each has four episodes."""
+    """The number of groups of candidates in a generation.
+
+    A group has two random perturbations and their negatives, all on one instance and seed.
+    """
+    follows_ridges: bool = True
+    """Whether the evolution strategy learns which weights must move together."""
 
     def improve(
         self, episodes: Episodes, start: Any, seen: ObservationStats, until: float
     ) -> Generator[Policy, None, Policy]:
-        strategy = Strategy(self.rate, self.clip, self.groups, self._pruning_share())
+        strategy = Strategy(
+            self.rate, self.clip, self.groups, self._pruning_share(), self.follows_ridges
+        )
         return (yield from strategy.evolve(episodes, self._genome(start), until))
 
     def _pruning_share(self) -> float:
@@ -63,7 +73,15 @@ class Evolution(RefineConstant):
                 dropped[own, 0] = zero_of(dimension)
         low = np.where(is_bias, -_BIAS_MARGIN, -np.inf)
         high = np.where(is_bias, 1 + _BIAS_MARGIN, np.inf)
-        return Genome(start.weights, spreads, low, high, adapts, dropped, start.with_weights)
+        return Genome(
+            weights=start.weights.ravel(),
+            spreads=spreads.ravel(),
+            low=low.ravel(),
+            high=high.ravel(),
+            adapts=adapts.ravel(),
+            dropped=dropped.ravel(),
+            policy_of=lambda weights: start.with_weights(weights.reshape(shape)),
+        )
 
     def remarks(self, policy: Any) -> list[str]:
         return at_bounds(policy.coding.dimensions, policy.formula_values)
@@ -73,12 +91,14 @@ class Linear(Evolution):
     """A linear function of the step and the observation."""
 
     rung = Rung.FEEDBACK
-    new_defaults = {"pruning_share": 0.08, "sees_all_inputs": True}  # noqa: RUF012
 
-    pruning_share: Annotated[float, Field(ge=0, le=0.3)] = 0.0
-    """Of the budget, for finding the terms that earn nothing. They are dropped."""
-    sees_all_inputs: bool = False
-    """Whether no flag is clipped, and other constants scale what stands still under the best."""
+    pruning_share: Annotated[float, Field(ge=0, le=0.3)] = 0.08
+    """The share of the budget for checking which terms can be dropped. With 0, all terms stay."""
+    sees_all_inputs: bool = True
+    """Whether to use flags without clipping, and observations that the best constant never moves.
+
+    The scale of such an observation is measured on four episodes with random constants.
+    """
 
     def _pruning_share(self) -> float:
         return self.pruning_share
@@ -103,7 +123,7 @@ class Linear(Evolution):
 
 
 def _shaken(constant: Any, rng: np.random.Generator) -> np.ndarray:
-    """The weights of a constant from anywhere in the ranges. Formulas stay as they are."""
+    """Draw the weights of a constant from anywhere in the ranges. Formulas stay as they are."""
     weights = constant.weights.copy()
     for dimension, own in zip(constant.coding.dimensions, constant.coding.outputs, strict=True):
         if not dimension.formula:
@@ -117,7 +137,7 @@ class Schedule(Evolution):
     rung = Rung.SCHEDULE
 
     knots: Annotated[int, Field(ge=2, le=100)] = 5
-    """Spread evenly over a typical episode."""
+    """The number of points that define the schedule, spread evenly over a typical episode."""
 
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats

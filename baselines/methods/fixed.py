@@ -70,6 +70,8 @@ class Static(PolicySearch):
     """The most trials of that search. With a larger budget, a trial has several episodes."""
     evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.6
     """The share of the budget in which an evolution strategy refines the continuous constants."""
+    follows_ridges: bool = True
+    """Whether the evolution strategy learns which constants must move together."""
 
     def search(self, episodes: Episodes) -> Iterator[Policy]:
         yield middle_constant(episodes)
@@ -85,7 +87,7 @@ class Static(PolicySearch):
             return episodes.constant(list({**entries, **values}.values()))
 
         if has_second_stage:
-            yield from refine(episodes, reals, entries, policy_of)
+            yield from refine(episodes, reals, entries, policy_of, self.follows_ridges)
 
     def remarks(self, policy: Any) -> list[str]:
         return at_bounds(parameters_of(policy.action_space), policy.by_name())

@@ -57,6 +57,8 @@ class Tuned(_OnTrueRanges):
 
     evolution_share: Annotated[float, Field(ge=0, le=0.9)] = 0.6
     """The share of the budget in which an evolution strategy refines the continuous constants."""
+    follows_ridges: bool = True
+    """Whether the evolution strategy learns which constants must move together."""
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         if not (self.rule.ranges or problem.actions.formulas):
@@ -90,7 +92,13 @@ class Tuned(_OnTrueRanges):
             best = yield from tune_policies(episodes, count, self.rule.space(), policy_of, start)
         values = {**best.constants, **best.formula_values}
         if has_second_stage:
-            yield from refine(episodes, reals, values, lambda own: policy_of({**values, **own}))
+            yield from refine(
+                episodes,
+                reals,
+                values,
+                lambda own: policy_of({**values, **own}),
+                self.follows_ridges,
+            )
 
     def remarks(self, policy: Any) -> list[str]:
         return at_bounds(self._ranges(policy), {**policy.constants, **policy.formula_values})

@@ -28,7 +28,10 @@ _POINTS_OF_A_CURVE = 4
 
 
 class PolicySearch(Method):
-    """Subclass it, and write `search`. Evaluation, curves and resuming come with it."""
+    """A method that plays whole episodes. Subclass it and write `search`.
+
+    Evaluation, curves and resuming come with it.
+    """
 
     plays_formulas = True
     spreads_episodes = True
@@ -43,7 +46,7 @@ class PolicySearch(Method):
         """
 
     def remarks(self, policy: Any) -> list[str]:
-        """What its user should know about the policy that it has found."""
+        """Return what a user should know about the policy that the search has found."""
         return []
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
@@ -73,7 +76,7 @@ class PolicySearch(Method):
 
 
 class SearchTraining(Training):
-    """One seed."""
+    """The training of one seed by a policy search."""
 
     def __init__(
         self, method: PolicySearch, settings: RunSettings, seeds: Sequence[int], problem: Problem
@@ -150,10 +153,10 @@ class SearchTraining(Training):
                 log.common[split] = result.columns()
         if final:
             log.remarks = self._method.remarks(self._policy)
-            self._play_held_still()
+            self._score_without_feedback()
 
-    def _play_held_still(self) -> None:
-        """Without this, a report could not tell feedback from better constants."""
+    def _score_without_feedback(self) -> None:
+        """Score the policy with its inputs held fixed, to tell feedback from better constants."""
         policy = self._policy
         (log,) = self.logs
         if not isinstance(policy, WeightedPolicy):

@@ -26,24 +26,24 @@ class RefineConstant(PolicySearch):
     least_episodes = 32
 
     constant_share: Annotated[float, Field(gt=0, le=0.6)] = 0.25
-    """Of the budget, for the best constant and the units of the observations."""
+    """The share of the budget for finding the best constant and the observations' scales."""
     race_share: Annotated[float, Field(ge=0, le=0.3)] = 0.1
-    """Of the budget, for the final race between the policy and the constant."""
+    """The share of the budget for the final race between the policy and the constant."""
 
     @abstractmethod
     def from_constant(
         self, episodes: Episodes, constant: ConstantPolicy, seen: ObservationStats
     ) -> Policy:
-        """A policy of this method's kind that plays the constant."""
+        """Return a policy of this method's kind that plays the constant."""
 
     @abstractmethod
     def improve(
         self, episodes: Episodes, start: Policy, seen: ObservationStats, until: float
     ) -> Generator[Policy, None, Policy]:
-        """Train until that share of the budget is spent. Yields the policy as it goes."""
+        """Train until that share of the budget is spent, and yield the policy as it goes."""
 
     def observe(self, episodes: Episodes, policies: Sequence[Policy]) -> ObservationStats:
-        """The units of the observations, from constants near the best one."""
+        """Measure the scales of the observations under constants near the best one."""
         return episodes.observe(policies)
 
     def search(self, episodes: Episodes) -> Iterator[Policy]:
@@ -70,7 +70,7 @@ class RefineConstant(PolicySearch):
 
 
 def _around(episodes: Episodes, constant: ConstantPolicy, count: int) -> list[Policy]:
-    """Constants near this one, so that an observation that echoes the action varies too."""
+    """Draw constants near this one, so that an observation that echoes the action varies too."""
     blind = Standardiser(*np.zeros((2, 1 + episodes.problem.n_features)))
     centre = episodes.linear(constant.indices, blind)
     shifts = np.zeros((count, *centre.weights.shape))

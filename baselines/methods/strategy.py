@@ -1,4 +1,4 @@
-"""An evolution strategy over a policy's weights, which drops those that earn nothing."""
+"""An evolution strategy over a policy's weights, which drops those that earn little."""
 
 from __future__ import annotations
 
@@ -9,20 +9,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from baselines.methods.episodes import Episodes
-from baselines.methods.pruning import useless_terms
+from baselines.methods.perturbations import Correlated, Independent, Perturbations
+from baselines.methods.pruning import Sensitivity, useless_terms
 from baselines.policies.base import Policy
 
 GROUP = 4
 """Two mirrored pairs of perturbations, which share an instance and a seed."""
 _FINAL_SPREAD = 0.5
 _DIFFERENCES_KEPT = 240
-_PATH_RATE = 0.3
-_ADAPTATION = 0.12
-_ADAPTING_GENERATIONS = 25
-"""A longer search adapts more slowly, or noise alone would carry the spreads away."""
-_WIDEST_SPREAD = 0.2
-_PRUNING_POINT = 0.6
-"""Of the generations. The rest let the other weights make up for the dropped ones."""
+_MOST_CORRELATED = 64
+"""With more weights, a search has too few generations to learn how they go together."""
+_PRUNING_POINT = 0.75
+"""A share of the generations. The rest let the other weights make up for the dropped ones."""
 
 
 class Utilities:
@@ -37,7 +35,7 @@ class Utilities:
         self._sizes: deque[float] = deque(maxlen=_DIFFERENCES_KEPT)
 
     def __call__(self, returns: np.ndarray) -> np.ndarray:
-        """Both are [group, member]."""
+        """Map returns to utilities. Both are [group, member]."""
         differences = returns[:, :, None] - returns[:, None, :]
         self._sizes.extend(differences[differences > 0].tolist())
         unit = np.median(self._sizes) if self._sizes else 1.0
@@ -47,15 +45,15 @@ class Utilities:
 
 @dataclass(frozen=True)
 class Genome:
-    """The weights to search, as shares of their ranges. All arrays have their shape."""
+    """The weights to search, as shares of their ranges. All arrays are vectors of one length."""
 
     weights: np.ndarray
     spreads: np.ndarray
-    """Of the first perturbations. A weight without any stays as it is."""
+    """The first perturbations' standard deviations. A weight with 0 stays as it is."""
     low: np.ndarray
     high: np.ndarray
     adapts: np.ndarray
-    """Whether a weight's spread grows while it keeps moving one way, and shrinks otherwise."""
+    """Whether a weight's spread adapts where the weights are perturbed independently."""
     dropped: np.ndarray
     """The value at which a weight's term is gone. NaN for one that is no term."""
     policy_of: Callable[[np.ndarray], Policy]
@@ -63,19 +61,26 @@ class Genome:
     def policy(self) -> Policy:
         return self.policy_of(self.weights)
 
+    def without(self, terms: list[int]) -> Genome:
+        weights = self.weights.copy()
+        weights[terms] = self.dropped[terms]
+        return replace(self, weights=weights)
+
 
 @dataclass(frozen=True)
 class Strategy:
+    """The evolution strategy. `Evolution` describes the settings."""
+
     rate: float = 7.0
     clip: float = 1.0
     groups: int = 4
     pruning_share: float = 0.0
-    """Of the whole budget."""
+    follows_ridges: bool = True
 
     def evolve(
         self, episodes: Episodes, start: Genome, until: float
     ) -> Generator[Policy, None, Policy]:
-        """Until that share of the budget is spent. Yields the policy as it goes."""
+        """Search until that share of the budget is spent, and yield the policy as it goes."""
         genome = start
         utilities = Utilities(self.clip)
         population = GROUP * self.groups
@@ -84,63 +89,54 @@ class Strategy:
             1.0, episodes.left() * (until - began) / max(1e-9, 1 - began) / population
         )
         rate = self.rate / np.sqrt(max(generations, 8))
-        adaptation = _ADAPTATION * min(1, np.sqrt(_ADAPTING_GENERATIONS / generations))
-        path = np.zeros(genome.weights.shape)
+        perturbations = self._perturbations(start, generations)
+        sensitivity = Sensitivity()
         will_prune = self.pruning_share > 0
         done = 0.0
         share_of_one = 1 / generations
         while done + share_of_one <= 1 + 1e-9:
-            normal = episodes.rng.standard_normal((population // 2, *genome.weights.shape))
-            normal = np.stack([normal, -normal], axis=1).reshape(population, *genome.weights.shape)
-            noise = genome.spreads * normal
-            tried = list(map(genome.policy_of, genome.weights + _FINAL_SPREAD**done * noise))
+            normal = episodes.rng.standard_normal((population // 2, len(genome.weights)))
+            normal = np.stack([normal, -normal], axis=1).reshape(population, -1)
+            shifts = perturbations.shifts(normal)
+            narrowing = _FINAL_SPREAD**done
+            tried = list(map(genome.policy_of, genome.weights + narrowing * shifts))
             returns = episodes.play(tried, np.repeat(episodes.fresh(self.groups), GROUP).tolist())
+            if will_prune:
+                sensitivity.add(perturbations.scores(normal[::2]) / narrowing, returns)
             utility = utilities(returns.reshape(self.groups, GROUP)).ravel()
-            direction = (utility.reshape(-1, *[1] * genome.weights.ndim) * noise).mean(0)
-            weights = (genome.weights + rate * (1 - done) * direction).clip(genome.low, genome.high)
+            step = rate * (1 - done) * (utility[:, None] * shifts).mean(0)
+            weights = perturbations.bounded(genome.weights + step, genome.low, genome.high)
             genome = replace(genome, weights=weights)
-            if genome.adapts.any():
-                path, genome = _adapted(genome, path, utility, normal, adaptation)
+            perturbations.adapt(normal, utility, (genome.low < weights) & (weights < genome.high))
             yield genome.policy()
             share_of_one = (episodes.progress - began) / max(1e-9, until - began) - done
             if will_prune and done + share_of_one >= _PRUNING_POINT:
                 will_prune = False
-                genome = self._pruned(episodes, genome, start, until)
+                terms = self._useless_terms(episodes, sensitivity, genome, start, until)
+                genome = genome.without(terms)
+                perturbations.freeze(terms)
             done = (episodes.progress - began) / max(1e-9, until - began)
         return genome.policy()
 
-    def _pruned(self, episodes: Episodes, genome: Genome, start: Genome, until: float) -> Genome:
-        share = min(self.pruning_share, until - episodes.progress) / max(
-            1e-9, 1 - episodes.progress
-        )
-        terms = np.isfinite(genome.dropped) & (genome.spreads > 0)
-        sizes = np.abs(genome.weights - genome.dropped) / np.where(terms, start.spreads, 1)
-        places = sorted(np.flatnonzero(terms).tolist(), key=lambda place: sizes.flat[place])
+    def _perturbations(self, genome: Genome, generations: float) -> Perturbations:
+        if self.follows_ridges and np.count_nonzero(genome.spreads) <= _MOST_CORRELATED:
+            return Correlated(genome.spreads, generations)
+        return Independent(genome.spreads, generations, genome.adapts)
 
-        def without(gone: list[int]) -> Genome:
-            is_gone = np.isin(np.arange(terms.size), gone).reshape(terms.shape)
-            weights = np.where(is_gone, genome.dropped, genome.weights)
-            return replace(genome, weights=weights, spreads=genome.spreads * ~is_gone)
+    def _useless_terms(
+        self,
+        episodes: Episodes,
+        sensitivity: Sensitivity,
+        genome: Genome,
+        start: Genome,
+        until: float,
+    ) -> list[int]:
+        share = min(self.pruning_share, until - episodes.progress)
+        count = int(share / max(1e-9, 1 - episodes.progress) * episodes.left())
+        terms = np.flatnonzero(np.isfinite(genome.dropped) & (genome.spreads > 0)).tolist()
+        moves = {term: genome.dropped[term] - genome.weights[term] for term in terms}
 
-        count = int(share * episodes.left())
-        return without(
-            useless_terms(
-                episodes, places, lambda gone: without(gone).policy(), start.policy(), count
-            )
-        )
+        def without(gone: list[int]) -> Policy:
+            return genome.without(gone).policy()
 
-
-def _adapted(
-    genome: Genome, path: np.ndarray, utility: np.ndarray, normal: np.ndarray, rate: float
-) -> tuple[np.ndarray, Genome]:
-    """Cumulative step-size adaptation (Hansen and Ostermeier, 2001), for each weight alone."""
-    gaps = utility[::2] - utility[1::2]
-    # Standard normal, if the returns do not depend on the weight.
-    pull = np.tensordot(gaps, normal[::2], 1) / (np.linalg.norm(gaps) or np.inf)
-    path = (1 - _PATH_RATE) * path + np.sqrt(_PATH_RATE * (2 - _PATH_RATE)) * pull
-    is_inside = (genome.low < genome.weights) & (genome.weights < genome.high)
-    factors = np.exp(rate * (np.abs(path) * is_inside - np.sqrt(2 / np.pi)) * gaps.any())
-    spreads = np.where(
-        genome.adapts, np.minimum(genome.spreads * factors, _WIDEST_SPREAD), genome.spreads
-    )
-    return path, replace(genome, spreads=spreads)
+        return useless_terms(episodes, sensitivity, moves, without, start.policy(), count)

@@ -41,7 +41,7 @@ class WeightedPolicy(UnitPolicy):
 
     @classmethod
     def together(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
-        """They must differ in their weights alone."""
+        """Act for several policies at once. They must differ in their weights alone."""
         first = policies[0]
         weights = np.array([policy.weights for policy in policies])[owners]
 
@@ -52,7 +52,7 @@ class WeightedPolicy(UnitPolicy):
         return counting_steps(act, len(owners))
 
     def _outputs_in_own_units(self) -> Iterator[tuple[str, np.ndarray, str, float]]:
-        """For each output: what it sets, its weights in that thing's units, its limits and span."""
+        """Yield each output's name, its weights in its parameter's units, its limits and span."""
         coding = self.coding
         for m, (dimension, own) in enumerate(zip(coding.dimensions, coding.outputs, strict=True)):
             if dimension.formula:
@@ -77,7 +77,7 @@ class WeightedPolicy(UnitPolicy):
 
     @abstractmethod
     def held_still(self, features: np.ndarray) -> WeightedPolicy:
-        """Without what its kind adds to the one below. `features` are typical ones."""
+        """Return a copy with feedback, or a schedule, held fixed. `features` are typical ones."""
 
 
 def _weighted(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -115,7 +115,7 @@ class LinearPolicy(WeightedPolicy):
 
     @classmethod
     def in_turn(cls, policies: Sequence[Any], owners: np.ndarray) -> Chooser:
-        """For one row of a few real parameters, Python's arithmetic is quicker than numpy's."""
+        """Act for one episode at a time. On a few real parameters, Python beats numpy."""
         first = policies[0]
         if first.coding.is_discrete.any() or first.weights.size > _MOST_WEIGHTS_IN_PYTHON:
             return cls.together(policies, owners)
@@ -132,7 +132,7 @@ class LinearPolicy(WeightedPolicy):
         return choose
 
     def _real_values(self) -> Callable[[list[float]], list[float]]:
-        """From the step and the features."""
+        """Return a function from the step and the features to the parameters' values."""
         coding = self.coding
         weights = self.weights * coding.span[:, None]
         weights[:, 0] += coding.start
@@ -172,7 +172,7 @@ class LinearPolicy(WeightedPolicy):
         return ["step", *spaces.feature_names(self.observation_space, count)]
 
     def windows(self) -> dict[int, tuple[float, float]]:
-        """By the place of each input that counts: the range that it is clipped to."""
+        """Return the range that each used input is clipped to, by its place."""
         centre = self.standardiser.centre
         gain = self.standardiser.gain
         used = np.flatnonzero(self.weights[:, 1:].any(0) & (gain > 0)).tolist()
@@ -181,7 +181,7 @@ class LinearPolicy(WeightedPolicy):
         }
 
     def in_raw_inputs(self, weights: np.ndarray) -> tuple[float, dict[int, float]]:
-        """An output's constant, and its slopes by input, the one with the largest effect first."""
+        """Return an output's constant, and its slopes by input with the largest effect first."""
         slopes = weights[1:] * self.standardiser.gain
         places = np.argsort(-np.abs(weights[1:]), kind="stable").tolist()
         constant = float(weights[0] - slopes @ self.standardiser.centre)
@@ -217,13 +217,13 @@ class LinearPolicy(WeightedPolicy):
 
 @dataclass
 class SchedulePolicy(WeightedPolicy):
-    """Piecewise linear in the step, and level beyond its last knot."""
+    """A policy that is piecewise linear in the step, and level beyond its last knot."""
 
     kind = "schedule"
 
     weights: np.ndarray
     knots: np.ndarray
-    """Steps, rising."""
+    """The steps at which the slope changes, in rising order."""
     observation_space: spaces.Description
     action_space: spaces.Description
     origin: dict[str, Any] = field(default_factory=dict)

@@ -21,7 +21,7 @@ class Formula:
     """A bias plus a weight for each input, clipped to `within`. The weights last for a run.
 
     Args:
-        inputs: Their names. Each should be of order one, since a weight lies in `within` too.
+        inputs: The inputs' names. Each should be of order one, since a weight lies in `within` too.
         within: (low, high). Where that leaves out 0, an input's weight may be up to its width.
         start: The weights to begin with, by input or `bias`. The others begin at zero.
     """
@@ -55,7 +55,7 @@ class Formula:
         return (low, high) if term == BIAS or low < 0 < high else (low - high, high - low)
 
     def weights(self, name: str) -> list[Any]:
-        """As ConfigSpace's parameters."""
+        """Return the weights as ConfigSpace's parameters."""
         parameters: list[Any] = []
         for term in (BIAS, *self.inputs):
             low, high = self._range_of(term)
@@ -66,7 +66,7 @@ class Formula:
 
 
 def formula_of(parameter: Any) -> str | None:
-    """The formula that one of ConfigSpace's parameters is a weight of."""
+    """Return the name of the formula that one of ConfigSpace's parameters is a weight of."""
     return (getattr(parameter, "meta", None) or {}).get("formula")
 
 
@@ -89,11 +89,11 @@ class Weighted:
 
     bias: float
     weights: Mapping[str, float]
-    """By input."""
+    """The weight of each input, by its name."""
     within: tuple[float, float]
 
     def __call__(self, **inputs: Any) -> Any:
-        """From arrays of any one length, or numbers: an array of that length, or a number."""
+        """Apply the formula to numbers, or to each element of arrays of one length."""
         if inputs.keys() != self.weights.keys():
             raise ValueError(f"the formula takes {list(self.weights)}, and got {list(inputs)}")
         total: Any = self.bias
