@@ -19,7 +19,7 @@ from baselines.problems import inspection
 from baselines.problems.actions import with_integer_ranges
 from baselines.problems.player import EnvError
 from baselines.problems.problem import Problem
-from baselines.runs import CHECKPOINT_SECONDS, trust
+from baselines.runs import CHECKPOINT_SECONDS, records, trust
 from baselines.runs.provenance import Provenance
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
@@ -47,6 +47,10 @@ class Job:
     """Whether one seed's episodes are worth playing on several workers."""
     runs_alone: bool = False
     """Whether its program must not run beside a copy of itself."""
+
+    @property
+    def has_users_code(self) -> bool:
+        return ":" in self.settings.learner or records.is_users(self.settings.benchmark)
 
     def task(
         self, store: Store, seeds: Iterable[int], device: str, checkpoint_seconds: float

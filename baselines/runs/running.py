@@ -32,7 +32,7 @@ class Resources:
 
     Args:
         workers: Processes; by default one a core, or one for a GPU.
-        isolated: Whether a single worker is a process of its own too.
+        isolated: Whether a single worker is a process of its own, if a user's code may crash it.
         time_limit: Seconds after which a run is stopped, to be carried on by a later command.
     """
 
@@ -74,7 +74,8 @@ class Resources:
                     f"using {workers} of {self.count} workers, which is what fits in memory",
                     stacklevel=2,
                 )
-        needs_a_process = self.workers != 1 or self.isolated or self.time_limit
+        is_isolated = self.isolated and any(job.has_users_code for job in jobs)
+        needs_a_process = self.workers != 1 or is_isolated or self.time_limit
         local = executors.Local if needs_a_process else None
         return executors.open_executor(workers, self.scheduler, local)
 

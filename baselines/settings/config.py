@@ -83,7 +83,7 @@ class BenchmarkSettings(Settings):
     instances: InstanceFile | None = None
     test_instances: InstanceFile | None = None
     test_sets: dict[str, InstanceFile] = {}  # noqa: RUF012
-    """Several, by name, in place of `test_instances`."""
+    """Several test sets, by name, in place of `test_instances`."""
     command: str | None = None
     """A program that speaks the line protocol, in place of a name. It needs a `space`."""
     space: InstanceFile | None = None
@@ -200,28 +200,39 @@ class RunSettings(Settings):
     learner: str
     """The method's name."""
     hyperparameters: Hyperparameters = None  # type: ignore[assignment]
-    """The Q-learners'. Other methods have none, so code that may meet those checks for None."""
+    """The settings that all Q-learners have. For any other method this is None."""
     benchmark: BenchmarkSettings = BenchmarkSettings()
     episodes: PositiveInt | None = None
+    """The length of a run, in training episodes."""
     steps: PositiveInt | None = None
+    """The length of a run in env steps, in place of `episodes`."""
     eval_every: PositiveInt | None = None
-    """In the budget's unit. By default every 100 episodes, or 20 times in a budget of steps."""
+    """The episodes or steps between evaluations. By default that is 100 episodes, or a twentieth
+    of the steps."""
     eval_episodes: PositiveInt | None = None
     """The least number of episodes in an evaluation. Every instance is played equally often."""
     order: Literal["given", "reversed", "auto"] | tuple[NonNegativeInt, ...] = "given"
+    """The order in which a Q-learner chooses the dimensions: given, reversed, a list of their
+    numbers, or auto, which measures their importance and puts the most important first."""
     bootstrap_truncated: bool | None = None
-    """Whether a truncated episode's last step bootstraps. By default, as suits the env."""
+    """Whether a truncated episode's last step counts the value of the next state. By default it
+    does in Gymnasium's envs, and not in DACBench's, where truncation is the natural end."""
     max_episode_steps: PositiveInt = 1_000_000
+    """The number of steps after which an episode is cut off."""
     holdout: Annotated[float, Field(ge=0, lt=1)] = 0.0
     """The share of the training instances that is set aside as the split `validation`."""
     use_test_set: bool = True
+    """Whether evaluations also play the test instances."""
     bins: dict[str, dict[str, Any]] = {}  # noqa: RUF012
-    """How continuous parameters become choices, by name; "*" stands for all others."""
+    """How continuous parameters become choices: 5 for five values, 5x3 for three steps that each
+    split the remaining interval into five, or x=0.1,0.5 for values of your own."""
     common_episodes: bool = False
     """Whether every evaluation plays the episodes that `evaluate` plays for this seed."""
     engine: Literal["auto", "stacked", "autograd"] = "auto"
+    """What computes a Q-learner's updates: autograd is plain torch, stacked is its fast twin, and
+    auto picks the fastest that supports the learner and its settings."""
     learner_settings: dict[str, Any] = {}  # noqa: RUF012
-    """The learner's own settings, all of them."""
+    """All of the method's own settings."""
 
     @model_validator(mode="before")
     @classmethod
