@@ -18,7 +18,6 @@ from baselines.reporting.comparisons import (
     by_seed,
     on_instances,
     shared_seeds,
-    solves_fewer,  # noqa: F401
     strongest,
 )
 from baselines.reporting.markup import Rows

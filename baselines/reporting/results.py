@@ -44,22 +44,22 @@ class Series:
     """The oracles' returns, by split."""
     curves: dict[int, list[dict[str, Any]]] = field(default_factory=dict)
     states: dict[int, str] = field(default_factory=dict)
-    """For each planned seed: FINISHED, UNFINISHED, or why it failed."""
+    """Each planned seed's state: FINISHED, UNFINISHED, or why it failed."""
     label: str = ""
     common: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
-    """By seed and split: the final means on the episodes that all methods with that seed play."""
+    """The final means on the episodes that all methods play, by seed and split."""
     episodes: dict[int, dict[str, EpisodeFigures]] = field(default_factory=dict)
-    """By seed and split: the last evaluation's single episodes, where the benchmark keeps them."""
+    """The last evaluation's single episodes by seed and split, if the benchmark keeps them."""
     stated_benchmark: str | None = None
     """The benchmark's name in the CSV file that the series came from."""
     compared: bool = False
     stated_rung: str | None = None
     instances: dict[int, dict[str, dict[str, list[float]]]] = field(default_factory=dict)
-    """By seed, split and column: the final mean on each instance, on the common episodes."""
+    """Each instance's final mean on the common episodes, by seed, split and column."""
     held: dict[int, dict[str, dict[str, float]]] = field(default_factory=dict)
     """The same means as `common`, but with the policy's inputs held still."""
     remarks: dict[int, list[str]] = field(default_factory=dict)
-    """By seed: what its method had to say about the policy."""
+    """The method's remarks on each seed's policy."""
     cost: str | None = None
     """The figure that the benchmark minimises, if its returns are minus the logarithm of one."""
     record: Record = field(default_factory=Record)
@@ -153,7 +153,7 @@ class Series:
 @dataclass
 class Results:
     series: dict[str, Series] = field(default_factory=dict)
-    """By the settings' id."""
+    """The series, by their settings' id."""
     figures: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The layouts of studies, by name."""
 

@@ -118,13 +118,13 @@ class Standing:
 
     label: str
     series: dict[str, Series] = field(default_factory=dict)
-    """Its runs, by the task's title."""
+    """The method's runs, by the task's title."""
     scores: dict[str, np.ndarray] = field(default_factory=dict)
-    """Its finished seeds' scores, by the task's title."""
+    """The finished seeds' scores, by the task's title."""
     rank: float = np.nan
-    """Its place by `mean`, among the methods that ran on all tasks."""
+    """The place by `mean`, among the methods that ran on all tasks."""
     mean_rank: float = np.nan
-    """Its mean place on a task, among the same methods."""
+    """The mean place on a task, among the same methods."""
 
     @property
     def is_oracle(self) -> bool:

@@ -31,7 +31,7 @@ from baselines.reporting.style import Look
 from baselines.reporting.verdicts import Verdicts
 
 SEARCH_FILE = "search.md"
-"""In a folder of `tune`: the part of its report that tells of the searches."""
+"""The file in which `tune` leaves the part of its report that tells of the searches."""
 
 
 @dataclass(frozen=True, repr=False)
