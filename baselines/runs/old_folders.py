@@ -19,17 +19,18 @@ from baselines.problems.evaluation import common_stream, score_policy
 from baselines.problems.problem import Problem
 from baselines.runs import records
 from baselines.runs.store import RunFolder, SettingFolder
-from baselines.settings.config import RunSettings
+from baselines.settings.config import BenchmarkSettings, RunSettings
 
 _TOLERANCE = 1e-4
 
 
-def differences(folders: Sequence[SettingFolder], problem: Problem) -> list[str]:
+def differences(
+    folders: Sequence[SettingFolder], benchmark: BenchmarkSettings, problem: Problem
+) -> list[str]:
     """Describe what has changed for one benchmark's folders, if none of them has probes yet."""
     descriptions = [folder.description() for folder in folders]
     if not folders or any("probes" in each for each in descriptions):
         return []
-    benchmark = folders[0].settings().benchmark
     if not records.is_users(benchmark):
         return []
     for description in descriptions:
@@ -38,8 +39,9 @@ def differences(folders: Sequence[SettingFolder], problem: Problem) -> list[str]
         if stored and is_compared and stored != _instances_digest(problem):
             return ["the set of instances has changed"]
     for folder in folders:
+        settings = folder.settings().replace(benchmark=benchmark)  # Its files may have moved.
         for run in folder.runs():
-            if (found := _rescored(folder.settings(), run)) is not None:
+            if (found := _rescored(settings, run)) is not None:
                 return found
     return []
 
@@ -64,7 +66,7 @@ def _rescored(settings: RunSettings, run: RunFolder) -> list[str] | None:
 
         try:
             now = score()
-        except (ValueError, OSError, ImportError):  # As for a policy that needs its class.
+        except Exception:  # As for a policy that needs its class.
             return None
         if math.isclose(now, was, rel_tol=_TOLERANCE, abs_tol=1e-9) or score() != now:
             return []

@@ -80,7 +80,7 @@ class Provenance:
         for record in stored:
             causes += _changed(record.benchmark_fingerprint, now)
         if not self.accept_changes:
-            causes = causes or old_folders.differences(used, problem)
+            causes = causes or old_folders.differences(used, benchmark, problem)
             self._refuse(benchmark.label, causes)
         for record in stored:
             now = self._reconciled(record.benchmark_fingerprint, now)

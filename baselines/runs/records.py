@@ -12,6 +12,7 @@ from baselines.formats import fingerprints
 from baselines.formats.fingerprints import Fingerprint
 from baselines.formats.plain import digest
 from baselines.formats.template import Template
+from baselines.problems import spaces
 from baselines.problems.making import is_dacbench
 from baselines.problems.player import layers
 from baselines.problems.problem import Problem
@@ -103,7 +104,7 @@ def data_fingerprint(benchmark: BenchmarkSettings, problem: Problem) -> Fingerpr
             found |= _of_program(list(arguments(_instances(problem)[0], 1)))
     else:
         found["the set of instances"] = fingerprints.of_instances(_instances(problem))
-        found["the action space"] = digest(repr(problem.env.action_space))
+        found["the action space"] = digest(spaces.describe(problem.env.action_space))
     if benchmark.is_live:
         found |= _of_live_env(problem)
     return found

@@ -142,8 +142,8 @@ class _Reach:
         file = Path(getattr(sys.modules.get(module or ""), "__file__", None) or "")
         is_installed = package != "__main__" and {"site-packages", "dist-packages"} & {*file.parts}
         is_whole = is_installed or file.suffix in (".so", ".pyd")
-        if is_whole and package not in _TRUSTED and f"the package {package}" not in self.packages:
-            self.packages[f"the package {package}"] = _version(package, file)
+        if is_whole and package not in _TRUSTED and f"the library {package}" not in self.packages:
+            self.packages[f"the library {package}"] = _version(package, file)
         return not (is_whole or package in _TRUSTED)
 
 
