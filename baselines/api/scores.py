@@ -84,7 +84,11 @@ def _means(score: Evaluation, keys: Sequence[str]) -> list[str]:
         part = "" if stuck.all() else f" on {int(stuck.sum())} of {stuck.size} instances"
         return [f"never finishes{part}", *["-"] * len(keys)]
     info = score.info
-    return [number(score.mean, 2), *(f"{info[key]:.5g}" if key in info else "-" for key in keys)]
+    return [number(score.mean, 2), *(_figure(info[key]) if key in info else "-" for key in keys)]
+
+
+def _figure(value: float) -> str:
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e9 else f"{value:.5g}"
 
 
 def _basis(score: Evaluation) -> str:

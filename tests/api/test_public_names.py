@@ -29,7 +29,7 @@ PUBLIC = {
     """,
     "dacbench_candid.base": """
         BaseBenchmark BatchedBenchmark BatchedEnv CandidBenchmark CandidEnv Dynamics
-        TrackingDynamics Transition
+        TrackingDynamics Transition testing
     """,
     "dacbench_candid.external": """
         HEADER ProgramError program
