@@ -1,7 +1,7 @@
 PYTHON ?= python3
 OUT ?= out/demo
 
-.PHONY: demo test test-all test-irace test-slurm docs install
+.PHONY: demo test test-all test-minimum test-irace test-slurm docs install
 
 TOX = .tox/.runner/bin/tox
 
@@ -19,6 +19,10 @@ test: $(TOX)
 # Also every interpreter, without torch, and DACBench's own suite. Missing ones are reported as SKIP.
 test-all: $(TOX)
 	$(TOX) run-parallel --parallel 2 --parallel-no-spinner $(TOXFLAGS)
+
+# Python 3.10, with each requirement at its stated minimum.
+test-minimum: $(TOX)
+	$(TOX) run -e minimum
 
 # It needs micromamba.
 test-irace: $(TOX)

@@ -21,6 +21,8 @@ from typing import Any, TypeVar
 import loky
 import psutil
 
+from baselines.garbage import collect_garbage_rarely
+
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _SECONDS_WITHOUT_WORKERS = 10.0
 _TRIES = 3
@@ -68,7 +70,7 @@ def local_workers(wanted: int | None) -> int:
 
 
 class Threads(futures.ThreadPoolExecutor):
-    """For tasks that wait for other processes. Shutting it down stops them."""
+    """Threads for tasks that wait for other processes. Shutting it down stops them."""
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = local_workers(workers)
@@ -81,6 +83,11 @@ class Threads(futures.ThreadPoolExecutor):
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         self._open = False
         super().shutdown(wait, cancel_futures=True)
+
+
+def _start_worker(parent: int) -> None:
+    collect_garbage_rarely()
+    _follow_parent(parent)
 
 
 def _follow_parent(parent: int) -> None:
@@ -118,7 +125,7 @@ class Local(Threads):
                     raise futures.CancelledError
                 if thread not in self._pools:
                     self._pools[thread] = loky.ProcessPoolExecutor(
-                        1, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+                        1, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
                     )
                 future = self._pools[thread].submit(fn, *args)
             return future.result()
@@ -191,8 +198,10 @@ Executor = InProcess | Threads | Dask
 def open_executor(
     workers: int | None, scheduler: str | None = None, local: type[Threads] | None = None
 ) -> Executor:
-    """On Dask, if there is a scheduler. Otherwise one worker is this process, and several are
-    processes of their own, unless `local` says what they are.
+    """Open an executor: Dask's, if there is a scheduler.
+
+    Otherwise one worker is this process, and several are processes of their own, unless `local`
+    says what they are.
     """
     if scheduler:
         return Dask(scheduler, workers)
@@ -213,7 +222,7 @@ class Tries:
 
 
 def _error_of(future: futures.Future) -> BaseException | None:
-    """Of a future that is done. Each executor has its own way to say that a worker died."""
+    """Return a finished future's error. Each executor has its own way to say that a worker died."""
     if future.cancelled():
         raise ConnectionError("the Dask scheduler is gone; the same command carries on")
     error = future.exception()

@@ -24,9 +24,10 @@ from dacbench_candid.piecewise_linear import (  # noqa: E402
     PiecewiseLinearInstance,
 )
 from dacbench_candid.sigmoid import SigmoidBenchmark, SigmoidEnv, SigmoidInstance  # noqa: E402
-from dacbench_candid.upstream import dacbo  # noqa: E402
+from dacbench_candid.upstream import dacbo, plots  # noqa: E402
 
 dacbo.load_on_first_use()
+plots.repair()
 
 __all__ = [
     "Formula",

@@ -18,8 +18,6 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from bs4.dammit import UnicodeDammit
-
 MAX_ROWS = 5_000_000
 MAX_BYTES = 500_000_000
 _PREAMBLE_LINES = 100
@@ -85,7 +83,7 @@ def parse_whole_number(text: str) -> int:
 
 
 def parse_truth(text: str) -> bool:
-    """As people write it, and spreadsheets in several languages."""
+    """Read true or false as people write it, and as spreadsheets do in several languages."""
     if text[0].isdigit() and (value := parse_number(text)) in (0, 1):
         return bool(value)
     if text.casefold() not in _TRUE + _FALSE:
@@ -116,6 +114,8 @@ def write_instances(path: str | Path, instances: Mapping[int, Any], schema: Sche
 
 
 def _read_lines(path: Path) -> list[str]:
+    from bs4.dammit import UnicodeDammit  # Here, so that `import dacbench` does not pay for it.
+
     if not path.is_file():
         raise FileNotFoundError(f"there is no instance file at {path}")
     sizes = f"{MAX_ROWS:,} lines after the first, or {MAX_BYTES // 10**6} MB"
@@ -125,8 +125,9 @@ def _read_lines(path: Path) -> list[str]:
     data = path.read_bytes()
     if max(data.count(b"\n"), data.count(b"\r")) > MAX_ROWS + 1:
         raise InstanceFileError(limit)
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
+    # Before version 4.13, an empty text comes back as None.
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InstanceFileError(f"{path} is not a text file; save it as CSV")
     return io.StringIO(text.translate(_TO_ASCII), newline=None).readlines()
 

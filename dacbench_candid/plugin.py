@@ -15,6 +15,12 @@ from dacbench.envs.policies import OPTIMAL_POLICIES
 if TYPE_CHECKING:
     from dacbench_candid.base import BaseBenchmark
 
+_MAKE_COPIES = (
+    ("gymnasium.envs.registration", "create_single_env"),
+    ("gymnasium.envs.registration", "_create_env"),
+    ("stable_baselines3.common.env_util", "_init"),
+)
+
 
 def register(*benchmarks: type[BaseBenchmark]) -> None:
     """Make benchmarks importable from DACBench and known to Gymnasium. Idempotent."""
@@ -50,12 +56,9 @@ make_env.metadata = {"render_modes": ["rgb_array"]}  # type: ignore[attr-defined
 
 
 def _is_for_a_vector() -> bool:
-    """`gymnasium.make_vec` tells a copy nothing, so only the call stack shows that it is one."""
+    """Tell from the call stack whether a vector env is being made. Its copies are told nothing."""
     frame = inspect.currentframe()
-    while frame and not (
-        frame.f_code.co_name in ("create_single_env", "_create_env")
-        and frame.f_globals["__name__"] == "gymnasium.envs.registration"
-    ):
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) not in _MAKE_COPIES:
         frame = frame.f_back
     return frame is not None
 

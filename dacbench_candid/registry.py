@@ -1,41 +1,47 @@
-"""Our benchmarks by name. A new one is a folder, and an entry at the end of this file."""
+"""Our benchmarks by name. A new one is a folder, and a table in `benchmarks.toml`."""
 
 from __future__ import annotations
 
+import inspect
+import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from dacbench_candid import cmaes, de, moead, onemax, piecewise_linear, plugin, qp, sigmoid
+import tomli
+
+from dacbench_candid import plugin
 from dacbench_candid.base import BaseBenchmark
-from dacbench_candid.onemax import pictures as onemax_pictures
-from dacbench_candid.piecewise_linear import pictures as piecewise_linear_pictures
-from dacbench_candid.sigmoid import pictures as sigmoid_pictures
+
+_PICTURE_SIZE = (6.4, 4)
 
 
 @dataclass(frozen=True)
 class Picture:
-    """`draw` fills a matplotlib figure of this size, in inches."""
+    """A function that fills a matplotlib figure, and the figure's size in inches."""
 
     draw: Callable[..., None]
-    size: tuple[float, float] = (6.4, 4)
+    size: tuple[float, float] = _PICTURE_SIZE
 
 
 @dataclass(frozen=True)
 class Entry:
+    """What the commands know of a benchmark."""
+
     name: str
     benchmark: type[BaseBenchmark]
     settings: Mapping[str, Any] = field(default_factory=dict)
-    """The defaults of those flags, of `dim`, `n_actions`, `importance_decay`, `importances` and
-    `size`, that it takes. Any other key of its config is reached as an option."""
+    """The flags that it takes, with their defaults: any of `dim`, `n_actions`, `importance_decay`,
+    `importances` and `size`. Any other key of its config is reached as an option."""
     generate: Callable[[int, int, int | None], Mapping[int, Any]] | None = None
-    """Random instances from (count, seed, dim)."""
+    """Makes random instances from (count, seed, dim)."""
     instances_picture: Picture | None = None
-    """Of (figure, instances)."""
+    """Draws (figure, instances)."""
     episode_picture: Picture | None = None
-    """Of (figure, env) after an episode. By default the env's own `draw`."""
+    """Draws (figure, env) after an episode. The default is the env's own `draw`."""
     policy_picture: Picture | None = None
-    """Of (figure, env, policy); the policy maps observations [row, ·] to actions [row, ·]."""
+    """Draws (figure, env, policy). The policy maps observations [row, ·] to actions [row, ·]."""
 
 
 _ENTRIES: dict[str, Entry] = {}
@@ -70,42 +76,43 @@ def entry_of(env: Any) -> Entry | None:
     return next((e for e in _ENTRIES.values() if isinstance(env, e.benchmark.env_class)), None)
 
 
-register(
-    Entry(
-        "piecewise-linear",
-        piecewise_linear.PiecewiseLinearBenchmark,
-        {"dim": 5, "n_actions": 3, "importance_decay": 0.5, "importances": None},
-        generate=lambda count, seed, dim: piecewise_linear.generate_instances(count, seed),
-        instances_picture=Picture(piecewise_linear_pictures.draw_instances),
-        episode_picture=Picture(piecewise_linear_pictures.draw_views, (13, 3.6)),
-    )
-)
-register(
-    Entry(
-        "sigmoid",
-        sigmoid.SigmoidBenchmark,
-        {"dim": 5, "n_actions": 3},
-        generate=lambda count, seed, dim: sigmoid.generate_instances(count, seed, dim or 5),
-        instances_picture=Picture(sigmoid_pictures.draw_instances),
-    )
-)
-register(
-    Entry(
-        "onemax-ga",
-        onemax.OneMaxGABenchmark,
-        {"size": 100},
-        instances_picture=Picture(onemax_pictures.draw_instances),
-        policy_picture=Picture(onemax_pictures.draw_policy, (12, 3)),
-    )
-)
-register(
-    Entry(
-        "moead",
-        moead.MOEADBenchmark,
-        {"dim": 12},
-        episode_picture=Picture(lambda figure, env: env.draw(figure), (11, 5)),
-    )
-)
-register(Entry("cma-step", cmaes.CMAStepBenchmark, {"dim": 10}))
-register(Entry("de", de.DEBenchmark, {"dim": 10}))
-register(Entry("qp", qp.QPBenchmark))
+def _object(home: str) -> Any:
+    return pkgutil.resolve_name(f"dacbench_candid.{home}")
+
+
+def _generator(home: str) -> Callable[[int, int, int | None], Mapping[int, Any]]:
+    """Pass the dimension only to a function whose instances depend on it."""
+
+    def generate(count: int, seed: int, dim: int | None) -> Mapping[int, Any]:
+        function = _object(home)
+        if dim and "dimension" in inspect.signature(function).parameters:
+            return function(count, seed, dimension=dim)
+        return function(count, seed)
+
+    return generate
+
+
+def _picture(table: Mapping[str, Any]) -> Picture:
+    """Import the drawing function on first use. Without one, the env draws itself."""
+
+    def draw(figure: Any, subject: Any, *more: Any) -> None:
+        if "draw" in table:
+            _object(table["draw"])(figure, subject, *more)
+        else:
+            subject.draw(figure)
+
+    width, height = table.get("size", _PICTURE_SIZE)
+    return Picture(draw, (width, height))
+
+
+def _register_built_in() -> None:
+    text = Path(__file__).with_name("benchmarks.toml").read_text(encoding="utf-8")
+    for name, table in tomli.loads(text).items():
+        unset = dict.fromkeys(table.get("settings_without_default", ()))
+        settings = {**table.get("settings", {}), **unset}
+        generate = _generator(table["generate"]) if "generate" in table else None
+        pictures = {key: _picture(table[key]) for key in table if key.endswith("_picture")}
+        register(Entry(name, _object(table["benchmark"]), settings, generate, **pictures))
+
+
+_register_built_in()

@@ -10,6 +10,7 @@ from typer import Option
 
 from baselines.cli import options as o
 from baselines.cli.console import progress_bar, show_plan, show_report, show_table
+from baselines.settings.searches import SEARCHES
 
 if TYPE_CHECKING:
     from baselines.acband.programs.program import ProgramResult, ProgramSearch
@@ -50,57 +51,91 @@ def configure(
         int | None, Option(min=1, help="The budget in runs: for a quality, unless --objective.")
     ] = None,
     objective: Annotated[
-        str | None, Option(help="runtime or quality; lower is better.  [default: by the budget]")
+        str | None,
+        Option(
+            help="runtime or quality; lower is better.  [default: by the budget]",
+            rich_help_panel=o.PROGRAM,
+        ),
     ] = None,
     cutoff: Annotated[
         float | None, Option(help="The wall-clock seconds that one run may take.")
     ] = None,
     memory: Annotated[
         float | None,
-        Option(help="Resident megabytes for a run and its children, checked every 0.25 s."),
+        Option(
+            help="Resident megabytes for a run and its children, checked every 0.25 s.",
+            rich_help_panel=o.PROGRAM,
+        ),
     ] = None,
     penalty: Annotated[
         float | None,
         Option(
             min=1,
             help="A timeout, and a crash under --seconds, counts this many cutoffs.  [default: 10]",
+            rich_help_panel=o.PROGRAM,
         ),
     ] = None,
-    cpu_time: Annotated[bool, Option("--cpu-time", help="Measure and cap CPU time.")] = False,
+    cpu_time: Annotated[
+        bool, Option("--cpu-time", help="Measure and cap CPU time.", rich_help_panel=o.PROGRAM)
+    ] = False,
     protocol: Annotated[
         str | None,
         Option(
-            help="How it reports: smac, smac3, irace, number, labelled or exit.  [default: auto]"
+            help="How it reports: smac, smac3, irace, number, labelled or exit.  [default: auto]",
+            rich_help_panel=o.PROGRAM,
         ),
     ] = None,
     switch: Annotated[
-        str | None, Option(help="How {parameters} writes one.  [default: --{name}={value}]")
+        str | None,
+        Option(
+            help="How {parameters} writes one.  [default: --{name}={value}]",
+            rich_help_panel=o.PROGRAM,
+        ),
     ] = None,
     default: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Change the space's default.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="Change the space's default.", rich_help_panel=o.SEARCH),
     ] = None,
     initial: Annotated[
         list[Path] | None,
         Option(
-            help="Configurations to begin with: irace's table, or an incumbent.json. Repeatable."
+            help="Configurations to begin with: irace's table, or an incumbent.json. Repeatable.",
+            rich_help_panel=o.SEARCH,
         ),
     ] = None,
     success_codes: Annotated[
-        str | None, Option(help="The exit statuses of success.  [default: 0,10,20]")
+        str | None,
+        Option(help="The exit statuses of success.  [default: 0,10,20]", rich_help_panel=o.PROGRAM),
     ] = None,
     deterministic: Annotated[
-        bool, Option("--deterministic", help="No configuration runs twice on one instance.")
+        bool,
+        Option(
+            "--deterministic",
+            help="No configuration runs twice on one instance.",
+            rich_help_panel=o.PROGRAM,
+        ),
     ] = False,
     method: Annotated[
         str | None,
-        Option(help="anytime, guided, ac-band, random, hyperband or coup.  [default: as suits]"),
+        Option(
+            help=f"One of {', '.join(SEARCHES)}.  [default: as suits]",
+            rich_help_panel=o.SEARCH,
+        ),
     ] = None,
     repeats: Annotated[
-        int | None, Option(min=1, help="For guided and random: instances for each configuration.")
+        int | None,
+        Option(
+            min=1,
+            help="For guided and random: instances for each configuration.",
+            rich_help_panel=o.SEARCH,
+        ),
     ] = None,
     statistic: Annotated[
         str | None,
-        Option(help="For random and ac-band: rank by the mean or the median.  [default: mean]"),
+        Option(
+            help="For random and ac-band: rank by the mean or the median.  [default: mean]",
+            rich_help_panel=o.SEARCH,
+        ),
     ] = None,
     alpha: o.Alpha = None,
     k: o.K = None,
@@ -111,13 +146,20 @@ def configure(
             "--explain",
             help="Also measure earlier leaders, and the path from the default to the incumbent, "
             "one parameter at a time. These runs come on top of the budget.",
+            rich_help_panel=o.SEARCH,
         ),
     ] = False,
     validate: Annotated[
         bool,
-        Option("--validate", help="Only compare the --initial configurations with the default."),
+        Option(
+            "--validate",
+            help="Only compare the --initial configurations with the default.",
+            rich_help_panel=o.SEARCH,
+        ),
     ] = False,
-    seed: Annotated[int | None, Option(min=0, help="Seeds the search.  [default: 0]")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, help="Seeds the search.  [default: 0]", rich_help_panel=o.SEARCH)
+    ] = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
     accept_changes: o.AcceptChanges = False,
@@ -133,7 +175,7 @@ def configure(
         command=command,
         space=space,
         instances=instances,
-        test_instances=o._test_sets(test_instances),
+        test_instances=o.test_sets(test_instances),
         seconds=seconds,
         runs=runs,
         objective=objective,

@@ -12,14 +12,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import typer
 
 from baselines import NEEDS_TORCH
-
-if TYPE_CHECKING:
-    from baselines.reporting.results import Results
 
 _SECONDS_TO_A_FIRST_LINE = 3
 _SECONDS_BETWEEN_LOG_LINES = 30
@@ -130,19 +127,6 @@ def show_plan(search: Any) -> None:
 
 def show_report(folder: Path) -> None:
     typer.echo(f"The report is {folder / 'report.html'}")
-
-
-def show_results(results: Results, metric: str | None = None) -> None:
-    from baselines.reporting import tables
-    from baselines.reporting.ladder import ladder
-
-    measure = results.metric(metric)
-    for caption, rows in tables.all_tables(results, measure):
-        show_table(caption, rows)
-    for benchmark, answers in ladder(results, measure).items():
-        typer.echo("\n  ".join([f"{benchmark}, in plain words:", *answers]))
-    for note in tables.caveats(results):
-        typer.echo(note)
 
 
 def duration(seconds: float) -> str:

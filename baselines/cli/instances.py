@@ -9,9 +9,7 @@ from typer import Argument, Option
 from baselines.cli import options as o
 from baselines.cli.console import guarded
 
-app = typer.Typer(
-    help="Generate, check and plot instance sets.", no_args_is_help=True, rich_markup_mode=None
-)
+app = typer.Typer(help="Generate, check and plot instance sets.", no_args_is_help=True)
 Benchmark = Annotated[str, Option(help="One of ours; to check a file, also one of DACBench's.")]
 File = Annotated[Path, Argument(help="An instance file.")]
 _PLOTTED = 300

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from baselines.cli import options as o
-from baselines.runs import CHECKPOINT_SECONDS
 
 
+@o.with_running_flags
 def study(
+    running: o.Running,
     files: Annotated[
         list[str],
         Argument(help="TOML files, or shipped studies: suite, figure2, figure3, ..."),
@@ -30,21 +31,24 @@ def study(
         bool, Option("--include-slow", help="Run a study's gpu_only learners on the CPU too.")
     ] = False,
     metric: o.Metric = None,
-    workers: o.Workers = None,
-    device: o.Device = "cpu",
-    scheduler: o.Scheduler = None,
-    checkpoint_seconds: o.CheckpointSeconds = CHECKPOINT_SECONDS,
-    time_limit: o.TimeLimit = None,
-    dry_run: o.DryRun = False,
-    accept_changes: o.AcceptChanges = False,
+    tensorboard: o.Tensorboard = False,
 ) -> None:
     """Run grids of learners, benchmarks and seeds. Shared runs are made once."""
-    flags = dict(locals())
     from baselines.api.training import run_study
     from baselines.cli.monitors import TrainingConsole
 
-    overrides = {"episodes": episodes, **o.assignments(set_)}
-    options = {"seeds": seeds, "shard": shard, "include_slow": include_slow, **o.running(flags)}
-    options |= {key: given for key, given in (("learners", learner), ("tasks", task)) if given}
-    with TrainingConsole(dry_run, metric) as monitor:
-        run_study(*files, settings=overrides, metric=metric, monitor=monitor, **options)
+    with TrainingConsole(running["dry_run"], metric) as monitor:
+        run_study(
+            *files,
+            out=out,
+            learners=learner or (),
+            tasks=task or (),
+            seeds=seeds,
+            shard=shard,
+            include_slow=include_slow,
+            metric=metric,
+            settings={"episodes": episodes, **o.assignments(set_)},
+            tensorboard=tensorboard,
+            monitor=monitor,
+            **running,
+        )

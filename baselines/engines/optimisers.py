@@ -12,6 +12,7 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 from torch.optim.rmsprop import rmsprop
 
 ADAM_BETAS = (0.9, 0.999)
@@ -27,14 +28,15 @@ def adam_step(
     counts: Tensors,
     lr: float,
 ) -> None:
-    """The kernel behind torch.optim.Adam(fused=True). `counts` include this step."""
-    torch._fused_adam_(
+    """Make the step of `torch.optim.Adam(fused=True)`, which adds 1 to each of `counts`."""
+    adam(
         weights,
         gradients,
         first_moments,
         second_moments,
         [],
         counts,
+        fused=True,
         lr=lr,
         beta1=ADAM_BETAS[0],
         beta2=ADAM_BETAS[1],
@@ -84,7 +86,6 @@ class Adam(Optimiser):
 
     def _move(self, weights: Tensors, gradients: Tensors, state: list[Tensors], lr: float) -> None:
         counts, first_moments, second_moments = state
-        torch._foreach_add_(counts, 1)
         adam_step(weights, gradients, first_moments, second_moments, counts, lr)
 
 

@@ -85,7 +85,7 @@ class Learner:
     """Ranges of its own settings, which `candid tune` adds to the paper's space."""
 
     def network(self, shape: Shape) -> nn.Module:
-        """The module that gives all heads' values.
+        """Return the module that gives all heads' values.
 
         Its `forward(state [batch, feature], choices [batch, head])` returns the values
         [batch, head, max(counts)]. Choices are integers, and head m may read `choices[:, :m]` only.
@@ -93,12 +93,17 @@ class Learner:
         return MLPHeads(shape)
 
     def target(self, batch: Batch) -> Tensor:
-        """The TD target, shaped like `predict`'s result. By default r + γ V(s′)."""
+        """Return the TD target, shaped like `predict`'s result. By default it is r + γ V(s′).
+
+        An override in a subclass always runs. This default is bypassed by the fast engines, which
+        have their own copy of it: the stacked engine in C, and that of `saql-messages` in numpy.
+        So an edit to these lines shows reliably only under the setting `engine="autograd"`.
+        """
         value = double_q(select=batch.next_online, value=batch.next_target)
         return batch.reward + batch.discount * value
 
     def predict(self, q: QValues, action: Tensor, batch: Batch) -> Tensor:
-        """What is fitted to the target. It is differentiated by autograd."""
+        """Return the value that is fitted to the target. Autograd differentiates it."""
         return q.at(action)
 
     def mixer_layers(self, n_features: int, n_heads: int) -> dict[str, tuple[int, int]]:

@@ -54,7 +54,9 @@ class SAQLMessages(SAQL):
     """SAQL's rule on a `MessageNetwork`. `width` and `depth` are the encoder's."""
 
     message_size: PositiveInt = 32
+    """The length of the encoded state, and of each message that is added to it."""
     head_width: PositiveInt = 48
+    """The number of units in each head's one hidden layer."""
     shared_batch = True
 
     def network(self, shape: Shape) -> nn.Module:

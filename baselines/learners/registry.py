@@ -6,33 +6,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from baselines.learners.base import Learner
-from baselines.learners.factorised import QMIX, SAQLVDN, VDN
-from baselines.learners.messages import SAQLMessages
-from baselines.learners.paper import DDQN, IQL, SAQL, SimSDQN
-from baselines.learners.sadn import SADN
 from baselines.settings import own_settings
+from baselines.settings.catalogue import ENTRIES, spelled
 from baselines.settings.errors import unknown
 from baselines.settings.lookup import import_object
 
 LEARNERS: dict[str, type[Learner]] = {
-    "ddqn": DDQN,
-    "iql": IQL,
-    "saql": SAQL,
-    "simsdqn": SimSDQN,
-    "vdn": VDN,
-    "qmix": QMIX,
-    "saql-vdn": SAQLVDN,
-    "saql-messages": SAQLMessages,
-    "sadn": SADN,
+    name: entry.load() for name, entry in ENTRIES.items() if entry.is_q_learner
 }
-REFERENCES = ("static", "random")
-"""Other methods that run wherever a learner does."""
+"""The built-in Q-learners by name."""
 
 
 def learner_name(learner: str | type[Learner]) -> str:
     """The one spelling under which a learner's runs are stored."""
     if isinstance(learner, str):
-        return learner if ":" in learner else learner.casefold().replace("_", "-")
+        return learner if ":" in learner else spelled(learner)
     built_in = {cls: name for name, cls in LEARNERS.items()}
     return built_in.get(learner, f"{learner.__module__}:{learner.__qualname__}")
 
@@ -43,9 +31,7 @@ def learner_class(learner: str | type[Learner]) -> type[Learner]:
     if isinstance(learner, str):
         name = learner_name(learner)
         if ":" not in name and name not in LEARNERS:
-            raise ValueError(
-                unknown("learner", learner, [*LEARNERS, *REFERENCES]) + ", or module:Class"
-            )
+            raise ValueError(unknown("learner", learner, LEARNERS) + ", or module:Class")
         cls = LEARNERS.get(name) or import_object(name)
     if not (isinstance(cls, type) and issubclass(cls, Learner)):
         raise ValueError(f"{learner} must be a subclass of baselines.learners.Learner")

@@ -24,7 +24,7 @@ class SADN(Learner):
     paper_preset = "saql"
 
     value_width: PositiveInt = 64
-    """The units in V's one hidden layer."""
+    """The number of units in the one hidden layer of the state-value network V."""
     anchored: bool = True
     """Subtract max A_m from all heads but the first. Without this, nothing fixes how the sum is
     shared, and an early head can prefer the wrong choice."""

@@ -30,7 +30,7 @@ class TorchAdam:
 
     def schedule(self, lr: float, number: int) -> None:
         self._lr = lr
-        self._count.fill_(number)
+        self._count.fill_(number - 1)
 
     def __call__(self) -> None:
         weights, gradient, first, second = self._lists

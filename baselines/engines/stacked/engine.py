@@ -21,11 +21,21 @@ from baselines.policies.mlp import QPolicy
 from baselines.problems.problem import Problem
 from baselines.settings.hyperparameters import Hyperparameters
 
-_ONLY_AT_DEFAULT = ("activation", "layer_norm", "max_grad_norm", "optimiser", "prioritised_replay")
+# The settings that this engine implements, itself or through the loop and the base class.
+_IMPLEMENTED = {
+    *("lr", "lr_schedule", "batch_size", "gamma", "n_step", "target_update_freq", "tau"),
+    *("start_e", "end_e", "exploration_fraction", "exploration"),
+    *("learning_starts", "replay_size", "update_every", "n_envs"),
+    *("standardise", "squash", "hide_previous_action"),
+    *("reward_shift", "reward_scale", "squash_rewards"),
+    *("width", "depth", "loss", "weight_decay", "input_sparsity", "action_gap"),
+    "priority_correction",  # It has no effect without prioritised_replay, which is refused.
+}
 
 
 def unsupported_settings(settings: Hyperparameters) -> list[str]:
-    return list(settings.model_dump(include=set(_ONLY_AT_DEFAULT), exclude_defaults=True))
+    """Return the settings that are not at their default, and that this engine would ignore."""
+    return list(settings.model_dump(exclude=_IMPLEMENTED, exclude_defaults=True))
 
 
 class StackedEngine(Engine):

@@ -16,7 +16,7 @@ from baselines.learners import LEARNERS, Learner, get_learner
 from baselines.methods.q import automatic, sizing
 from baselines.methods.training import SECONDS_BETWEEN_EVENTS, Event, Log, Training
 from baselines.policies.base import Policy
-from baselines.problems.envs import envs_class
+from baselines.problems.envs import training_envs
 from baselines.problems.evaluation import common_stream
 from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.importance import estimate_importance
@@ -55,8 +55,7 @@ class Trainer(Training):
             raise ValueError("the seeds of this run cannot step together; train them one by one")
         hyper = automatic.with_gamma(problem, settings)
         self.engine = engine(learner, layout, hyper, self.seeds, device, dtype)
-        with borrowed_generators():
-            self.envs = envs_class(problem, settings)(problem, self.seeds, settings)
+        self.envs = training_envs(problem, self.seeds, settings, hyper.n_envs)
         # A user's rule may draw from the global generators too.
         self._rule_generators = None if type(learner) in LEARNERS.values() else GlobalState()
         self._rule_seed = env_seed(self.seeds[0], "rule", 0)

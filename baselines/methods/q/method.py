@@ -55,10 +55,10 @@ class QLearning(Method):
         return own_settings.own_defaults(self.learner)
 
     def fingerprint(self) -> fingerprints.Fingerprint:
-        return fingerprints.of_code(self.learner)
+        return fingerprints.of_code(self.learner, "the learner")
 
     def configured(self, settings: RunSettings) -> QLearning:
-        """Its own settings are its learner's."""
+        """Return the method unchanged, since the settings belong to its learner."""
         return self
 
     @property
@@ -98,7 +98,7 @@ class QLearning(Method):
             learner=self.name,
             benchmark=benchmark,
             hyperparameters=Hyperparameters(**common),
-            learner_settings=own_settings.changed(self.learner, own),
+            learner_settings=own_settings.completed(self.learner, own),
             **{key: value for key, value in values.items() if key in RUN_KEYS},
         )
 
@@ -108,11 +108,12 @@ class QLearning(Method):
         return space
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:
-        """With the search's own warm-up, which a short run has had to shorten."""
+        """Return the paper's settings, with the search's warm-up if a short run shortened that."""
         paper = Hyperparameters(**self.preset("paper", ""))
         warm_up = min(paper.learning_starts, start.hyperparameters.learning_starts)
         hyperparameters = paper.replace(learning_starts=warm_up)
-        return "paper preset", start.replace(hyperparameters=hyperparameters, learner_settings={})
+        own = self.own_defaults()
+        return "paper preset", start.replace(hyperparameters=hyperparameters, learner_settings=own)
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
         sizing.check_device(profile.device, profile.here)
@@ -121,7 +122,7 @@ class QLearning(Method):
         layout = sizing.make_layout(rule, problem, settings)
         sizing.check_memory(layout, settings, profile.device, profile.here)
         engine = choose_engine(rule, layout, settings, profile.device)
-        envs_class(problem, settings)
+        envs_class(problem, settings, hyper.n_envs)
         steps = settings.steps or settings.budget * profile.episode_length
         if hyper.hide_previous_action and not layout.hidden_features:
             warnings.warn(

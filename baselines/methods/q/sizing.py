@@ -89,7 +89,9 @@ def check_memory(
 def can_stack(problem: Problem, settings: RunSettings) -> bool:
     """Whether the envs of several seeds keep in step."""
     in_step = settings.steps is not None or problem.horizon is not None
-    return in_step and problem.lockstep and envs_class(problem, settings) is not NativeEnvs
+    if not (in_step and problem.lockstep):
+        return False
+    return envs_class(problem, settings, settings.hyperparameters.n_envs) is not NativeEnvs
 
 
 def largest_stack(layout: Layout, problem: Problem, settings: RunSettings, device: str) -> int:
