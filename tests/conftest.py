@@ -7,6 +7,9 @@ import pytest
 from hypothesis import settings
 from matplotlib.figure import Figure
 
+from baselines.garbage import collect_garbage_rarely
+
+collect_garbage_rarely()
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

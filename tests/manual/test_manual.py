@@ -1,6 +1,7 @@
 """The commands and the code of the README and of every how-to page run, at small budgets."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -178,6 +179,13 @@ def test_minimise(capsys):
 def test_extending():
     (trained,) = run_commands("docs/extending.md")
     assert "HystereticSAQL" in trained
+
+
+def test_the_tables_of_settings_are_those_of_the_code():
+    pytest.importorskip("stable_baselines3")
+    generate = runpy.run_path(str(ROOT / "docs/generate.py"))
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert page == generate["settings_page"](), "run `python docs/generate.py`"
 
 
 def test_instances():

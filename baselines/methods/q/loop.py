@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
@@ -28,7 +28,11 @@ _TRAINING_STEPS_AN_EVALUATION_STEP = 3
 
 
 class Trainer(Training):
-    """Trains a stack of seeds. `order` is the estimate for `order="auto"`, if there is one."""
+    """Trains a stack of seeds.
+
+    `order` is the estimate for `order="auto"`. `hidden_features` are the inputs that a stored run
+    hides, if they differ from those that the env names now.
+    """
 
     def __init__(
         self,
@@ -39,6 +43,7 @@ class Trainer(Training):
         device: str = "cpu",
         order: Sequence[int] | None = None,
         dtype: torch.dtype = torch.float32,
+        hidden_features: Sequence[int] | None = None,
     ) -> None:
         sizing.check_device(device)
         super().__init__(settings, seeds, problem := problem or Problem.of(settings))
@@ -49,6 +54,8 @@ class Trainer(Training):
             # Folders of the first release hold no order, and were begun with this estimate.
             order = order or estimate_importance(problem, interactions=False).order
         layout = sizing.make_layout(learner, problem, settings, tuple(order or ()))
+        if hidden_features is not None:
+            layout = replace(layout, hidden_features=tuple(hidden_features))
         sizing.check_memory(layout, settings, device)
         engine = choose_engine(learner, layout, settings, device)
         if len(seeds) > 1 and not (engine.stacks_seeds and sizing.can_stack(problem, settings)):
@@ -64,7 +71,7 @@ class Trainer(Training):
             self._bootstrap_truncated = problem.bootstrap_truncated
 
     def _episodes(self, index: int) -> int:
-        """With a fixed horizon, the episodes' worth of steps, whichever envs took them."""
+        """Count the episodes. With a fixed horizon, steps count whichever envs took them."""
         if self._horizon:
             return self.engine.steps // self._horizon
         return int(self.envs.episodes[index].sum())

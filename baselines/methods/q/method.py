@@ -161,7 +161,9 @@ class QLearning(Method):
         prepared: Mapping[str, Any],
     ) -> Trainer:
         learner = get_learner(self.learner, settings.learner_settings)
-        return Trainer(settings, seeds, problem, learner, device, prepared.get("order"))
+        order = prepared.get("order")
+        hidden = prepared.get("hidden_features")
+        return Trainer(settings, seeds, problem, learner, device, order, hidden_features=hidden)
 
 
 def _step_seconds(layout: Layout, settings: RunSettings, engine: type[Engine]) -> float:
