@@ -11,8 +11,10 @@ from baselines.layout import Layout
 from baselines.policies.base import POLICY_FILE, Policy, Shared, find_policies
 from baselines.policies.fixed import ConstantPolicy, RandomPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
+from baselines.policies.messages import MessagePolicy
 from baselines.policies.mlp import QPolicy
 from baselines.policies.network import NetworkPolicy
+from baselines.policies.reference import ReferencePolicy
 from baselines.policies.rule import RulePolicy
 
 
@@ -76,7 +78,9 @@ KINDS: dict[str, Callable[[Arrays, Content, Shared], Policy]] = {
     "linear": LinearPolicy.from_content,
     "schedule": SchedulePolicy.from_content,
     "network": NetworkPolicy.from_content,
+    "messages": MessagePolicy.from_content,
     "rule": RulePolicy.from_content,
+    "reference": ReferencePolicy.from_content,
 }
 """What reads each kind that needs no torch."""
 

@@ -13,6 +13,7 @@ from baselines.policies.base import SQUASH_FROM, Policy
 from baselines.policies.export.graph import Graph, Vector
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy, SchedulePolicy
+from baselines.policies.messages import MessagePolicy
 from baselines.policies.mlp import QPolicy
 from baselines.policies.network import NetworkPolicy
 from baselines.problems import spaces
@@ -37,6 +38,8 @@ def check_kind(policy: Policy) -> None:
 def observation_names(policy: Any) -> list[str]:
     if hasattr(policy, "layout"):
         count = policy.layout.n_features
+    elif hasattr(policy, "n_features"):
+        count = policy.n_features
     elif hasattr(policy, "standardiser"):
         count = len(policy.standardiser.centre) - 1
     else:  # It ignores them. A policy of the first release does not record their number.
@@ -167,6 +170,33 @@ def _q_network(policy: QPolicy, graph: Graph) -> list[Vector]:
     return [choices[layout.order.index(m)] for m in range(len(choices))]
 
 
+def _messages(policy: MessagePolicy, graph: Graph) -> list[Vector]:
+    inputs = policy.inputs
+    layers = policy.layers
+    state = graph.joined([graph.step, graph.observation])
+    low, high = inputs.ends
+    seen = graph.joined([state[place] for place in inputs.places.tolist()]).clip(low, high)
+    above = (seen - low + inputs.resolution[0]).apply("Log")
+    below = (seen * -1 + high + inputs.resolution[1]).apply("Log")
+    views = (graph.joined([seen, above, below]) - inputs.centre) * inputs.gain
+    encoded = [_relu_network(views, own) for own in zip(*layers.encoder, strict=True)]
+    heard: Any = 0
+    choices = []
+    for head, messages in enumerate(layers.messages):
+        own = layers.hidden[head], layers.output[head]
+        choices.append(graph.argmax(_relu_network(encoded[head % len(encoded)] + heard, own)))
+        if head + 1 < len(layers.messages):
+            distance = choices[-1] - np.arange(len(messages))
+            heard = (distance * distance).combine("Less", 0.5) @ messages + heard
+    return choices
+
+
+def _relu_network(inputs: Vector, layers: Sequence[np.ndarray]) -> Vector:
+    for layer in layers[:-1]:
+        inputs = (inputs @ layer[:-1] + layer[-1]).combine("Max", 0)
+    return inputs @ layers[-1][:-1] + layers[-1][-1]
+
+
 def _digits(index: Vector, counts: Sequence[int]) -> list[Vector]:
     digits: list[Vector] = []
     for count in reversed(counts):
@@ -182,5 +212,6 @@ _ACTIONS: dict[str, Callable[[Any, Graph], list[Vector]]] = {
     "linear": _linear,
     "network": _network,
     "mlp": _q_network,
+    "messages": _messages,
 }
 """Each gives an action's entries."""
