@@ -248,7 +248,7 @@ def findings(test_sets: Mapping[str, Scores], configuration: str, title: str) ->
 def _losses(test_sets: Mapping[str, Scores], configuration: str) -> list[str]:
     """Name single instances, since a family need not show in the instances' names."""
     losses = []
-    count = 0
+    count = doubled = 0
     for name, scores in test_sets.items():
         default = next(iter(scores.values()))
         count += len(default.instances)
@@ -258,12 +258,12 @@ def _losses(test_sets: Mapping[str, Scores], configuration: str) -> list[str]:
             if math.isnan(cost) and not math.isnan(before):
                 losses.append((math.inf, f"{label} (no cost, against {before:.4g})"))
             elif cost > before:
-                factor = 1 + (cost - before) / abs(before) if before else 2.0
-                losses.append((factor, f"{label} ({cost:.4g} against {before:.4g})"))
+                doubled += cost >= 2 * before > 0
+                growth = (cost - before) / (abs(before) or cost)
+                losses.append((growth, f"{label} ({cost:.4g} against {before:.4g})"))
     if not losses:
         return []
     losses.sort(key=lambda loss: -loss[0])
-    doubled = sum(factor >= 2 for factor, _ in losses)
     badly = f", and on {doubled} by a factor of 2 or more" if doubled else ""
     worst = printable(", ".join(text for _, text in losses[:_LOSSES_NAMED]))
     return [f"It loses on {len(losses)} of the {count} instances{badly}. The worst: {worst}."]
