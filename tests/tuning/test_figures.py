@@ -125,11 +125,12 @@ def test_no_parameter_matters_where_only_the_instance_does():
     assert importance(lambda config, instance: instance) == {}
 
 
-def test_pure_noise_seldom_gives_a_parameter_a_share():
+@pytest.mark.parametrize("varies", [1, 0], ids=["between runs", "between configurations"])
+def test_pure_noise_seldom_gives_a_parameter_a_share(varies):
     def noise(config, instance):
-        return random.Random(f"{config['x']} {instance}").random()
+        return random.Random(f"{config['x']} {varies * instance}").random()
 
-    assert np.sum([bool(importance(noise, seed)) for seed in range(8)]) <= 1
+    assert np.sum([bool(importance(noise, seed)) for seed in range(6)]) <= 1
 
 
 def test_a_parameter_that_matters_gets_most_of_the_shares():

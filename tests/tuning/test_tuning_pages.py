@@ -1,21 +1,43 @@
-"""The whole folder of a seeded tuning, with its tables and what its figures show."""
+"""The folder of a seeded tuning, with its tables and what its figures show."""
 
 import pytest
-from helpers import candid
 from snapshots import written
 
-pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_process")]
+from baselines import tune
+from baselines.methods import PolicySearch, Rung
+
+pytestmark = pytest.mark.usefixtures("in_process")
+OF_THE_SEARCH = ("incumbent.toml", "runs.csv", "search.md")
+
+
+class Constant(PolicySearch):
+    """It plays its setting `level`, and `idle` changes nothing."""
+
+    rung = Rung.CONSTANT
+    least_episodes = 1
+    search_space = {"level": (0.0, 1.0), "idle": (0.0, 1.0)}  # noqa: RUF012
+    level: float = 0.95
+    idle: float = 0.5
+
+    def search(self, episodes):
+        policy = episodes.constant([self.level])
+        yield policy
+        episodes.play([policy], episodes.fresh(1))
 
 
 @pytest.mark.parametrize(
     "search",
     [
-        ["--method", "ac-band", "--n0", "paper", "--k", 3, "--runs", 40, "--fresh-seeds", 0],
-        ["--method", "guided", "--method", "random", "--repeats", 2, "--runs", 16],
+        {"method": "ac-band", "n0": "paper", "k": 3, "runs": 40, "fresh_seeds": 0},
+        {"method": ["guided", "random"], "repeats": 2, "runs": 16, "include_start": True},
     ],
     ids=["a tournament", "two searches"],
 )
 def test_a_tuning(search, tmp_path, figures, snapshot):
-    size = ["--episodes", 48, "--set", "eval_episodes=2", "--preset", "auto", "--option", "steps=2"]
-    candid("tune", "linear", "--benchmark", "toy_control:Smooth", *size, *search, "--out", tmp_path)
-    assert written(tmp_path, figures) == snapshot
+    out = tmp_path / "out"
+    tune(Constant, "toy_control:Smooth", episodes=2, eval_episodes=8, out=out, **search)
+    assert (out / "search.md").read_text().strip("#\n ") in (out / "summary.md").read_text()
+    for name in OF_THE_SEARCH:
+        (out / name).rename(tmp_path / name)
+    own = [each for each in figures if "episodes" not in each.axes[0].get_xlabel()]
+    assert written(tmp_path, own) == snapshot

@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from baselines.reporting.style import fit_scale
 
 _REACH = 15
+"""The axis reaches at most so many spans beyond the anchors."""
 _WIDEST_SPAN = 1_000
+_SPAN_WITHOUT_A_GAP = 6
 _EDGE = 0.02
 
 
@@ -33,7 +35,7 @@ def fit_axis(
     if gap:
         span = max(gap, min(distances.quantile(0.25, interpolation="lower"), _WIDEST_SPAN * gap))
     else:
-        span = distances.quantile(0.5, interpolation="lower")
+        span = _SPAN_WITHOUT_A_GAP * distances.quantile(0.5, interpolation="lower")
     is_below = values < min(finite) - _REACH * span
     is_above = values > max(finite) + _REACH * span
     shown = pd.concat([values[~(is_below | is_above)].dropna(), pd.Series(finite)])

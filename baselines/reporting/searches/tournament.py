@@ -79,7 +79,7 @@ def draw_tournament(view: SearchView, path: Path) -> None:
         axes.set(ylabel="share of the races won" if view.is_race else view.objective)
         axes.margins(y=0.08)
         if not view.is_race:
-            fit_axis(axes, table.x, table.value, table.arm == view.result.arm, own.value.tolist())
+            fit_axis(axes, table.x, table.value, table.arm == view.result.arm, [own.value.median()])
         _mark_stages(axes, table)
         figure.suptitle(f"{view.title}: the tournament", size="medium")
         figure.legend(loc="outside lower center", ncols=4)

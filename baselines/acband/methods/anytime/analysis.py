@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from ConfigSpace import Configuration, ConfigurationSpace
+from scipy.stats import rankdata
 
 from baselines.acband.core.outcomes import Outcome
 from baselines.acband.core.search import Trial, by_play
@@ -21,6 +22,16 @@ _REFITS = 3
 _SHUFFLES = 199
 _LEVEL = 0.05
 MOST_PARAMETERS = 300
+
+
+def _known_cost(trial: Trial, outcome: Outcome) -> float:
+    """Return a run's cost, or the least that it can be."""
+    return outcome if isinstance(outcome, float) else trial.cap or np.inf
+
+
+def _with_shuffles(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return rows of which the first is the values, and each further one is a shuffle of them."""
+    return np.vstack([values, rng.permuted(np.tile(values, (_SHUFFLES, 1)), axis=1)])
 
 
 class Analysis:
@@ -39,22 +50,18 @@ class Analysis:
         self._proposer = ThompsonProposer(space, [default, incumbent])
         outcomes = dict(history[-_MOST_RUNS:])
         pairwise = PairwiseWins()
-        self._groups: list[tuple[list[Pick], np.ndarray]] = []
-        """Each group's picks, with the wins of each less its losses."""
-        groups = (
-            play[i : i + GROUP]
-            for play in by_play(list(outcomes))
-            for i in range(0, len(play), GROUP)
-        )
-        for group in (group for group in groups if len(group) > 1):
-            solved = [isinstance(outcomes[trial], float) for trial in group]
-            costs = [
-                outcomes[t] if ok else t.cap or np.inf for t, ok in zip(group, solved, strict=True)
-            ]
-            picks = [self._proposer.pick_of(trial.config) for trial in group]
-            wins = pairwise.wins(costs, solved)  # type: ignore[arg-type]
-            self._proposer.observe(picks, wins)
-            self._groups.append((picks, np.sign(wins - wins.T).sum(1)))
+        self._plays: list[tuple[list[Pick], np.ndarray]] = []
+        """Each play's picks, with their ranks on a scale from −1/2 to 1/2."""
+        for play in (play for play in by_play(list(outcomes)) if len(play) > 1):
+            picks = [self._proposer.pick_of(trial.config) for trial in play]
+            solved = np.array([isinstance(outcomes[trial], float) for trial in play])
+            costs = [_known_cost(trial, outcomes[trial]) for trial in play]
+            for first in range(0, len(play) - 1, GROUP):
+                group = slice(first, first + GROUP)
+                wins = pairwise.wins(costs[group], solved[group].tolist())
+                self._proposer.observe(picks[group], wins)
+            ranks = rankdata(np.where(solved, costs, np.inf))
+            self._plays.append((picks, (ranks - ranks.mean()) / len(play)))
         for _ in range(_REFITS):
             self._proposer.evidence.refit()
 
@@ -81,18 +88,26 @@ class Analysis:
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
     def _shows_an_effect(self) -> bool:
-        """Whether a parameter explains who won better than it does once the groups are shuffled."""
-        decided = [(picks, wins) for picks, wins in self._groups if wins.any()]
+        """Whether some parameter explains who won better than chance does.
+
+        Shuffling the ranks within each play rules out noise between runs. Shuffling them among
+        the configurations rules out that a few, run again and again, merely happen to differ.
+        """
+        decided = [(picks, ranks) for picks, ranks in self._plays if ranks.any()]
         if not decided:
             return False
-        grid = self._proposer.grid
         rng = np.random.default_rng(0)
-        features = grid.features(np.array([pick for picks, _ in decided for pick in picks]))
-        # The first row is what happened, and each further one is a shuffle within the groups.
-        wins = np.hstack(
-            [[own, *rng.permuted(np.tile(own, (_SHUFFLES, 1)), axis=1)] for _, own in decided]
-        )
-        slopes = (wins @ features) ** 2 * grid.prior_variance
+        rows = np.array([pick for picks, _ in decided for pick in picks])
+        by_run = np.hstack([_with_shuffles(ranks, rng) for _, ranks in decided])
+        distinct, places = np.unique(rows, axis=0, return_inverse=True)
+        means = np.bincount(places.ravel(), by_run[0]) / np.bincount(places.ravel())
+        by_configuration = _with_shuffles(means - means.mean(), rng)
+        return self._beats_chance(rows, by_run) and self._beats_chance(distinct, by_configuration)
+
+    def _beats_chance(self, rows: np.ndarray, ranks: np.ndarray) -> bool:
+        """Test the strongest parameter's effect on the real ranks against that on the shuffles."""
+        grid = self._proposer.grid
+        slopes = (ranks @ grid.features(rows)) ** 2 * grid.prior_variance
         effects = slopes @ (grid.owner[:, None] == np.arange(len(grid.parameters)))
         strongest = ((effects - effects.mean(0)) / (effects.std(0) + 1e-9)).max(1)
         return bool(np.mean(strongest >= strongest[0] - 1e-9) <= _LEVEL)
