@@ -137,7 +137,18 @@ def state_every_setting(content: Content) -> Content:
     for key, value in _REAL_DEFAULTS_OF_0_4.items():
         if key in declared and key in stated:
             defaults[key] = value
-    return {**rest, "settings": completed(settings, declared), "method_defaults": defaults}
+    migrated = {"settings": completed(settings, declared), "method_defaults": defaults}
+    return {**rest, **migrated, **_hidden_features(settings)}
+
+
+def _hidden_features(settings: Mapping[str, Any]) -> Content:
+    """Keep the inputs that a run on Luby hid under DACBench's wrong names for them."""
+    benchmark = settings.get("benchmark") or {}
+    is_luby = benchmark.get("name", "").casefold().startswith("luby")
+    if not (is_luby and (settings.get("hyperparameters") or {}).get("hide_previous_action")):
+        return {}
+    was_named = benchmark.get("options", {}).get("hist_length", 5) == 5
+    return {"hidden_features": [0, 2, 4] if was_named else []}
 
 
 def state_every_exported_setting(content: Content) -> Content:

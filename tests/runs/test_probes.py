@@ -9,7 +9,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from baselines import train, tune
+from baselines import evaluate, train, tune
 from baselines.reporting.sources import read_results
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
@@ -98,6 +98,41 @@ def test_a_search_replays_before_it_trusts_its_trials(notebook, monkeypatch):
     monkeypatch.setenv("HIDDEN", "10")
     with pytest.raises(ValueError, match="is now"):
         tune("schedule", notebook(), **how)
+
+
+def test_a_score_is_not_stored_beside_runs_of_another_behaviour(notebook, monkeypatch):
+    (run,) = train("default", notebook(), **SHORT)
+    evaluate(run.policy, notebook(), out="out", label="Mine")
+    monkeypatch.setenv("HIDDEN", "10")
+    with pytest.raises(ValueError, match="is now"):
+        evaluate(run.policy, notebook(), out="out", label="Mine")
+
+
+RULE = """
+GAIN = 0.5
+
+@Algo.rule()
+def follow(seen):
+    return {"x": GAIN * seen["noise"]}
+"""
+
+
+def test_an_edited_rule_stops_its_own_runs_and_no_others(notebook):
+    train(["default", "follow"], notebook(CELL + RULE), **SHORT)
+    edited = CELL + RULE.replace("0.5", "0.6")
+    train("default", notebook(edited), seeds=2, **SHORT)
+    with pytest.raises(ValueError, match="follow: the value of GAIN"):
+        train("follow", notebook(edited), seeds=2, **SHORT)
+
+
+def test_a_program_s_own_log_and_a_comment_are_no_change(tmp_path):
+    script = 'echo ran >> "$1"; echo candid step reward=0 a=1; read x; echo candid done reward=11'
+    (tmp_path / "space.pcs").write_text("x real [0, 1] [0.5]\n")
+    (tmp_path / "run.log").write_text("A trial by hand.")
+    program = {"command": "sh solver.sh run.log {seed}", "space": "space.pcs"}
+    for comment in ("", "# Logs each run.\n"):
+        (tmp_path / "solver.sh").write_text(comment + script)
+        assert train("default", program, **SHORT)[0].final_return("train") == 11
 
 
 def test_a_worker_that_imports_edited_code_makes_no_run(notebook):
