@@ -88,14 +88,14 @@ def read_study(
     source: str | Path,
     seeds: int | None = None,
     overrides: Mapping[str, Any] | None = None,
-    settle: Callable[[Request], RunSettings] = Request.settings,
+    resolve: Callable[[Request], RunSettings] = Request.settings,
     learners: str | type | Sequence[str | type] = (),
     tasks: str | Sequence[str] = (),
 ) -> Study:
     """Read a study from a file or by its shipped name. The arguments win over the file.
 
     Args:
-        settle: Gives the settings of each cell; a folder's runs keep those they were begun with.
+        resolve: Gives the settings of each cell; a folder's runs keep those they were begun with.
         learners: Methods to run in place of the study's.
         tasks: The only tasks to run. A benchmark without a `task` goes by its name.
     """
@@ -118,7 +118,7 @@ def read_study(
         if not 0 < count <= MAX_RUNS:
             raise ValueError(f"the study has {count:,} runs; 1 to {MAX_RUNS:,} are allowed")
         panels = [
-            _cells(file, path, entry, benchmark, names, given, settle)
+            _cells(file, path, entry, benchmark, names, given, resolve)
             for entry in entries
             for benchmark in entry.benchmarks(path)
         ]
@@ -197,7 +197,7 @@ def _cells(
     benchmark: BenchmarkSettings,
     instead: Sequence[str],
     overrides: dict[str, Any],
-    settle: Callable[[Request], RunSettings],
+    resolve: Callable[[Request], RunSettings],
 ) -> list[Cell]:
     lengths = file.model_dump(include={"episodes", "steps"}, exclude_none=True)
     shared = _merge(lengths, file.settings)
@@ -216,7 +216,7 @@ def _cells(
         for_all = [settings_for(method, layer, methods) for layer in layers]
         merged = _merge(*for_all[:2], own, for_all[2])
         everything = _merge(shared, entry.settings, own, overrides)
-        settings = settle(Request(method, benchmark, base, merged, everything))
+        settings = resolve(Request(method, benchmark, base, merged, everything))
         cells.append(Cell(label and str(label), settings, name in entry.gpu_only))
     return cells
 

@@ -46,23 +46,31 @@ def _flips(size: int, rate: float) -> tuple[np.ndarray, np.ndarray]:
 @lru_cache(maxsize=64)
 def _kept(bias: float, count: int) -> np.ndarray:
     """Return the chance [flips, k] that a child keeps k of so many flips."""
-    return _binomial(np.arange(count), np.arange(count)[:, None], bias)
+    chances = _binomial(np.arange(count), np.arange(count)[:, None], bias)
+    return np.where(chances > _NEGLIGIBLE**1.5, chances, 0)
 
 
-def _child_gains(good: np.ndarray, bad: np.ndarray, bias: float, most: int) -> np.ndarray:
-    """Return the chance [mutant, g] that a child gains at most g, for g from 0 to `most`.
+@lru_cache(maxsize=8)
+def _gain_chances(children: int, bias: float, goods: int, bads: int) -> np.ndarray:
+    """Return the chance [good, bad, gain] of each gain after the crossover.
 
-    A mutant has `good` flips that repair a bit, and `bad` ones that break one.
+    The best mutant has `good` flips that repair a bit, and `bad` ones that break one.
     """
-    goods = np.arange(good.min(), good.max() + 1)
-    bads = np.arange(bad.min(), bad.max() + 1)
-    kept = _kept(bias, 1 << int(max(goods[-1], bads[-1])).bit_length())
-    kept_bad = kept[bads]
-    likely = np.flatnonzero(kept_bad.max(0) > _NEGLIGIBLE**1.5)
-    kept_good = kept[goods].cumsum(1)
-    # It gains at most g if it keeps at most g more good flips than bad ones.
-    allowed = kept_good[:, np.minimum(likely[:, None] + np.arange(most + 1), goods[-1])]
-    return (kept_bad[:, likely] @ allowed)[good - goods[0], bad - bads[0]]
+    kept = _kept(bias, max(goods, bads))
+    likely = np.flatnonzero(kept[:bads].any(0))
+    gains = np.arange(min(goods, _LARGEST_GAIN + 1))
+    # A child gains at most g if it keeps at most g more good flips than bad ones.
+    allowed = kept[:goods].cumsum(1)[:, np.minimum(likely[:, None] + gains, goods - 1)]
+    at_most = kept[:bads, likely] @ np.ascontiguousarray(allowed)
+    # The best mutant competes too.
+    at_most *= gains >= np.subtract.outer(np.arange(goods), np.arange(bads))[..., None]
+    at_most[..., -1] = 1
+    return best_of(children, at_most)
+
+
+def _rounded_up(count: int) -> int:
+    """Return a table's size, of which there are few, so that neighbouring fitnesses share one."""
+    return int(count) + 8 - int(count) % 8
 
 
 @lru_cache(maxsize=50_000)
@@ -81,11 +89,8 @@ def generation_outcome(size: int, fitness: int, parameters: Parameters) -> tuple
     rows, good = np.nonzero(chances > _NEGLIGIBLE)
     bad = flips[rows] - good
 
-    most = max(1, min(good.max(), _LARGEST_GAIN))
-    at_most = _child_gains(good, bad, bias, most)
-    at_most *= np.arange(most + 1) >= (good - bad)[:, None]  # The best mutant competes too.
-    at_most[:, -1] = 1
-    gains = chances[rows, good] @ best_of(children, at_most)
+    table = _gain_chances(children, bias, _rounded_up(good.max()), _rounded_up(bad.max()))
+    gains = (chances[rows, good] @ table[good, bad])[: size - fitness + 1]
     return np.maximum(gains[1:], 0), float(cost)
 
 
