@@ -48,7 +48,7 @@ nav:
       - reproduction.md
       - tuned.md
       - configurators.md
-      - static.md
+      - suite.md
       - performance.md
       - benchmarks/README.md
   - Reference:

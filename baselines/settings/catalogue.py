@@ -55,6 +55,7 @@ ENTRIES = {
         "SAQL-messages", Rung.NETWORK, "baselines.learners.messages:SAQLMessages"
     ),
     "sadn": Entry("SADN", Rung.NETWORK, "baselines.learners.sadn:SADN"),
+    "fpi": Entry("FPI", Rung.NETWORK, "baselines.methods.fpi.method:FPI"),
     "ppo": Entry("PPO", Rung.NETWORK, "baselines.methods.ppo:PPO"),
     "linear": Entry("linear", Rung.FEEDBACK, "baselines.methods.evolution:Linear"),
     "schedule": Entry("schedule", Rung.SCHEDULE, "baselines.methods.evolution:Schedule"),

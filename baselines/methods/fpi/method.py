@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,7 +20,6 @@ from baselines.methods.fpi.behaviour import Behaviour
 from baselines.methods.fpi.learner import Fitting, Learner
 from baselines.methods.fpi.probe import Findings, probe
 from baselines.methods.fpi.transitions import Memory
-from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
 from baselines.policies.base import Policy
 from baselines.policies.messages import Layers, MessagePolicy
@@ -28,13 +28,13 @@ from baselines.problems.problem import Problem
 from baselines.problems.randomness import stream
 from baselines.problems.spaces import feature_names
 from baselines.settings.config import RunSettings
+from baselines.settings.rungs import Rung
 
 DEFAULT_STEPS = 100_000
 LEAST_STEPS = 500
 MOST_CHOICES = 1_000
 _BINS = 11
 _FIRST_EXPLORATION = 0.6
-_FEWEST_ENVS = 4
 _MOST_ENVS = 16
 _MOST_BATCHED_ENVS = 256
 _STATES_FOR_CONSTANTS = 2_000
@@ -110,7 +110,7 @@ def _count_envs(settings: RunSettings, problem: Problem, length: float, rounds: 
         return 1
     episodes = settings.episodes or settings.budget / length
     most = _MOST_BATCHED_ENVS if problem.cheap else _MOST_ENVS
-    return int(np.clip(0.9 * episodes / rounds, _FEWEST_ENVS, most))
+    return int(np.clip(0.9 * episodes / rounds, 1, most))
 
 
 class _Iteration:
@@ -132,8 +132,9 @@ class _Iteration:
         self._n_envs = _count_envs(episodes.settings, problem, self._findings.length, method.rounds)
         self._behaviour = Behaviour(episodes, self._n_envs)
         self._blocks = 0
+        self._start = episodes.clock
         self._end = episodes.settings.budget
-        """The budget's clock at which learning ends."""
+        """The rounds divide the budget's clock between these two."""
         self._earlier: Policy | None = None
         if stored:
             self._restore(stored)
@@ -178,7 +179,7 @@ class _Iteration:
         share = (self._learner.rounds_done + 1) / self._method.rounds
         # The envs may all end an episode in the same tick.
         end = self._end if settings.steps else self._end - self._n_envs + 1
-        return max(int(share * end), 0 if self._blocks else self._episodes.clock + 1)
+        return self._start + math.ceil(share * (end - self._start))
 
     def _exploration(self) -> float:
         """Return each parameter's chance to depart. With many, fewer do, or all would be noise."""
@@ -199,9 +200,9 @@ class _Iteration:
 
     def findings_in_words(self, result: Policy) -> str:
         problem = self._episodes.problem
-        found = ["Actions may change later rewards"]
+        found = ["actions may change later rewards"]
         if self._findings.is_myopic:
-            found = ["Actions do not change later rewards"]
+            found = ["actions do not change later rewards"]
         names = np.array(feature_names(problem.observation_space, problem.n_features))
         if echoes := ", ".join(names[self._findings.echoes]):
             found.append(f"the policy ignores what only echoes them ({echoes})")
@@ -210,14 +211,15 @@ class _Iteration:
             found.append("an earlier round's policy won the last race")
         elif not isinstance(result, MessagePolicy):
             found.append("a constant won the last race")
-        return "; ".join(found) + "."
+        return "; ".join(found)
 
     def _export(self) -> Arrays:
         episodes = self._episodes
         return {
             "findings": np.array([self._findings.length, self._findings.is_myopic]),
             "echoes": self._findings.echoes,
-            "clocks": np.array([episodes.steps, episodes.count, self._blocks, self._end]),
+            "clocks": np.array([episodes.steps, episodes.count, self._blocks]),
+            "span": np.array([self._start, self._end]),
             **self._memory.export(),
             **self._learner.export(),
             **self._behaviour.export(),
@@ -225,7 +227,8 @@ class _Iteration:
 
     def _restore(self, arrays: Arrays) -> None:
         episodes = self._episodes
-        episodes.steps, episodes.count, self._blocks, self._end = arrays["clocks"].tolist()
+        episodes.steps, episodes.count, self._blocks = arrays["clocks"].tolist()
+        self._start, self._end = arrays["span"].tolist()
         self._memory.restore(arrays)
         self._learner.restore(arrays)
         with borrowed_generators():
