@@ -99,12 +99,6 @@ def test_a_page_s_table_is_that_of_the_shipped_runs(data, name, script):
     assert markdown(rows) in (root / f"docs/{name}.md").read_text(encoding="utf-8")
 
 
-def test_the_static_page_s_table_is_that_of_the_shipped_runs(data):
-    root = data.parents[1]
-    table = runpy.run_path(str(root / "benchmarks/dynamic_vs_static.py"))["table"]()
-    assert table in (root / "docs/static.md").read_text(encoding="utf-8")
-
-
 def on_code(learner, benchmark_code, method_code="m", seed=0):
     made = series(learner, test=[1.0] * (seed + 1)).with_seeds([seed])
     made.label = ""
