@@ -104,7 +104,7 @@ def test_the_wide_space_gives_valid_settings():
 def test_a_named_budget_plans_the_runs_that_the_help_says(name):
     plan = candid("tune", "iql", "--budget", name, "--dry-run")
     planned = re.search(r"(\d+) configurations, .*?(\d+) runs", plan).groups()
-    help_text = " ".join(candid("tune", "--help").split())
+    help_text = " ".join(candid("tune", "--help").replace("│", " ").split())
     assert re.search(rf"{name} \((\d+)\D+(\d+)", help_text).groups() == planned
 
 

@@ -80,9 +80,8 @@ class Plan:
 
     def summary(self) -> str:
         epochs = "1 epoch" if len(self.epochs) == 1 else f"{len(self.epochs)} epochs"
-        return (
-            f"{self.configurations} configurations, {epochs}, {self.plays} plays, {self.runs} runs."
-        )
+        plays = "1 play" if self.plays == 1 else f"{self.plays} plays"
+        return f"{self.configurations} configurations, {epochs}, {plays}, {self.runs} runs."
 
 
 class BudgetError(ValueError):
