@@ -88,7 +88,8 @@ def evaluate(
         policy = load(policy, learner)
     ours = isinstance(policy, Policy)
     own = (policy.origin.get("settings") or {}) if ours else {}
-    chosen = source = None
+    chosen = None
+    source: Any = None
     if benchmark is None or isinstance(benchmark, str | Mapping | BenchmarkSettings):
         chosen = benchmark_of(own.get("benchmark"), benchmark, is_own)
     elif out is None:
@@ -101,7 +102,8 @@ def evaluate(
     if out is not None or alike.get("common_episodes"):
         episodes = episodes or alike.get("eval_episodes")
     holdout = alike.get("holdout", 0.0) if split == "validation" or out else 0.0
-    with Problem(chosen if source is None else source, holdout, bins=own.get("bins")) as problem:
+    source = chosen if source is None else source
+    with Problem(source, holdout, bins=own.get("bins")) as problem:
         split = _chosen_split(problem, split)
         refuse_normalisers(problem.env)
         if known and chosen:

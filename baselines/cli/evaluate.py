@@ -56,7 +56,7 @@ def evaluate(
     jobs = _checked_jobs(policy, learner, benchmark, sizes, split)
     has_names = len(jobs) > len(sizes)
     draws = out is not None and len(sizes) == 1
-    scores = []
+    scores: list[Any] = []
     with progress_bar("Evaluating", lasting=False) as show:
         for job in jobs:
             scores.append(

@@ -39,12 +39,12 @@ class Envs(ABC):
     """What the next actions are chosen from."""
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         self._problem = problem
         self._seeds = seeds
         self._max_steps = settings.max_episode_steps
-        self._count = n_envs or settings.hyperparameters.n_envs
+        self._count = n_envs
         self.episodes = np.zeros((len(seeds), self._count), np.int64)
         """The episodes that each env has finished."""
 
@@ -78,7 +78,7 @@ class LockstepEnvs(Envs):
     """Deterministic dynamics with a fixed horizon: all envs of all seeds in one call."""
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         super().__init__(problem, seeds, settings, n_envs)
         assert problem.dynamics is not None
@@ -120,7 +120,7 @@ class BatchedEnvs(Envs):
     """Any dynamics: one call a seed, with a generator for each seed and step."""
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         super().__init__(problem, seeds, settings, n_envs)
         assert problem.dynamics is not None
@@ -178,7 +178,7 @@ class SerialEnvs(Envs):
     """
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         super().__init__(problem, seeds, settings, n_envs)
         self._players = {place: problem.new_player() for place in np.ndindex(self.episodes.shape)}
@@ -248,7 +248,7 @@ class SuccessiveEnvs(SerialEnvs):
     """One seed's envs take turns on one player, each for a whole episode."""
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         Envs.__init__(self, problem, seeds, settings, n_envs)
         self._players = dict.fromkeys(np.ndindex(self.episodes.shape), problem.player)
@@ -299,7 +299,7 @@ class NativeEnvs(Envs):
     _TICKS_A_SEEDING = 100_000
 
     def __init__(
-        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int = 0
+        self, problem: Problem, seeds: Sequence[int], settings: RunSettings, n_envs: int
     ) -> None:
         super().__init__(problem, seeds, settings, n_envs)
         self._vector = problem.new_vector(self._count)
@@ -354,9 +354,8 @@ class NativeEnvs(Envs):
         self.episodes[0] = arrays["envs.episodes"]
 
 
-def envs_class(problem: Problem, settings: RunSettings, n_envs: int = 0) -> type[Envs]:
+def envs_class(problem: Problem, settings: RunSettings, n_envs: int) -> type[Envs]:
     """Return the fastest kind of envs that plays the problem as its own env would."""
-    n_envs = n_envs or settings.hyperparameters.n_envs
     if n_envs > 1 and problem.make_env is None:
         raise ValueError("n_envs needs copies of the env; give a function that makes one")
     if problem.dynamics is not None and problem.round_robin:

@@ -177,7 +177,7 @@ def native_vector(settings: BenchmarkSettings) -> Callable[[int], Any] | None:
         return None
     if spec.additional_wrappers:  # A vector env cannot be given these.
         return None
-    make = partial(
+    make: Callable[[int], Any] = partial(
         gymnasium.make_vec, spec.id, vectorization_mode="vector_entry_point", **settings.options
     )
     with contextlib.closing(make(2)) as vector:
