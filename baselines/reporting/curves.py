@@ -117,7 +117,7 @@ def _draw_panel(
             notes += _zoom_on_costs(axes, known, ends)
     if notes:
         place: dict[str, Any] = {"transform": axes.transAxes, "ha": "right", "va": "bottom"}
-        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        box = {"facecolor": "white", "alpha": 0.5, "linewidth": 0, "pad": 1}
         text = axes.text(0.98, 0.03, "\n".join(notes), size="small", bbox=box, **place)
         text.set_in_layout(False)
 

@@ -218,7 +218,7 @@ def _is_complete(series: Series) -> bool:
 def _own_cell(series: Series, scores: np.ndarray) -> str:
     if _is_complete(series) or not len(scores):
         return score_cell(scores)
-    return f"{score_cell(scores)} ({len(scores)} of {len(series.states)})"
+    return f"{score_cell(scores)} ({counted(len(scores), 'seed')})"
 
 
 def _has_other_budget(result: Published, task: Task) -> bool:

@@ -104,8 +104,8 @@ def test_a_method_that_lacks_a_task_has_no_rank():
     ("mishap", "cell", "mean"),
     [
         ("never", "never 1/2", 0.35),
-        ("diverged", "1.00 (1 of 2)", 0.35),
-        (UNFINISHED, "1.00 (1 of 2)", 0.6),
+        ("diverged", "1.00 (1 seed)", 0.35),
+        (UNFINISHED, "1.00 (1 seed)", 0.6),
     ],
 )
 def test_a_seed_that_never_finishes_or_fails_counts_as_zero(mishap, cell, mean):
