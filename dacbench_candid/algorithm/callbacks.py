@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from typing import Any
 
-import greenlet
-
 
 def as_generator(run: Callable[..., Any]) -> Callable[..., Generator[Any, Any, Any]]:
     """Turn `run(instance, rng, control=...)` into a generator that waits inside `control`."""
+    import greenlet  # Here, so that importing dacbench does not load it.
 
     def steps(instance: Any, rng: Any, **options: Any) -> Generator[Any, Any, Any]:
         def control(observation: Any, reward: float = 0.0, info: Any = None) -> Any:
