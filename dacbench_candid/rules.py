@@ -57,7 +57,7 @@ def _like(default: Any, values: Any) -> Any:
 
 
 class HasRules:
-    """For a benchmark's class."""
+    """A mixin that lets a benchmark's class declare rules."""
 
     rules: ClassVar[dict[str, Rule]] = {}
 

@@ -55,10 +55,10 @@ class Study:
     title: str
     columns: int
     panels: list[list[Cell]]
-    """One a benchmark setting."""
+    """The cells of each benchmark setting."""
     seeds: Sequence[int]
     source: str = ""
-    """Tells two files of one name apart."""
+    """A hash that tells two files of one name, or two selections from one file, apart."""
 
     def figure(self) -> dict[str, Any]:
         """The layout, as reports read it."""
@@ -251,7 +251,7 @@ def _merge(*layers: dict[str, Any]) -> dict[str, Any]:
 def wanted_runs(
     studies: Sequence[Study], include_slow: bool
 ) -> tuple[list[tuple[RunSettings, list[int]]], list[RunSettings]]:
-    """Each setting once, with the seeds of all studies; and the settings that are skipped."""
+    """Return each setting once, with the seeds of all studies, and the skipped settings."""
     wanted: dict[str, tuple[RunSettings, list[int]]] = {}
     skipped = {}
     for study in studies:

@@ -14,7 +14,7 @@ from ConfigSpace import (
 
 
 def indexed_space(n_actions: Sequence[int]) -> ConfigurationSpace:
-    """One integer hyperparameter a dimension. The name marks the space as generated."""
+    """Make an integer hyperparameter for each dimension. The name marks the space as generated."""
     space = ConfigurationSpace(name=_generated_name(n_actions))
     # ConfigSpace sorts by name: unpadded, "dim_10" would precede "dim_2".
     width = len(str(len(n_actions) - 1))
@@ -26,7 +26,7 @@ def indexed_space(n_actions: Sequence[int]) -> ConfigurationSpace:
 
 
 def is_generated(space: ConfigurationSpace) -> bool:
-    """Whether `indexed_space` made this space and nobody has changed it since."""
+    """Tell whether `indexed_space` made this space and nobody has changed it since."""
     return space.name == _generated_name([len(values) for values in choices(space).values()])
 
 
@@ -35,7 +35,7 @@ def _generated_name(n_actions: Sequence[int]) -> str:
 
 
 def choices(space: ConfigurationSpace) -> dict[str, Sequence[Any]]:
-    """Each dimension's values, in the order of their action indices."""
+    """Return each dimension's values, in the order of their action indices."""
     if space.conditions or space.forbidden_clauses:
         rule = [*space.conditions, *space.forbidden_clauses][0]
         raise ValueError(

@@ -26,7 +26,7 @@ class Batch(Protocol):
         """Advance these episodes. Gives their rewards, and whether each has ended."""
 
     def figures(self) -> dict[str, np.ndarray]:
-        """Each [episode], for the env's `info`."""
+        """Return the figures for the env's `info`, each an array [episode]."""
 
 
 class BatchedEnv(InstanceEnv):
@@ -94,7 +94,7 @@ class BatchedBenchmark(BaseBenchmark):
 
     @abstractmethod
     def built_in_instances(self, test: bool) -> Mapping[str, Sequence[Any]]:
-        """By split: `train`, or the test sets by name."""
+        """Return the set `train`, or the test sets, by name."""
 
     def _built_in_sets(self, test: bool) -> Mapping[str, Any]:
         return self.built_in_instances(test)

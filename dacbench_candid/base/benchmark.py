@@ -1,4 +1,4 @@
-"""What every benchmark of ours shares: options, instance sets, saving."""
+"""The base of all our benchmarks: options, instance sets and saving."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from dacbench_candid.instance_files import Schema, read_instances
 from dacbench_candid.rules import HasRules
 
 BUILT_IN = "built-in"
-"""As an instance path: the set that comes with the benchmark."""
+"""The instance path that stands for the set that comes with the benchmark."""
 
 _ABSENT = object()
 
@@ -29,7 +29,7 @@ class _Config(objdict):
 
     @property
     def read(self) -> dict[str, tuple[Any, Any, Any]]:
-        """By key: the source, the set, and a copy by which edits to the set show."""
+        """The source of each key's set, the set, and a copy by which edits to it show."""
         return self.__dict__.setdefault("_read", {})
 
     def copy(self) -> _Config:
@@ -54,7 +54,7 @@ class BaseBenchmark(HasRules, AbstractBenchmark):
     info: ClassVar[dict[str, str]]
     config: Any
     _arguments: dict[str, tuple[dict[str, Any], Any]]
-    """For each argument of the latest `get_benchmark`: what it replaced, and its value."""
+    """The arguments of the latest `get_benchmark`, each with what it replaced."""
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(self, config_path: Any = None, config: Mapping[str, Any] | None = None) -> None:
@@ -64,7 +64,7 @@ class BaseBenchmark(HasRules, AbstractBenchmark):
 
     @abstractmethod
     def _built_in_sets(self, test: bool) -> Mapping[str, Any]:
-        """By name: the training set, or the test sets. Each is a list, or a mapping by id."""
+        """Return the training set, or the test sets, by name. Each is a list or a mapping by id."""
 
     @abstractmethod
     def _derive(self) -> None:

@@ -1,4 +1,4 @@
-"""What LeadingOnes and the OneMax GA share: a fitness that climbs to the size n, and never falls.
+"""The shared part of LeadingOnes and the OneMax GA, whose fitness climbs to the size n.
 
 The state is the size and the fitness. A policy that sees no more can be scored exactly.
 """
@@ -100,6 +100,9 @@ class ClimbingOracle(Oracle):
         actions = np.concatenate([self._optimal_actions(size) for size in sizes])
 
         def act(observations: np.ndarray, _: np.ndarray) -> np.ndarray:
-            return actions[[np.abs(seen - row).sum(1).argmin() for row in observations]]
+            nearest = [np.abs(seen - row).sum(1).argmin() for row in observations]
+            if not np.allclose(seen[nearest], observations):
+                raise ValueError(f"this policy is optimal only at the sizes {sizes}")
+            return actions[nearest]
 
         return act

@@ -23,7 +23,7 @@ _OPTIONAL = (
 
 
 class CandidBenchmark(BaseBenchmark):
-    """Its action space follows from its settings, unless the user gives a `config_space`."""
+    """A benchmark whose actions follow from its settings, or from a given `config_space`."""
 
     env_class: ClassVar[type[CandidEnv]]
     optional_keys = _OPTIONAL

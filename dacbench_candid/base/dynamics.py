@@ -41,7 +41,7 @@ class Dynamics(ABC):
     def advance(
         self, state: np.ndarray, action: np.ndarray, rng: np.random.Generator | None
     ) -> Transition:
-        """One step under valid actions [..., dimensions]; `state` is left as it is."""
+        """Take one step under valid actions [..., dimensions]; `state` is left as it is."""
 
     @abstractmethod
     def observe(self, state: np.ndarray) -> np.ndarray:

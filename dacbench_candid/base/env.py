@@ -78,7 +78,7 @@ class CandidEnv(TurnTakingEnv):
         raise NotImplementedError(f"{type(self).__name__} does not know the returns of {name}")
 
     def reference_action(self, name: str = "optimal") -> Any:
-        """What the reference policy `name` plays now."""
+        """Return the action that the reference policy `name` plays now."""
         if self._check_reference(name) == "random":
             return self.action_space.sample()
         return self._reference_action(name)

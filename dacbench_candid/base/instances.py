@@ -35,7 +35,7 @@ class InstanceEnv(AbstractMADACEnv):
 
     instance_class: ClassVar[type]
     rules: Mapping[str, Any] = {}
-    """Its benchmark's."""
+    """The rules that its benchmark declares."""
     reference_names: ClassVar[tuple[str, ...]] = ()
     """The policies that `reference_action` and `reference_return` know."""
     checks_actions = True

@@ -1,4 +1,4 @@
-"""What is known exactly about a benchmark: its optimum, its best constant, a policy's worth."""
+"""Exact knowledge of a benchmark: its optimum, its best constant, and a policy's return."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Oracle(ABC):
     horizon: int | None = None
     """The length of every episode, if it is fixed. The returns are those of whole episodes."""
     notes: Mapping[str, str] = {}
-    """What must be said beside a reference's figure."""
+    """The caveat that belongs beside a reference's figure, by the reference's name."""
 
     @abstractmethod
     def outcome(self, name: str, instances: Sequence[Any]) -> Exact:
@@ -45,7 +45,7 @@ class Oracle(ABC):
 
     def policy(self, name: str, instances: Sequence[Any]) -> Stepwise:
         """Return the reference policy for these instances, or raise ValueError."""
-        raise ValueError(f"this benchmark cannot play {name} from its observations")
+        raise ValueError(f"{name} is scored exactly, but has no actions that a policy could play")
 
     def references(self, instances: Sequence[Any]) -> dict[str, float]:
         """Return the mean return of each reference that can be worked out."""

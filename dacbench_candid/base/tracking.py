@@ -1,4 +1,4 @@
-"""What the envs of a `TrackingDynamics` share: an optimal policy and a best constant."""
+"""The optimal policy and the best constant of an env with a `TrackingDynamics`."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ def draw_parameters(
     policies: Sequence[Callable[[np.ndarray], np.ndarray]],
     scale_free: bool = False,
 ) -> None:
-    """One panel a parameter. A policy maps observations [row, feature] to actions [row, 4]."""
+    """Draw a panel for each parameter. A policy maps observations to actions [row, 4]."""
     fitness = np.arange(size // 2, size)
     observations = OneMaxGADynamics(scale_free).observation(np.full(len(fitness), size), fitness)
     learned = [on_grid(policy(observations)) for policy in policies]

@@ -41,7 +41,7 @@ class PiecewiseLinearDynamics(TrackingDynamics):
         return polyline(features, self.times)[..., None]
 
     def contributions(self, action: np.ndarray) -> np.ndarray:
-        """What each dimension adds to ½."""
+        """Return what each dimension adds to ½."""
         return (action - self._middle) * self._gain
 
     def levels(self, dimension: int) -> np.ndarray:

@@ -57,7 +57,7 @@ class SumSearch:
                 )
 
     def _remainders(self, targets: np.ndarray) -> Iterator[np.ndarray]:
-        """In blocks [target, scanned sum]: what the sorted part would have to add."""
+        """Yield, in blocks [target, scanned sum], what the sorted part would have to add."""
         wanted = targets.ravel() - 0.5
         size = max(1, _BLOCK // len(self._scanned.values))
         for start in range(0, len(wanted), size):

@@ -127,7 +127,7 @@ SCHEMAS: dict[str, Callable[[Any], Schema]] = {
     "FunctionApproximationBenchmark": _function_approximation,
     "CMAESBenchmark": _cma_es,
 }
-"""By the benchmark's class: the columns under a config."""
+"""The function from a config to the columns, by the name of the benchmark's class."""
 # Theory never reads a test set, and pandas turns CMA-ES's word "None" into NaN.
 _OWN_SETS_MISREAD = ("TheoryBenchmark", "CMAESBenchmark")
 

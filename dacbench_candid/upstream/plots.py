@@ -39,8 +39,7 @@ def _with_any_count(render: Callable[[Any], np.ndarray], kind: str) -> Callable[
     @wraps(render)
     def repaired(wrapper: Any) -> np.ndarray:
         tracked = getattr(wrapper, f"overall_{kind}s")
-        shape = np.shape(tracked[0]) if tracked else ()
-        if len(shape) != 1 or shape[0] <= _COLUMNS:
+        if not tracked or np.ndim(tracked[0]) != 1 or len(tracked[0]) <= _COLUMNS:
             return render(wrapper)
         interval = getattr(wrapper, f"{kind}_interval")
         intervals = getattr(wrapper, f"{kind}_intervals") if interval else ()

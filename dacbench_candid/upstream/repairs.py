@@ -1,4 +1,4 @@
-"""What DACBench's own envs need before a learner can be trained and judged on them."""
+"""The repairs that DACBench's own envs need before a learner can be judged on them."""
 
 from __future__ import annotations
 

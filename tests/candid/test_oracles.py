@@ -134,6 +134,8 @@ def test_scoring_one_policy_of_the_ga_agrees_with_the_search_over_all(state):
         expected = solution.constants.reshape(7, 7, 7, 7)[tuple(action)]
         found = evaluations(lambda seen, a=action: np.tile(a, (len(seen), 1)))
         assert found == pytest.approx(expected, rel=1e-5)
+    with pytest.raises(ValueError, match="optimal only at the sizes"):
+        optimal(env.dynamics.observation(np.array([31]), np.array([20])), 0)
     flips_all = oracle.exact(lambda seen: np.tile([6, 6, 0, 6], (len(seen), 1)), only)
     assert flips_all.figures["never_finishes"] == [1]
 

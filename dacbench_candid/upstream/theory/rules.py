@@ -1,4 +1,4 @@
-"""What a config of Theory means, for the real env, its simulation and its oracle alike.
+"""The meaning of a config of Theory, for the real env, its simulation and its oracle alike.
 
 The equations are those of Biedenkapp, Dang, Krejca, Hutter and Doerr (GECCO 2022).
 """
