@@ -230,6 +230,8 @@ def _draw(
     limit: int,
     folder: Path,
 ) -> None:
+    if getattr(policy, "reference", "optimal") != "optimal":
+        return  # The GA's formulas leave the grid, so no episode of theirs can be drawn.
     env = problem.env.unwrapped
     if count and not isinstance(env, CandidEnv):
         warnings.warn("only this package's benchmarks can draw episodes", stacklevel=2)
