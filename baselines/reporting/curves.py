@@ -77,9 +77,12 @@ def _draw_series(
         if sd[-1] > 0:
             axes.axhspan(mean[-1] - sd[-1], mean[-1] + sd[-1], alpha=0.12, **band)
     else:
-        marks = {"marker": "o"} if np.isfinite(mean).sum() == 1 else {"markevery": 0.15, "ms": 3.5}
+        is_point = np.isfinite(mean).sum() == 1
+        marks = {"marker": "o"} if is_point else {"markevery": 0.15, "ms": 3.5}
         axes.plot(x, mean, label=series.label, lw=1.3, **{**style, **marks})
-        axes.fill_between(x, mean - sd, mean + sd, alpha=0.18, **band)
+        # The band of a single point has no area, so its edge must show.
+        band |= {"linewidth": 4, "alpha": 0.35} if is_point else {"alpha": 0.18}
+        axes.fill_between(x, mean - sd, mean + sd, **band)
     return mean[-1]
 
 

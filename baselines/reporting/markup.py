@@ -23,7 +23,7 @@ Rows = list[list[str]]
 WORD_IN_A_NAME = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
 """Matches where a title may break although it has no space."""
 _TITLE_LETTERS = 10
-_MOST_LATEX_COLUMNS = 8
+_MOST_LATEX_COLUMNS = 9
 _LATEX = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
 # A bracket after a row's end would be read as its option, and a bar prints as a dash.
 _LATEX_MISREADS = str.maketrans({"[": "{[}", "]": "{]}", "|": r"\textbar{}", "*": "{*}"})

@@ -15,7 +15,7 @@ from scipy import stats
 
 from baselines.methods.rungs import Rung
 from baselines.reporting import statistics
-from baselines.reporting.results import Results, Series, main_split, oracle_returns
+from baselines.reporting.results import FINISHED, Results, Series, main_split, oracle_returns
 from baselines.study.published import Published, published_for, task_name
 from dacbench_candid import oracles
 
@@ -60,6 +60,12 @@ def seed_scores(series: Series, split: str) -> np.ndarray:
 
 
 def budget_of(series: Series) -> tuple[int, str]:
+    """Return a budget and its unit. Episodes count as steps if each seed took equally many."""
+    steps = {
+        round(row["step"]) for seed in series.seeds(FINISHED) for row in series.curves[seed][-1:]
+    }
+    if series.settings.unit == "episode" and len(steps) == 1 and min(steps):
+        return min(steps), "step"
     return series.settings.budget, series.settings.unit
 
 

@@ -131,6 +131,13 @@ def test_a_published_result_is_a_cited_row_that_is_marked_if_its_budget_differs(
     assert "GA 100 §" in row and "§ The optimum holds on the grid" in notes
 
 
+def test_a_budget_in_episodes_counts_by_the_steps_that_they_took():
+    made = scoring("saql", "PL 5D", [0.5])
+    made.settings = made.settings.replace(steps=None, episodes=10_000)
+    made.curves[0][-1]["step"] = 100_000
+    assert "‡" not in board_of(made, scoring("saql", "small", [0.5])).table.markdown()
+
+
 def test_a_method_with_another_budget_than_the_rest_is_marked():
     table = board_of(*two_methods(), scoring("ppo", "small", [1], steps=900_000)).table
     assert [row[-2] for row in table.rows[1:4]] == ["0.20", "0.80", "1.00 ‡"]
