@@ -16,7 +16,7 @@ from baselines.cli import app, settings
 from baselines.methods.registry import find_method
 from baselines.methods.rules import Tuned
 from baselines.settings.catalogue import ENTRIES
-from baselines.settings.presets import paper_settings
+from baselines.settings.presets import DEFAULT_EPISODES, paper_settings
 
 ROOT = Path(__file__).parents[1]
 SETTINGS_PAGE = ROOT / "docs/settings.md"
@@ -30,8 +30,6 @@ def table(header, rows):
 
 
 def settings_table(rows):
-    if not rows:
-        return "There are no settings besides the common ones."
     cells = [(f"`{name}`", default, meaning) for name, default, meaning in rows]
     return table(["Setting", "Default", "Meaning"], cells)
 
@@ -39,7 +37,8 @@ def settings_table(rows):
 def settings_page():
     """Return settings.md with its tables as the code gives them."""
     parts = [SETTINGS_PAGE.read_text(encoding="utf-8").partition(MARK)[0].rstrip(), MARK]
-    parts += ["## For all methods", settings_table(settings.run_settings())]
+    length = f"A run has {DEFAULT_EPISODES:,} episodes, unless its method or preset says otherwise."
+    parts += ["## For all methods", length, settings_table(settings.run_settings())]
     from_preset = dict.fromkeys(paper_settings("iql"), "the preset's")
     parts += ["## For the Q-learners", settings_table(settings.hyperparameters(from_preset))]
     without = []

@@ -12,6 +12,8 @@ from baselines.settings.descriptions import HYPERPARAMETERS, RUN_SETTINGS, descr
 from baselines.settings.errors import unknown
 
 _LIKENESS_OF_A_TYPO = 0.8
+# The fields of `RunSettings` that only hold the method, the benchmark and their settings.
+_NOT_SETTINGS = {"learner", "benchmark", "hyperparameters", "learner_settings"}
 
 
 def methods_help() -> str:
@@ -62,7 +64,7 @@ def _check_settings(entries: Sequence[Entry], settings: Mapping[str, Any]) -> No
     from baselines.settings.presets import paper_settings
 
     homes = [RUN_SETTINGS, HYPERPARAMETERS, *(entry.home for entry in entries)]
-    known = {key for home in homes for key in descriptions(home)}
+    known = {key for home in homes for key in descriptions(home)} - _NOT_SETTINGS
     for key in settings:
         if key not in known:
             raise ValueError(unknown("setting", key, known))

@@ -97,8 +97,7 @@ Bins = Annotated[
     list[str] | None,
     _training(
         metavar="[NAME=]RULE",
-        help=f"{MEANING['bins']} A rule is a count (5), levels from coarse to fine (5x3), either "
-        "with bounds (5@0.01:1:log), or a list (0.1,0.5). Repeatable.",
+        help=f"{MEANING['bins']} 5@0.01:1:log gives bounds and a scale too. Repeatable.",
     ),
 ]
 Set = Annotated[

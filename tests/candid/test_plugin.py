@@ -30,6 +30,7 @@ def test_importing_us_first_needs_no_pth_file(tmp_path):
     home = os.path.dirname(os.path.dirname(dacbench_candid.__file__))  # noqa: PTH120
     path = os.pathsep.join([home, *filter(None, sys.path)])
     code = "import dacbench_candid, dacbench.benchmarks as b; print(b.SigmoidBenchmark.__name__)"
+    code += "; import sys; assert not {'bs4', 'greenlet', 'numba', 'torch'} & set(sys.modules)"
     environment = {**os.environ, "PYTHONPATH": path}
     assert python(code, "-S", cwd=tmp_path, env=environment) == "SigmoidBenchmark"
 

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from engine_play import build, play
 
+from baselines import make_settings
 from baselines.engines import AutogradEngine, StackedEngine
 from baselines.engines.stacked.engine import unsupported_settings
+from baselines.methods.registry import find_method
+from baselines.problems.problem import Problem
 from baselines.settings.hyperparameters import Hyperparameters
 from baselines.settings.presets import paper_settings
 
@@ -34,3 +37,11 @@ def test_the_stacked_engine_refuses_a_setting_that_it_has_never_heard_of():
     paper = paper_settings("saql")
     assert unsupported_settings(WithDropout(**paper, action_gap=0.5)) == []
     assert unsupported_settings(WithDropout(**paper, dropout=0.1)) == ["dropout"]
+
+
+def test_a_stored_run_goes_on_hiding_the_inputs_that_it_hid():
+    settings = make_settings("iql", {"dim": 2}, hide_previous_action=True)
+    with Problem.of(settings) as problem:
+        for prepared, hidden in (({}, (4, 5)), ({"hidden_features": [0, 4]}, (0, 4))):
+            trainer = find_method("iql").start(settings, [0], problem, "cpu", prepared)
+            assert trainer.engine.layout.hidden_features == hidden

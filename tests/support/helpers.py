@@ -10,6 +10,8 @@ from baselines.cli import app
 
 TINY = {"learning_starts": 50, "batch_size": 8, "width": 12, "replay_size": 120}
 TINY_FLAGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+# As `collect_garbage_rarely`, for a fresh interpreter that must import nothing of ours first.
+QUICK_START = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)"
 
 
 def candid(*arguments, status=0):
@@ -26,6 +28,7 @@ def spawn(*arguments, **options):
 
 
 def python(code, *flags, **options):
+    code = f"{QUICK_START}\n{code}"
     done = subprocess.run(
         [sys.executable, *flags, "-c", code], capture_output=True, text=True, **options
     )
