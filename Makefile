@@ -5,9 +5,9 @@ OUT ?= out/demo
 
 TOX = .tox/.runner/bin/tox
 
-# The four learners on two-dimensional Piecewise Linear, SAQL tuned by AC-Band, and one report.
+# The paper's four learners and fpi on two-dimensional Piecewise Linear, SAQL tuned by AC-Band, and one report.
 demo: install
-	.venv/bin/candid train ddqn iql saql simsdqn --dim 2 --episodes 600 --seeds 3 --out $(OUT)/learners
+	.venv/bin/candid train ddqn iql saql simsdqn fpi --dim 2 --episodes 600 --seeds 3 --out $(OUT)/learners
 	.venv/bin/candid tune saql --dim 2 --episodes 600 --method ac-band --runs 40 --out $(OUT)/search
 	.venv/bin/candid report $(OUT)/learners $(OUT)/search --out $(OUT) \
 		--label "paper preset=SAQL" --label "AC-Band incumbent=SAQL, tuned by AC-Band"

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import difflib
+import glob
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from baselines.settings.catalogue import ENTRIES, Entry, benchmark_rules, method_name
@@ -39,7 +41,8 @@ def refuse_typos(
     _refuse_a_near_miss(name)
     if not shipped_name(preset, presets.PRESETS):
         presets.read_settings_file(presets.preset_file(preset, [], name))
-    if name in benchmark_rules():
+    if name in benchmark_rules():  # DACBench's benchmarks also take the names of its own files.
+        _check_files(benchmark)
         rules = [rule + suffix for rule in benchmark_rules()[name] for suffix in ("", "-tuned")]
         methods = [each if ":" in each else method_name(each, rules) for each in methods]
     if settings and all(method in ENTRIES for method in methods):
@@ -55,6 +58,13 @@ def _refuse_a_near_miss(benchmark: str) -> None:
     if is_close and key not in ours and not is_foreign:
         others = ", one of DACBench's, a Gymnasium id, or module:Class"
         raise ValueError(unknown("benchmark", benchmark, benchmark_rules()) + others)
+
+
+def _check_files(benchmark: Mapping[str, Any]) -> None:
+    for given in filter(None, map(benchmark.get, ("instances", "test_instances"))):
+        for path in given.values() if isinstance(given, Mapping) else [given]:
+            if not (Path(path).expanduser().exists() or glob.has_magic(str(path))):
+                raise ValueError(f"there is no instance file at {path}")
 
 
 def _check_settings(entries: Sequence[Entry], settings: Mapping[str, Any]) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import glob
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -282,15 +281,6 @@ def test_sets(texts: list[str] | None) -> Any:
     return sets["test"] if list(sets) == ["test"] else sets or None
 
 
-def _existing(given: Any) -> Any:
-    """Pass a path, or paths by name, and refuse a missing one before the slow imports."""
-    paths = given.values() if isinstance(given, Mapping) else [given]
-    for path in filter(None, paths):
-        if not (Path(path).expanduser().exists() or glob.has_magic(str(path))):
-            raise ValueError(f"there is no instance file at {path}")
-    return given
-
-
 def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
     """Return the benchmark settings that a command's flags give."""
     limits = {
@@ -304,10 +294,12 @@ def benchmark_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
         "n_actions": numbers("--n-actions", flags["n_actions"]),
         "importances": numbers("--importances", flags["importances"], float),
         "size": numbers("--size", flags["size"]),
-        "test_instances": _existing(test_sets(flags.get("test_instances"))),
-        "instances": _existing(flags.get("instances")),
+        "test_instances": test_sets(flags.get("test_instances")),
         "options": options or None,
-        **{key: flags.get(key) for key in ("dim", "importance_decay", "command", "space")},
+        **{
+            key: flags.get(key)
+            for key in ("dim", "importance_decay", "instances", "command", "space")
+        },
     }
     return {key: value for key, value in given.items() if value is not None}
 

@@ -177,8 +177,20 @@ def test_minimise(capsys):
 
 
 def test_extending():
-    (trained,) = run_commands("docs/extending.md")
-    assert "HystereticSAQL" in trained
+    online, suite, paper, q_learner = lines("docs/extending.md")
+    short = ["--seeds", 1, "--set", "eval_episodes=1"]
+    assert "OnlineQ" in candid(*shlex.split(online)[1:], *short, "--steps", 400)
+    assert "Scoreboard" in candid(*shlex.split(suite)[1:], *short, "--set", "steps=32")
+    assert "HystereticSAQL" in run_small(q_learner)
+    run_small(paper)
+    assert "OnlineQ" in Path("out/paper/table.tex").read_text(encoding="utf-8")
+
+
+def test_evaluating():
+    training, *evaluations = (shlex.split(line)[1:] for line in lines("docs/evaluate.md"))
+    candid(*training, "--size", 16, "--episodes", 8)
+    assert all("exactly" in candid(*command) for command in evaluations)
+    assert run_code("docs/evaluate.md")["score"].returns.size == 300
 
 
 def test_the_tables_of_settings_are_those_of_the_code():
@@ -186,6 +198,16 @@ def test_the_tables_of_settings_are_those_of_the_code():
     generate = runpy.run_path(str(ROOT / "docs/generate.py"))
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert page == generate["settings_page"](), "run `python docs/generate.py`"
+
+
+def test_suite():
+    *_, reported, optimal, _, sizes = run_commands("docs/suite.md")
+    assert "HystereticSAQL" in reported and "-925.9" in optimal and "200" in sizes
+
+
+def test_the_pages_of_the_benchmarks():
+    assert all(run_commands("docs/dacbench.md"))
+    run_code("docs/onemax.md")
 
 
 def test_instances():
