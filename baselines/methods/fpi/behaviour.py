@@ -91,7 +91,7 @@ class Behaviour:
             counted[tick, slice(None) if moved is None else moved] = True
             is_over = (terminated | truncated) & counted[tick]
             self._ages = np.where(is_over, 0, self._ages + counted[tick])
-            episodes.charge(np.count_nonzero(counted[tick]), np.count_nonzero(is_over))
+            episodes.charge(int(counted[tick].sum()), int(is_over.sum()))
             if episodes.clock >= until:
                 break
         counted = counted[: len(ticks)]
