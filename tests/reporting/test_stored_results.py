@@ -124,3 +124,14 @@ def test_seeds_are_pooled_only_with_those_of_the_same_code():
         ("SAQL", " [version 2]", [1, 3]),
         ("SAQL [version 2]", "", [2, 4]),
     ]
+
+
+def test_two_runs_of_one_study_share_its_figure(tmp_path):
+    for learner in ("static", "saql"):
+        made = results(series(learner, test=[1.0]))
+        ((key, own),) = made.series.items()
+        cells = [{"id": key, "learner": learner, "label": None}]
+        made.figures["suite"] = {"panels": [{"benchmark": own.benchmark, "series": cells}]}
+        made.export(tmp_path / learner)
+    (layout,) = read_results([tmp_path / "static", tmp_path / "saql"]).figures.values()
+    assert [cell["learner"] for cell in layout["panels"][0]["series"]] == ["static", "saql"]
