@@ -55,12 +55,12 @@ class ConstantPolicy(Policy):
         lines = []
         for parameter in parameters:
             value = values[parameter.name]
-            if parameter.kind == "real" and not parameter.bins:
-                value = equations.in_range(value, parameter.high - parameter.low)
+            if parameter.kind == "real":
+                text = equations.in_range(value, parameter.high - parameter.low)
+            else:
+                text = equations.exact(value)
             if not parameter.formula:
-                lines.append(
-                    f"{parameter.name} = {f'{value:.4g}' if isinstance(value, float) else value}"
-                )
+                lines.append(f"{parameter.name} = {text}")
         return "\n".join(lines + equations.formula_lines(parameters, values))
 
     def _content(self) -> tuple[Arrays, Content]:

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from gymnasium.spaces import Discrete
 from hypothesis import given
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from baselines.policies import equations
 from baselines.policies.export.names import identifiers
 from baselines.policies.export.readable import rule_constants
+from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.rule import RulePolicy
+from baselines.problems.parameters import choice
 from baselines.problems.spaces import describe
 from dacbench_candid.rules import Rule
 
@@ -55,3 +58,8 @@ def test_each_macro_says_which_constant_it_is():
         "#define POLICY_DELTA (0.25)",
         "#define POLICY_X2_DELTA (0.75) /* Delta */",
     ]
+
+
+def test_a_constant_policy_prints_which_choice_it_makes():
+    space = {**SPACE, "parameters": [vars(choice("decay", [0.5, 0.99999]))]}
+    assert ConstantPolicy(np.array([1]), SPACE, space).formula() == "decay = 0.99999"
