@@ -52,7 +52,7 @@ class QPEnv(AlgorithmEnv):
     instance_class = QPInstance
 
     def as_instance(self, value: Any) -> Any:
-        """A file's path stays one."""
+        """Return a `QPInstance`, or a file's path as it is."""
         return value if isinstance(value, str | os.PathLike) else super().as_instance(value)
 
 

@@ -58,7 +58,7 @@ def _rescale(
     row_norms: np.ndarray,
     column_norms: np.ndarray,
 ) -> None:
-    """In place. The norms become the largest entries' sizes."""
+    """Scale the matrix in place, and set the norms to its largest entries' sizes."""
     values, rows, starts = matrix
     row_norms[:] = 0
     for column in range(len(by_column)):
@@ -76,7 +76,7 @@ def _rescale(
 def _equilibrate(
     P: Matrix, q: np.ndarray, A: Matrix, m: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """In place. Like OSQP, it measures P's columns in the upper triangle alone."""
+    """Scale the data in place. Like OSQP, measure P's columns in the upper triangle alone."""
     n = len(q)
     columns = np.ones(n)
     rows = np.ones(m)

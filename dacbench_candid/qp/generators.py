@@ -26,7 +26,7 @@ def _gaussian(rng: Random, rows: int, columns: int, density: float) -> Any:
 
 
 def _stacked(*blocks: tuple[list[Any], Any, Any]) -> tuple[Any, np.ndarray, np.ndarray]:
-    """A, l and u from blocks of rows, each with its bounds."""
+    """Build A, l and u from blocks of rows, each with its bounds."""
     heights = [next(part for part in row if part is not None).shape[0] for row, *_ in blocks]
     lower, upper = (
         np.concatenate(
@@ -171,7 +171,7 @@ UNSEEN_FAMILIES = ("svm", "huber")
 
 
 def _in_other_units(rng: Random, data: Data) -> Data:
-    """People do not scale their models, and a rule that never saw such data fails on it."""
+    """Rescale a problem at random. Real models are badly scaled, and a rule must learn on such."""
     P, q, A, lower, upper = data
     decades = rng.random()
     variables = 10 ** (rng.uniform(-2, 0.5) + rng.uniform(-decades, decades, len(q)))
@@ -205,7 +205,7 @@ class QPInstance:
 def instances(
     seeds: range, families: tuple[str, ...] = TRAINING_FAMILIES, size: float = 1.0
 ) -> list[QPInstance]:
-    """The families take turns. Half are solved to 1e-4, and a fifth keep their own units."""
+    """List the families in turn. Half are solved to 1e-4, and a fifth keep their own units."""
     return [
         QPInstance(
             family=families[seed % len(families)],

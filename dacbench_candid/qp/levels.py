@@ -23,9 +23,11 @@ def update_levels(
     weights: np.ndarray,
     levels: np.ndarray,
 ) -> None:
-    """In place, by the formula. The weights are the bias, and then in the order of `INPUTS`."""
+    """Apply the formula to `levels` in place. `weights` has the bias, and then follows `INPUTS`."""
     bias, of_level, of_dual_over_slack, of_active, of_residual = weights
-    _, y, z, Ax, _, _, _ = point
+    y = point.y
+    z = point.z
+    Ax = point.Ax
     lower = problem.lower
     upper = problem.upper
     per_dual = 1 / (norm(y) + TINY)

@@ -10,10 +10,11 @@ from scipy import sparse
 
 NO_BOUND = 1e20
 """A bound of this size or more is none, as in the files of the Maros-Meszaros set."""
-_ASYMMETRY = 1e-9
-_CURVATURE_ERROR = 1e-4
-"""Of P's diagonal. Data that was written with few digits is only nearly convex."""
+_DATA_ERROR = 1e-4
+"""A share of P's diagonal. Data with few digits is only nearly symmetric, and nearly convex."""
 _ROUNDING = 1e-12
+_ASYMMETRY = 1e-9
+"""These two are shares of P's largest entry."""
 
 
 class Problem(NamedTuple):
@@ -27,12 +28,19 @@ class Problem(NamedTuple):
 
 
 def checked_problem(P: Any, q: Any, A: Any, lower: Any, upper: Any) -> Problem:
-    """A copy of the data, which may be in any form that `osqp` takes, or dense."""
-    q = _vector("q", q)
+    """Return a checked copy of the data, which may be in any form that `osqp` takes, or dense."""
+    P = _matrix("P", P)
+    A = _matrix("A", A)
+    widths = [each.shape[1] for each in (P, A) if each is not None]
+    if q is None and not widths:
+        raise ValueError("P, q and A are all missing, so the problem has no variables")
+    q = np.zeros(widths[0]) if q is None else _vector("q", q)
     if not len(q) or not np.isfinite(q).all():
         raise ValueError("q must have a finite number for each variable")
-    P = _matrix("P", (len(q), len(q)) if P is None else P)
-    A = _matrix("A", (0, len(q)) if A is None else A)
+    if P is None:
+        P = sparse.csc_matrix((len(q), len(q)))
+    if A is None:
+        A = sparse.csc_matrix((0, len(q)))
     if P.shape != (len(q), len(q)):
         raise ValueError(f"P has the shape {P.shape}, but q has {len(q)} entries")
     if A.shape[1] != len(q):
@@ -49,7 +57,7 @@ def checked_problem(P: Any, q: Any, A: Any, lower: Any, upper: Any) -> Problem:
 
 
 def read_problem(path: str | Path) -> Problem:
-    """From a MATLAB file with the variables P, q, A, l and u."""
+    """Read a MATLAB file with the variables P, q, A, l and u. One that is `[]` is missing."""
     from scipy.io import loadmat
 
     with Path(path).open("rb") as file:
@@ -60,7 +68,8 @@ def read_problem(path: str | Path) -> Problem:
     if missing := [name for name in Problem._fields if name not in content]:
         raise ValueError(f"{path} lacks {', '.join(missing)}; a problem has P, q, A, l and u")
     try:
-        return checked_problem(*(content[name] for name in Problem._fields))
+        data = (content[name] for name in Problem._fields)
+        return checked_problem(*(None if each.shape == (0, 0) else each for each in data))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -85,14 +94,22 @@ def _bounds(name: str, given: Any, rows: int, missing: float) -> np.ndarray:
     return bounds
 
 
-def _matrix(name: str, given: Any) -> sparse.csc_matrix:
+def _matrix(name: str, given: Any) -> sparse.csc_matrix | None:
+    """Return a canonical copy, or None for a matrix that is missing or is `[]`."""
+    if given is None:
+        return None
     try:
-        matrix = sparse.csc_matrix(given, copy=True)
+        # SciPy would take a tuple for a shape, or for values and their places.
+        array = given if sparse.issparse(given) else np.atleast_2d(given)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"it holds {array.dtype}")
+        if array.shape in ((0, 0), (1, 0)):
+            return None
+        matrix = sparse.csc_matrix(array, dtype=float, copy=True)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} is no matrix of numbers: {error}") from None
-    if matrix.dtype.kind not in "biuf" or not np.isfinite(matrix.data).all():
+        raise ValueError(f"{name} is no matrix of real numbers: {error}") from None
+    if not np.isfinite(matrix.data).all():
         raise ValueError(f"{name} must hold finite real numbers")
-    matrix.data = matrix.data.astype(float, copy=False)
     matrix.indices = matrix.indices.astype(np.int32, copy=False)
     matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
     matrix.sum_duplicates()
@@ -101,7 +118,7 @@ def _matrix(name: str, given: Any) -> sparse.csc_matrix:
 
 
 def _columns(matrix: sparse.csc_matrix) -> np.ndarray:
-    """Of each stored entry."""
+    """Return the column of each stored entry."""
     return np.repeat(np.arange(matrix.shape[1]), np.diff(matrix.indptr))
 
 
@@ -109,7 +126,10 @@ def _upper_triangle(P: sparse.csc_matrix) -> sparse.csc_matrix:
     is_below = P.indices > _columns(P)
     if not is_below.any():
         return P
-    if np.abs((P - P.T).data).max(initial=0) > _ASYMMETRY * np.abs(P.data).max():
+    gaps = P - P.T
+    roots = np.sqrt(np.abs(P.diagonal()))
+    allowed = _DATA_ERROR * roots[gaps.indices] * roots[_columns(gaps)]
+    if (np.abs(gaps.data) > allowed + _ASYMMETRY * np.abs(P.data).max()).any():
         raise ValueError("P is not symmetric; give all of it, or its upper triangle")
     P.data[is_below] = 0
     P.eliminate_zeros()
@@ -117,23 +137,15 @@ def _upper_triangle(P: sparse.csc_matrix) -> sparse.csc_matrix:
 
 
 def _is_convex(triangle: sparse.csc_matrix) -> bool:
-    """OSQP's own test passes a concave direction wherever the constraints' penalty outweighs it."""
+    """Test P alone. OSQP passes a concave direction where the constraints' penalty outweighs it."""
     sizes = np.abs(triangle.data)
     diagonal = triangle.diagonal()
-    slack = _CURVATURE_ERROR * np.abs(diagonal) + _ROUNDING * sizes.max(initial=0)
+    slack = _DATA_ERROR * np.abs(diagonal) + _ROUNDING * sizes.max(initial=0)
     row_sums = sum(
         np.bincount(lines, sizes, len(diagonal)) for lines in (triangle.indices, _columns(triangle))
     )
     if (row_sums - 2 * np.abs(diagonal) <= diagonal + slack).all():  # Gershgorin's circles.
         return True
-    from scipy.sparse.linalg import splu
+    from dacbench_candid.qp.stock import is_positive_definite
 
-    shifted = triangle + triangle.T + sparse.diags(slack - diagonal)
-    try:
-        factors = splu(
-            shifted.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
-        )
-    except RuntimeError:  # A pivot is zero.
-        return False
-    # With pivots on the diagonal, their signs are those of the eigenvalues.
-    return np.array_equal(factors.perm_r, factors.perm_c) and (factors.U.diagonal() > 0).all()
+    return is_positive_definite((triangle + sparse.diags(slack)).tocsc())

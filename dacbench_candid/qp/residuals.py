@@ -17,7 +17,7 @@ _REACH = 100.0
 
 
 class Point(NamedTuple):
-    """In the equilibrated units. z is where Ax should be: at its bound, if y is not zero."""
+    """An iterate in equilibrated units. z is where Ax should be: at its bound, if y is not 0."""
 
     x: np.ndarray
     y: np.ndarray
@@ -28,6 +28,9 @@ class Point(NamedTuple):
     primal: float
     dual: float
     """The two relative residuals, which OSQP's rule balances."""
+    own_primal: float
+    own_dual: float
+    """The two absolute residuals, in the problem's own units."""
 
 
 @compiled
@@ -40,7 +43,7 @@ def norm(vector: np.ndarray) -> float:
 
 @compiled
 def _products(A: Matrix, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Ax and A'y."""
+    """Return Ax and A'y."""
     values, rows, starts = A
     forward = np.zeros(len(y))
     backward = np.empty(len(x))
@@ -68,7 +71,7 @@ def _symmetric_product(triangle: Matrix, x: np.ndarray) -> np.ndarray:
 
 @compiled
 def _support(problem: Scaled, y: np.ndarray) -> float:
-    """The most that y'z can be within the bounds. Zeroes the entries of y that face no bound."""
+    """Return the most that y'z can be within the bounds. Zero the entries of y that face none."""
     lower = problem.lower
     upper = problem.upper
     total = 0.0
@@ -119,34 +122,39 @@ def measured(problem: Scaled, x: np.ndarray, y: np.ndarray, step_sizes: np.ndarr
     error = max(own_primal / (1 + own_primal_size), own_dual / (1 + own_dual_size), gap)
     if not np.isfinite(gap + Aty.sum()):
         error = np.inf
-    return Point(x, y, z, Ax, error, primal / (primal_size + TINY), dual / (dual_size + TINY))
+    primal /= primal_size + TINY
+    dual /= dual_size + TINY
+    return Point(x, y, z, Ax, error, primal, dual, own_primal, own_dual)
 
 
 @compiled
-def is_infeasible(problem: Scaled, before: Point, now: Point) -> bool:
-    """OSQP's test on the change of y, which alone also fires on badly scaled feasible problems."""
-    change = now.y - before.y
+def is_infeasible(problem: Scaled, now: Point, direction: np.ndarray) -> bool:
+    """Test whether a direction of y proves that no x meets the constraints.
+
+    OSQP's test alone also fires on badly scaled feasible problems, so the proof must reach far.
+    """
+    change = direction.copy()
     support = _support(problem, change)
     if support >= 0:
         return False
     _, leftover = _products(problem.A, now.x, change)
     limit = _CERTIFICATE_TOLERANCE * norm(change * problem.row_factors)
-    is_far_reaching = _REACH * norm(leftover) * (1 + np.abs(now.x).sum()) < -support
-    return is_far_reaching and norm(leftover / problem.column_factors) < limit
+    doubt = norm(leftover) * (1 + np.abs(now.x).sum()) + _ROUNDING * np.abs(change * now.z).sum()
+    return _REACH * doubt < -support and norm(leftover / problem.column_factors) < limit
 
 
 @compiled
-def is_unbounded(problem: Scaled, before: Point, now: Point) -> bool:
-    """OSQP's test on the change of x, with the same precaution."""
-    change = now.x - before.x
-    descent = -(problem.q * change).sum()
+def is_unbounded(problem: Scaled, now: Point, direction: np.ndarray) -> bool:
+    """Test whether the objective falls for ever in a direction of x, with the same precaution."""
+    descent = -(problem.q * direction).sum()
     if descent <= 0:
         return False
-    bend = _symmetric_product(problem.P, change)
-    moves = now.Ax - before.Ax
+    bend = _symmetric_product(problem.P, direction)
+    moves, _ = _products(problem.A, direction, now.y)
     blocked = moves * np.isfinite(np.where(moves > 0, problem.upper, problem.lower))
-    limit = _CERTIFICATE_TOLERANCE * norm(change * problem.column_factors)
+    limit = _CERTIFICATE_TOLERANCE * norm(direction * problem.column_factors)
     doubt = abs((bend * now.x).sum()) + norm(bend) + norm(blocked) * (1 + np.abs(now.y).sum())
+    doubt += _ROUNDING * np.abs(problem.q * direction).sum()
     return (
         _REACH * doubt < descent
         and norm(bend / problem.column_factors) < limit * problem.objective_factor

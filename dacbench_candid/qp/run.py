@@ -7,23 +7,17 @@ multiply that row's step size by s².
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from dacbench_candid.qp import residuals
+from dacbench_candid.qp import residuals, stock
 from dacbench_candid.qp.equilibration import equilibrated
 from dacbench_candid.qp.levels import update_levels
-from dacbench_candid.qp.parameters import RHO_RANGE
-from dacbench_candid.qp.problem import Problem
-
-try:
-    import osqp
-except ModuleNotFoundError:
-    raise ModuleNotFoundError(
-        'quadratic programs need osqp: run `pip install ".[qp]"` in the checkout', name="qp"
-    ) from None
+from dacbench_candid.qp.parameters import INPUTS, RHO_RANGE
+from dacbench_candid.qp.problem import Problem, checked_problem
 
 SLICE = 25
 """Iterations between two decisions. OSQP checks for termination as often."""
@@ -33,25 +27,32 @@ _OWN_RHO = 0.1
 _EQUALITY_WIDTH = 1e-4
 _EQUALITY_FACTOR = 1e3
 _STEP_SIZES = (1e-6, 1e9)
-_NEVER_ENDING = {
-    "verbose": False,
-    **dict.fromkeys(("eps_abs", "eps_rel", "eps_prim_inf", "eps_dual_inf"), 1e-300),
-}
-_SETTINGS = {**_NEVER_ENDING, "scaling": 0, "adaptive_rho": False, "rho_is_vec": False}
+_SLICE_SETTINGS = {"eps_abs": 1e30, "scaling": 0, "adaptive_rho": False, "rho_is_vec": False}
+"""With this tolerance OSQP calls every slice solved, and so always hands over its iterate.
+
+Otherwise it would discard the iterate at any certificate, even one that is only rounding error.
+`Run` judges the iterates itself, in the problem's own units.
+"""
+_EXACT_CERTIFICATES = {"eps_prim_inf": 1e-300, "eps_dual_inf": 1e-300}
+"""At its default tolerances, OSQP calls some badly scaled feasible problems infeasible."""
 _INACCURATE = 10
 
 
-def _solved(solver: osqp.OSQP) -> Any:
-    result = solver.solve(raise_error=False)
-    if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:  # It takes the signal for itself.
-        raise KeyboardInterrupt
-    return result
+@cache
+def _compile_kernels() -> None:
+    """Compile those that a short solve does not reach, so that no later solve stops for them."""
+    scaled = equilibrated(checked_problem([[1]], [1], [[1]], [0], [1]))
+    point = residuals.measured(scaled, np.zeros(1), np.zeros(1), np.ones(1))
+    update_levels(scaled, point, np.arange(1), np.zeros(1 + len(INPUTS)), np.zeros(1))
+    residuals.is_infeasible(scaled, point, point.y)
+    residuals.is_unbounded(scaled, point, point.x)
 
 
 class Run:
-    """Call `advance` until there is a `status`, which is one of OSQP's."""
+    """One solve. Call `advance` until there is a `status`, which is in OSQP's words."""
 
     def __init__(self, problem: Problem, eps: float, max_iter: int) -> None:
+        _compile_kernels()
         self._problem = problem
         self._eps = eps
         self._max_iter = max_iter
@@ -65,11 +66,10 @@ class Run:
         self._rho = _OWN_RHO
         self._own_rho = _OWN_RHO
         self._alpha = math.nan
-        self._solver: osqp.OSQP | None = None
+        self._solver: Any = None
         self._point = residuals.measured(
             scaled, np.zeros(len(problem.q)), self._levels.copy(), self._kinds
         )
-        self._earlier = self._point
         self._mark = math.inf
         self._marked_at = 0
         self.iterations = 0
@@ -87,13 +87,13 @@ class Run:
         }
 
     def solution(self) -> tuple[np.ndarray, np.ndarray]:
-        """x and y in the problem's own units."""
+        """Return x and y in the problem's own units."""
         scaled = self._scaled
         y = self._point.y * scaled.row_factors / scaled.objective_factor
         return self._point.x * scaled.column_factors, y
 
     def advance(self, rho: float, alpha: float, threshold: float, weights: np.ndarray) -> None:
-        """One slice. Step sizes change only if their logarithms move by `threshold` on average."""
+        """Run a slice. Step sizes change only if their logs move by `threshold` on average."""
         if self._solver is None:
             self._rho = rho
             self._solver = self._set_up(alpha)
@@ -103,16 +103,22 @@ class Run:
         if alpha != self._alpha or count < SLICE:
             self._alpha = alpha
             self._solver.update_settings(alpha=alpha, max_iter=count)
-        result = _solved(self._solver)
+        result = stock.run(self._solver)
         self.iterations += count
-        self._earlier = self._point
+        if result.x is None:
+            self.status = result.info.status
+            return
+        earlier = self._point
         self._point = residuals.measured(
             self._scaled, result.x.copy(), result.y * self._scales, self._own_rho * self._scales**2
         )
         if self._point.error < self._mark / 2:
             self._mark = self._point.error
             self._marked_at = self.iterations
-        self.status = self._status()
+        is_due = self.iterations % (SLICE * _SLICES_BETWEEN_CERTIFICATES) == 0
+        if self._point.error >= self._eps and (is_due or self.iterations == self._max_iter):
+            self.status = self._certified(self._point.x - earlier.x, self._point.y - earlier.y)
+        self.status = self.status or self._status()
 
     @property
     def stalled_for(self) -> int:
@@ -120,32 +126,36 @@ class Run:
         return self.iterations - self._marked_at
 
     def try_the_stock_solver(self, most: int) -> None:
-        """From the start, for so many of the iterations that are left. If it fails, we go on."""
-        solver = osqp.OSQP(algebra="builtin")
-        tolerances = {"eps_abs": self._eps, "eps_rel": self._eps}
+        """Run it from the start, for up to `most` iterations. If it fails, this run goes on."""
         count = min(most, self._max_iter - self.iterations)
-        solver.setup(*self._problem, max_iter=count, **{**_NEVER_ENDING, **tolerances})
-        result = _solved(solver)
+        tolerances = {"eps_abs": self._eps, "eps_rel": self._eps, **_EXACT_CERTIFICATES}
+        result = stock.run(stock.set_up(*self._problem, max_iter=count, **tolerances))
         self.iterations += result.info.iter
         self.refactorisations += 1 + result.info.rho_updates
         scaled = self._scaled
-        y = result.y * scaled.objective_factor / scaled.row_factors
-        point = residuals.measured(
-            scaled, result.x / scaled.column_factors, y, result.info.rho_estimate * self._kinds
-        )
-        if point.error < self._eps:
-            self._point = point
-        self.status = self._status()
+        if result.x is not None:
+            x = result.x / scaled.column_factors
+            y = result.y * scaled.objective_factor / scaled.row_factors
+            point = residuals.measured(scaled, x, y, result.info.rho_estimate * self._kinds)
+            if point.error < self._eps:
+                self._point = point
+        elif result.info.status.startswith("primal infeasible"):
+            direction = result.prim_inf_cert / scaled.row_factors
+            self.status = self._certified(np.zeros(len(scaled.q)), direction)
+        elif result.info.status.startswith("dual infeasible"):
+            direction = result.dual_inf_cert / scaled.column_factors
+            self.status = self._certified(direction, np.zeros(len(scaled.lower)))
+        self.status = self.status or self._status()
 
     def _rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A's values, l and u, in the scales that give the wanted step sizes."""
+        """Return A's values, l and u, in the scales that give the wanted step sizes."""
         step_sizes = (self._rho * self._kinds * np.exp(self._applied)).clip(*_STEP_SIZES)
         scales = self._scales = np.sqrt(step_sizes / self._own_rho)
         scaled = self._scaled
         values = scaled.A.values * scales.take(self._problem.A.indices)
         return values, scaled.lower * scales, scaled.upper * scales
 
-    def _set_up(self, alpha: float) -> osqp.OSQP:
+    def _set_up(self, alpha: float) -> Any:
         values, lower, upper = self._rows()
         P, A = (
             sparse.csc_matrix((own, pattern.indices, pattern.indptr), pattern.shape)
@@ -154,13 +164,11 @@ class Run:
                 (values, self._problem.A),
             )
         )
-        solver = osqp.OSQP(algebra="builtin")
         self._alpha = alpha
-        solver.setup(P, self._scaled.q, A, lower, upper, alpha=alpha, max_iter=SLICE, **_SETTINGS)
-        return solver
+        data = P, self._scaled.q, A, lower, upper
+        return stock.set_up(*data, alpha=alpha, max_iter=SLICE, **_SLICE_SETTINGS)
 
     def _adapt(self, rho: float, threshold: float, weights: np.ndarray) -> None:
-        assert self._solver is not None
         update_levels(self._scaled, self._point, self._inequalities, weights, self._levels)
         shift = abs(math.log(rho / self._rho))
         move = np.abs(self._levels - self._applied).sum() / max(1, len(self._inequalities))
@@ -178,19 +186,22 @@ class Run:
         self._solver.update(Ax=values, l=lower, u=upper)
         self._solver.warm_start(x=self._point.x, y=self._point.y / self._scales)
 
+    def _certified(self, of_x: np.ndarray, of_y: np.ndarray) -> str | None:
+        """Return what these directions prove. A residual within the tolerance is no fault."""
+        point = self._point
+        if point.own_primal >= self._eps and residuals.is_infeasible(self._scaled, point, of_y):
+            return "primal infeasible"
+        if point.own_dual >= self._eps and residuals.is_unbounded(self._scaled, point, of_x):
+            return "dual infeasible"
+        return None
+
     def _status(self) -> str | None:
         error = self._point.error
-        is_last = self.iterations == self._max_iter
         if error < self._eps:
             return "solved"
         if error == math.inf:
             return "problem non convex"
-        if is_last or self.iterations % (SLICE * _SLICES_BETWEEN_CERTIFICATES) == 0:
-            if residuals.is_infeasible(self._scaled, self._earlier, self._point):
-                return "primal infeasible"
-            if residuals.is_unbounded(self._scaled, self._earlier, self._point):
-                return "dual infeasible"
-        if not is_last:
+        if self.iterations < self._max_iter:
             return None
         is_close = error < _INACCURATE * self._eps
         return "solved inaccurate" if is_close else "maximum iterations reached"

@@ -38,11 +38,13 @@ def effort(iterations: int, refactorisations: int) -> int:
 
 @dataclass(frozen=True)
 class Solution:
+    """The result of `solve`."""
+
     x: np.ndarray
     y: np.ndarray
     """The constraints' multipliers. Both are NaN if the problem is infeasible or unbounded."""
     status: str
-    """In OSQP's words: `solved`, `solved inaccurate`, `primal infeasible`, `dual infeasible` (that
+    """One of OSQP's: `solved`, `solved inaccurate`, `primal infeasible`, `dual infeasible` (that
     is, unbounded), `maximum iterations reached` or `problem non convex`."""
     objective: float
     iterations: int
@@ -65,7 +67,7 @@ def start(problem: Problem, eps: float, max_iter: int) -> Run:
 
 
 def _control(run: Run, constants: Mapping[str, float], weights: np.ndarray) -> str:
-    """A formula may cycle where OSQP's rule does not, so after a stall that rule gets one try."""
+    """Run to the end. A formula may cycle, so after a stall the stock solver gets one try."""
     has_a_try = bool(weights.any())
     step = 0
     while run.status is None:
@@ -94,6 +96,7 @@ def solve(
 
     Args:
         P: Symmetric and positive semidefinite, or its upper triangle. Sparse or dense, as is `A`.
+        q: Like `P` and `A`, it may be None if it is zero.
         l: A bound that is infinite, or at least 1e20 in size, is none.
         eps: OSQP's `eps_abs` and `eps_rel`, for the residuals and the duality gap.
         controller: The `constants` of a policy that `osqp-tuned` has trained on `qp`. What it

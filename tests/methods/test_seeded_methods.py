@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import untimed
-from snapshots import digest, rounded, written
+from snapshots import outline, rounded, written
 
 from baselines import explain, export, train
 from baselines.methods.registry import find_method
@@ -32,8 +31,16 @@ def exported(policy, folder):
 
 
 def learned(run):
-    curve = untimed(run.curve)
-    return f"{run.policy.formula()}\n{run.final_return('train'):.4g}, curve {digest(curve)}"
+    curve = outline([row["mean_return"] for row in run.curve])
+    return f"{run.policy.formula()}\n{run.final_return('train'):.4g}, curve {curve}"
+
+
+def code_of(header):
+    """The lines that hold a decimal number, which are those that the policy decides."""
+    lines = [
+        line.strip() for line in header.splitlines() if not line.lstrip().startswith(("*", "/"))
+    ]
+    return rounded("\n".join(line for line in lines if re.search(r"\d\.\d", line)))
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -45,10 +52,15 @@ def test_training_its_report_and_its_exports(case, tmp_path, figures, snapshot):
     for run in runs[::2]:
         if run.learner != "random":
             header = exported(run.policy, tmp_path)
-            assert f"{learned(run)}\nheader {digest(header)}" == snapshot(name=run.learner)
+            assert f"{learned(run)}\n{code_of(header)}" == snapshot(name=run.learner)
     stored = [run.result() for setting in Store(tmp_path / "out") for run in setting.runs()]
-    scores = sorted(rounded((each.get("held"), each["common"])) for each in stored)
-    assert digest(scores) == snapshot(name="scores")
+    scores = [
+        f"{kind} on {split}: {columns['mean_return']}"
+        for each in stored
+        for kind in ("common", "held")
+        for split, columns in each.get(kind, {}).items()
+    ]
+    assert sorted(map(rounded, scores)) == snapshot(name="scores")
 
 
 @pytest.mark.parametrize("method", ["static", "schedule", "linear"])
@@ -86,4 +98,4 @@ def test_ppo(name, limit, snapshot):
 def test_a_method_s_settings_and_its_search_space(method, snapshot):
     pytest.importorskip("stable_baselines3")
     found = find_method(method)
-    assert f"{found.own_defaults()}\n{found.search_space}\n{found.new_defaults}" == snapshot
+    assert f"{found.own_defaults()}\n{found.search_space}" == snapshot

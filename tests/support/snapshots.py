@@ -1,6 +1,5 @@
 """Results as short, readable texts that rounding does not change, to compare with a snapshot."""
 
-import hashlib
 import re
 
 import numpy as np
@@ -18,10 +17,6 @@ def _short(number):
 
 def rounded(value):
     return _DECIMAL.sub(_short, str(value))
-
-
-def digest(value):
-    return hashlib.sha256(rounded(value).encode()).hexdigest()[:8]
 
 
 def outline(values):

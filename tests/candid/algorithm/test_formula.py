@@ -8,7 +8,7 @@ import pytest
 from toy_control import SHARE, Match
 
 from baselines import export, train
-from dacbench_candid import Formula
+from dacbench_candid import Formula, benchmark
 from dacbench_candid.algorithm.formula import Weighted
 from dacbench_candid.external import HEADER, program
 
@@ -59,6 +59,18 @@ def test_it_is_a_clipped_sum_for_each_element():
 def test_a_bad_declaration_is_refused(arguments):
     with pytest.raises(ValueError, match=r"formula|within|starts at"):
         Formula(*arguments)
+
+
+def test_its_weights_begin_at_start_and_the_others_at_zero():
+    formula = Formula(["a", "b"], (-4, 4), start={"bias": 1, "a": -0.5})
+
+    @benchmark({"value": formula}, train=[0])
+    def Once(instance, rng):
+        chosen = yield [0.0], 0.0
+        return [0.0], float(chosen["value"](a=6, b=100))
+
+    (run,) = train("default", Once, preset="auto", eval_episodes=1)
+    assert run.final_return("train") == 1 - 0.5 * 6
 
 
 def test_its_weights_are_learned_from_zero_and_an_idle_term_is_dropped(learned):

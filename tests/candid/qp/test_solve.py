@@ -7,7 +7,10 @@ from scipy import io, sparse
 
 osqp = pytest.importorskip("osqp")
 
-from dacbench_candid.qp import read_problem, solve  # noqa: E402
+from small_qps import CERTIFICATES, verdicts  # noqa: E402
+
+from baselines import train  # noqa: E402
+from dacbench_candid.qp import levels, read_problem, residuals, solve, stock  # noqa: E402
 from dacbench_candid.qp.generators import FAMILIES, instances  # noqa: E402
 from dacbench_candid.qp.solving import effort  # noqa: E402
 
@@ -81,6 +84,117 @@ def test_a_problem_without_a_solution_is_reported_in_osqp_s_words(problem, statu
     found = solve(*rest, [-np.inf if each is None else each for each in lower], upper)
     assert (found.status, found.objective) == (status, objective)
     assert np.isnan(found.x).all()
+
+
+def test_no_status_is_untrue_and_none_that_the_stock_solver_finds_is_missed():
+    """`benchmarks/qp/differential.py` does the same on thousands of problems."""
+    found = {seed: verdicts(seed) for seed in range(120)}
+    assert {seed: each for seed, each in found.items() if each[2]} == {}
+    assert {ours for ours, *_ in found.values()} == {"solved", *CERTIFICATES}
+
+
+@pytest.mark.parametrize(
+    ("problem", "status"),
+    [
+        ((None, None, [[1, -1], [-1, 1]], [1, 1], None), "primal infeasible"),
+        (([[2]], [0], [[0]], [1], [3]), "primal infeasible"),
+        ((None, [1, -1], np.eye(2), [0, 0], None), "dual infeasible"),
+        (
+            (
+                None,
+                [1],
+            ),
+            "dual infeasible",
+        ),
+    ],
+    ids=["opposite rows", "empty row", "open orthant", "no constraint"],
+)
+def test_an_exact_certificate_is_reported_at_once(problem, status):
+    found = solve(*problem)
+    assert found.status == status and found.iterations <= 200
+    assert np.isnan(found.x).all()
+
+
+def test_the_stock_solver_s_placeholder_is_no_point():
+    result = stock.run(stock.set_up(None, np.ones(1), None, None, None))
+    assert (result.info.status, result.x, result.y) == ("dual infeasible", None, None)
+
+
+def test_an_empty_row_that_misses_its_bound_by_rounding_costs_nothing():
+    plain = solve(**SMALL, eps=1e-6)
+    row = {"A": [*SMALL["A"], [0, 0]], "l": [*SMALL["l"], 1e-16], "u": [*SMALL["u"], 1]}
+    found = solve(**SMALL | row, eps=1e-6)
+    assert found.status == "solved" and found.iterations <= 2 * plain.iterations
+    assert found.x == pytest.approx(plain.x, abs=1e-5)
+
+
+@pytest.mark.parametrize("controller", [None, {}], ids=["formula", "one step size"])
+def test_every_factorisation_after_the_first_is_counted(controller, monkeypatch):
+    calls = []
+
+    def watch(name, keyword):
+        original = getattr(osqp.OSQP, name)
+
+        def watched(solver, **changes):
+            calls.append(keyword in changes)
+            return original(solver, **changes)
+
+        monkeypatch.setattr(osqp.OSQP, name, watched)
+
+    watch("update", "Ax")
+    watch("update_settings", "rho")
+    found = [solve(*each.problem(), eps=1e-4, controller=controller) for each in FRESH[:4]]
+    assert sum(each.refactorisations for each in found) == sum(calls) > 0
+
+
+def test_a_refactorisation_costs_ten_iterations():
+    assert effort(iterations=100, refactorisations=3) == 130
+
+
+def test_long_solves_compile_nothing_beyond_the_first_short_one():
+    kernels = levels.update_levels, residuals.is_infeasible, residuals.is_unbounded
+    solve([[1]], [1])
+    solve(*FRESH[0].problem(), eps=1e-12, max_iter=200)
+    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ({"A": (1, 3), "l": (1,), "u": (2,)}, {"A": [[1, 3]], "l": [1], "u": [2]}),
+        ({"A": ((1, 1), (1, 0), (0, 1))}, {}),
+        ({"q": None}, {"q": [0, 0]}),
+        ({"A": [], "l": [], "u": []}, {"A": None, "l": None, "u": None}),
+        ({"P": np.array([[4, 1], [1.0000001, 2]], np.float32)}, {}),
+    ],
+    ids=["a row as a tuple", "tuples", "no q", "empty lists", "single precision"],
+)
+def test_other_spellings_of_a_problem_mean_the_same(given, meant):
+    assert solve(**SMALL | given).x.tolist() == solve(**SMALL | meant).x.tolist()
+
+
+def test_convexity_is_decided_quietly_where_the_diagonal_does_not_dominate(capsys):
+    assert solve(np.ones((3, 3)), [1, 1, 1]).status == "solved"
+    with pytest.raises(ValueError, match="not convex"):
+        solve(np.ones((3, 3)) - 0.01 * np.eye(3), [1, 1, 1], np.eye(3), [0] * 3, [1] * 3)
+    assert capsys.readouterr().out == ""
+
+
+def test_an_empty_matlab_matrix_is_a_missing_one(tmp_path):
+    io.savemat(tmp_path / "free.mat", SMALL | dict.fromkeys("Alu", np.zeros((0, 0))))
+    found = solve(*read_problem(tmp_path / "free.mat"), eps=1e-8)
+    assert found.x == pytest.approx([-1 / 7, -3 / 7], abs=1e-6)
+
+
+def test_one_matlab_file_is_an_instance_set(tmp_path):
+    file = str(tmp_path / "small.mat")
+    io.savemat(file, SMALL)
+    benchmark = {"name": "qp", "instances": file, "test_instances": file}
+    (run,) = train("osqp", benchmark, preset="auto", eval_episodes=1)
+    found = solve(**SMALL, controller={})
+    assert np.exp(-run.final_return("train")) == pytest.approx(
+        effort(found.iterations, found.refactorisations)
+    )
 
 
 def test_a_run_that_is_cut_short_is_not_called_solved():
