@@ -19,7 +19,6 @@ from baselines.cli.console import (
     show_table,
 )
 from baselines.cli.report import show_verdicts
-from baselines.methods.rungs import Rung
 from baselines.policies.loading import load
 from baselines.reporting.numerals import counted
 from baselines.reporting.results import FINISHED, Results
@@ -30,6 +29,7 @@ from baselines.runs.monitor import Monitor
 from baselines.runs.planning import unfinished
 from baselines.settings.config import RunSettings
 from baselines.settings.errors import describe_error
+from baselines.settings.rungs import Rung
 from baselines.tuning.search import TuningResult
 
 _LONGEST_FORMULA = 12

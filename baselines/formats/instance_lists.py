@@ -66,6 +66,8 @@ def read_instances(path: str | Path, folder: Path | None = None) -> list[Instanc
     elif not path.exists() and glob.has_magic(str(path)):
         matches = sorted(filter(os.path.isfile, glob.glob(str(path), recursive=True)))  # noqa: PTH207
         found = [Instance(os.path.abspath(file), label=file) for file in matches]  # noqa: PTH100
+    elif path.suffix.lower() == ".mat" and path.is_file():  # MATLAB's files list nothing.
+        found = [Instance(os.path.abspath(path), label=path.name)]  # noqa: PTH100
     else:
         text = read_text(path)
         try:

@@ -14,11 +14,11 @@ from ConfigSpace import ConfigurationSpace
 
 from baselines.formats import fingerprints
 from baselines.formats.files import shipped_name
-from baselines.methods.rungs import Rung
 from baselines.methods.training import Training
 from baselines.problems.problem import Problem
 from baselines.settings import own_settings, presets
 from baselines.settings.config import RUN_KEYS, BenchmarkSettings, RunSettings
+from baselines.settings.rungs import Rung
 from dacbench_candid.ranges import ranges_as_space
 
 _ONLY_FOR_Q_LEARNERS = ("order", "engine")

@@ -12,12 +12,12 @@ from pydantic import Field
 from baselines.methods.constants import weight_spreads, zero_of
 from baselines.methods.episodes import Episodes, ObservationStats
 from baselines.methods.remarks import at_bounds, still_inputs
-from baselines.methods.rungs import Rung
 from baselines.methods.stages import RefineConstant
 from baselines.methods.strategy import Genome, Strategy
 from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import SchedulePolicy
+from baselines.settings.rungs import Rung
 
 _DISCRETE_SPREAD = 2.0
 _BIAS_MARGIN = 0.1

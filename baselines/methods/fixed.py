@@ -17,13 +17,13 @@ from baselines.methods.constants import (
 )
 from baselines.methods.episodes import Episodes
 from baselines.methods.remarks import at_bounds
-from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
 from baselines.policies.base import Policy
 from baselines.policies.fixed import RandomPolicy
 from baselines.problems.parameters import parameters_of
 from baselines.problems.problem import Problem
 from baselines.settings.config import RunSettings
+from baselines.settings.rungs import Rung
 
 
 class Untrained(PolicySearch):

@@ -14,7 +14,6 @@ from pydantic import Field
 from baselines.formats.versions import Arrays, Content
 from baselines.methods import training
 from baselines.methods.base import Cost, EnvProfile, Method
-from baselines.methods.rungs import Rung
 from baselines.methods.training import Event, Log, Training
 from baselines.policies.base import Policy
 from baselines.problems.envs import training_envs
@@ -22,6 +21,7 @@ from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.problem import Problem
 from baselines.problems.randomness import env_seed, stream
 from baselines.settings.config import RunSettings
+from baselines.settings.rungs import Rung
 
 _STATE = "state."
 

@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 from baselines.methods.base import Cost, EnvProfile
 from baselines.methods.episodes import Episodes
 from baselines.methods.fixed import Untrained
-from baselines.methods.rungs import Rung
 from baselines.policies.base import Policy
 from baselines.policies.reference import ReferencePolicy
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings, RunSettings
+from baselines.settings.rungs import Rung
 from dacbench_candid.base.oracle import OPTIMAL
 from dacbench_candid.oracles import oracle_of
 

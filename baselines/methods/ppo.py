@@ -13,7 +13,6 @@ from pydantic import Field
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import Arrays
 from baselines.methods.episodes import Episodes, ObservationStats
-from baselines.methods.rungs import Rung
 from baselines.methods.stages import RefineConstant
 from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
@@ -22,6 +21,7 @@ from baselines.policies.units import CLIP
 from baselines.problems import spaces
 from baselines.problems.global_state import GlobalState, borrowed_generators
 from baselines.problems.randomness import env_seed
+from baselines.settings.rungs import Rung
 
 try:
     import stable_baselines3

@@ -15,13 +15,13 @@ from baselines.methods.constants import configurator_episodes, refine, tune_poli
 from baselines.methods.episodes import Episodes
 from baselines.methods.fixed import Untrained
 from baselines.methods.remarks import at_bounds
-from baselines.methods.rungs import Rung
 from baselines.methods.search import PolicySearch
 from baselines.policies.base import Policy
 from baselines.policies.rule import RulePolicy
 from baselines.problems.parameters import Parameter, dimensions_of
 from baselines.problems.problem import Problem
 from baselines.settings.config import BenchmarkSettings, RunSettings
+from baselines.settings.rungs import Rung
 from dacbench_candid.rules import Rule
 
 

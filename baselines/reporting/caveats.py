@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from baselines.methods.rungs import Rung
 from baselines.reporting.results import CUT_OFF, FINISHED, UNFINISHED, Results, Series, shown_splits
+from baselines.settings.rungs import Rung
 
 _UNTRAINED = (Rung.CHANCE, Rung.DEFAULT, Rung.RULE, Rung.ORACLE)
 _MISHAPS = {

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
-from baselines.methods.rungs import Rung
 from baselines.reporting import statistics
 from baselines.reporting.results import FINISHED, Series, shown_splits
 from baselines.settings.metrics import RETURN, Metric
+from baselines.settings.rungs import Rung
 
 LEVEL = 0.05
 SOLVED = "mean_solved"

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from baselines.methods.rungs import Rung
 from baselines.reporting.comparisons import (
     SOLVED,
     Difference,
@@ -25,6 +24,7 @@ from baselines.reporting.numerals import number
 from baselines.reporting.results import FINISHED, Series, shown_splits
 from baselines.reporting.style import add_legend, drawing, series_styles
 from baselines.settings.metrics import RETURN
+from baselines.settings.rungs import Rung
 
 _REFERENCES = (Rung.RULE, Rung.DEFAULT, Rung.CONSTANT)
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from baselines.methods.rungs import Rung
 from baselines.reporting.comparisons import best_of, best_static, never_finishes, on_instances
 from baselines.reporting.efforts import as_ratio, has_costs
 from baselines.reporting.numerals import number, with_interval
@@ -21,6 +20,7 @@ from baselines.reporting.verdicts import (
     why_unclear,
 )
 from baselines.settings.metrics import RETURN, Metric
+from baselines.settings.rungs import Rung
 
 _HELD = {ABOUT_TIME: "its step", ABOUT_FEEDBACK: "its observations"}
 _FEW_INSTANCES = 0.1

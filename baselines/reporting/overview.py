@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from baselines.methods.rungs import Rung
 from baselines.reporting import statistics
 from baselines.reporting.caveats import unequal_lengths
 from baselines.reporting.comparisons import (
@@ -21,6 +20,7 @@ from baselines.reporting.results import Series, main_split, metric_on, shown_spl
 from baselines.reporting.tables import telling_apart
 from baselines.reporting.verdicts import Verdicts
 from baselines.settings.metrics import RETURN, Metric
+from baselines.settings.rungs import Rung
 
 
 def _means(group: Sequence[Series], split: str, metric: Metric) -> dict[str, str]:

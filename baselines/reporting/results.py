@@ -13,12 +13,12 @@ import pandas as pd
 
 from baselines.formats.versions import EXPORT
 from baselines.methods.registry import ENTRIES
-from baselines.methods.rungs import Rung
 from baselines.problems.evaluation import EpisodeFigures
 from baselines.runs.records import Record
 from baselines.settings.config import OUTSIDE, BenchmarkSettings, RunSettings
 from baselines.settings.errors import unknown
 from baselines.settings.metrics import RETURN, Metric, split_direction
+from baselines.settings.rungs import Rung
 
 LEARNER_TITLES = {name: entry.title for name, entry in ENTRIES.items()}
 FINISHED = "finished"

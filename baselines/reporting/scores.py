@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from baselines.methods.rungs import Rung
 from baselines.reporting import statistics
 from baselines.reporting.results import FINISHED, Results, Series, main_split, oracle_returns
+from baselines.settings.rungs import Rung
 from baselines.study.published import Published, published_for, task_name
 from dacbench_candid import oracles
 

@@ -18,9 +18,9 @@ from pydantic import Field
 
 from baselines.formats.files import write_atomically
 from baselines.methods.registry import ENTRIES
-from baselines.methods.rungs import Rung
 from baselines.reporting.results import Series
 from baselines.settings.base import Settings
+from baselines.settings.rungs import Rung
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart; grey replaces its yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#CC79A7", "#555555")

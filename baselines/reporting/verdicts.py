@@ -11,7 +11,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from baselines.methods.rungs import Rung
 from baselines.reporting import statistics
 from baselines.reporting.comparisons import (
     LEVEL,
@@ -28,6 +27,7 @@ from baselines.reporting.comparisons import (
 )
 from baselines.reporting.results import Results, Series, metric_on, shown_splits
 from baselines.settings.metrics import RETURN, Metric
+from baselines.settings.rungs import Rung
 
 ABOUT_TIME = "Does changing over time help?"
 ABOUT_FEEDBACK = "Does feedback help?"

@@ -82,6 +82,3 @@ def completed(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
     """Return every own setting in JSON's types: the validated values, and the other defaults."""
     given = validated(cls, values).model_dump(mode="json", exclude_defaults=True)
     return own_defaults(cls) | given
-
-
-changed = completed

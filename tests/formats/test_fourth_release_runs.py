@@ -1,8 +1,6 @@
 """The run folders of release 0.4.0 open, and their begun work ends as it would have."""
 
 import json
-import shutil
-import sys
 
 import pytest
 
@@ -14,13 +12,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*begun with")
 
 
 @pytest.fixture
-def release(data, tmp_path, monkeypatch):
-    root = shutil.copytree(data / "release-4-runs", tmp_path / "release")
-    monkeypatch.chdir(root)
-    monkeypatch.syspath_prepend(root)
-    monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield root
-    sys.modules.pop("aim", None)
+def release(stored_release):
+    return stored_release("release-4-runs")
 
 
 def expected(release):

@@ -27,13 +27,13 @@ from baselines.methods.base import Cost, EnvProfile, Method
 from baselines.methods.q import sizing
 from baselines.methods.q.automatic import automatic_order
 from baselines.methods.q.loop import Trainer
-from baselines.methods.rungs import Rung
 from baselines.problems.envs import envs_class
 from baselines.problems.problem import Problem
 from baselines.settings import own_settings, presets
 from baselines.settings.config import COMMON_KEYS, RUN_KEYS, BenchmarkSettings, RunSettings
 from baselines.settings.errors import unknown
 from baselines.settings.hyperparameters import Hyperparameters
+from baselines.settings.rungs import Rung
 from baselines.spaces.paper import paper_space
 from dacbench_candid.ranges import ranges_as_space
 

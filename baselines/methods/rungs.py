@@ -1,5 +1,0 @@
-"""The ladder of methods."""
-
-from baselines.settings.rungs import Rung
-
-__all__ = ["Rung"]
