@@ -24,7 +24,7 @@ def available() -> int:
 
 
 def available_to_one() -> int:
-    """Also within `ulimit -v`, which holds for each process."""
+    """Return the bytes that one process may use. `ulimit -v` can make that less than is free."""
     if sys.platform == "win32":
         return available()
     import resource

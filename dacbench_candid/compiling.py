@@ -26,4 +26,4 @@ def _decorator(**options: Any) -> Callable[[Any], Any]:
 
 compiled = _decorator()
 inlined = _decorator(forceinline=True)
-"""For what an inner loop calls. A call would count references to each array that it passes."""
+"""Compiles what an inner loop calls. A real call would count references to each array."""

@@ -90,7 +90,7 @@ class Process:
         return self._process.returncode is not None
 
     def _others_in_session(self) -> list[psutil.Process]:
-        """Its descendants, also those whose parent has ended."""
+        """Return the process's descendants, also those whose parent has ended."""
         found = []
         for pid in psutil.pids():
             with contextlib.suppress(OSError, psutil.Error):
@@ -99,7 +99,7 @@ class Process:
         return found
 
     def _family(self) -> set[psutil.Process]:
-        """Without itself. A child may have begun a session of its own."""
+        """Return all descendants, also a child that has begun a session of its own."""
         family = set(self._others_in_session())
         with contextlib.suppress(psutil.Error):
             if self.status is None:

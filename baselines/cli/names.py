@@ -50,7 +50,7 @@ def refuse_typos(
 
 
 def _refuse_a_near_miss(benchmark: str) -> None:
-    """Only a name that is close to one of ours is known not to be another package's."""
+    """Refuse a name that is close to one of ours. Any other may be another package's."""
     key = re.sub(r"[\W_]|benchmark$", "", benchmark.casefold())
     ours = [name.replace("-", "") for name in benchmark_rules()]
     is_foreign = re.search(r":|/|-v\d+$", benchmark)

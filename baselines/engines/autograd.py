@@ -117,7 +117,7 @@ class AutogradEngine(Engine):
         return errors.detach()
 
     def _rewards(self, records: _Array) -> _Array:
-        """As the learner counts them: shifted once for each step of a record's span, and scaled."""
+        """Return the rewards, shifted once for each step of a record's span and then scaled."""
         shift = records[..., Replay.SPAN] * self.scale.reward_shift.item()
         return (records[..., Replay.RETURN] + shift) * self.scale.reward_gain.item()
 

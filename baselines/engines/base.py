@@ -22,7 +22,7 @@ from baselines.problems.randomness import Uniforms
 from baselines.settings.hyperparameters import Hyperparameters
 
 GREEDY = -1
-"""In place of a choice that the network is still to make."""
+"""The placeholder for a choice that the network is still to make."""
 
 
 def epsilon(settings: Hyperparameters, progress: float) -> float:

@@ -101,7 +101,7 @@ def _copy(source: Tensor, out: Tensor) -> Kernel:
 
 
 def _relu(values: Tensor) -> Kernel:
-    """On a few rows, the call costs more than the work, and numpy's call is the cheaper."""
+    """Return a kernel for ReLU. For a few rows it uses numpy, whose call costs less."""
     if on_host(values) and values.numel() <= _FEW_VALUES:
         array = values.numpy()
         return partial(np.maximum, array, np.zeros_like(array), out=array)

@@ -23,7 +23,7 @@ from baselines.settings.hyperparameters import Hyperparameters
 
 
 class _Encoder:
-    """On a copy of the weights, since a pass wants each bias beside them."""
+    """The encoder's pass. It copies the weights, since a pass wants each bias beside them."""
 
     def __init__(self, encoder: nn.Sequential, rows: int) -> None:
         self._linears = [layer for layer in encoder if isinstance(layer, nn.Linear)]
@@ -110,11 +110,11 @@ class _Passes:
         return values
 
     def at(self, choices: np.ndarray) -> np.ndarray:
-        """After `forward`, the chosen values [head, row]."""
+        """Return the chosen values [head, row]. Call `forward` first."""
         return self._heads.at(torch.from_numpy(choices[None])).numpy()[0]
 
     def backward(self, choices: np.ndarray, chosen_slope: np.ndarray) -> None:
-        """After `forward`, sets every `grad` from the loss's slope in the chosen values."""
+        """Set every `grad` from the loss's slope in the chosen values. Call `forward` first."""
         network = self._network
         self._heads.backward(torch.from_numpy(choices[None]), torch.from_numpy(chosen_slope[None]))
         run(self._back_to_heard)

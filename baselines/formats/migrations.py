@@ -1,4 +1,4 @@
-"""From each released version of a format to the next. A released migration never changes."""
+"""Migrations from each released version of a format to the next. None is ever changed."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def tell_accidents_from_failures(content: Content) -> Content:
 
 
 def settle_accidents(content: Content) -> Content:
-    """In version 2, a guided search ranked an accident last and went on; so it stays.
+    """Keep version 2's rule, under which a guided search ranked an accident last and went on.
 
     Version 3 follows each accident with a second try, which would renumber the later runs.
     """

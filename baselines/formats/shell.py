@@ -17,7 +17,7 @@ _INSIDE_DOUBLE_QUOTES = re.compile(_VARIABLE.pattern + r'|\\([$`"\\])|(`|\$\()')
 
 
 def shell_words(line: str, folder: Path | None = None) -> list[str]:
-    """With quotes, `~` and `$NAME` resolved, and with patterns of files if there is a `folder`.
+    """Split a line, and resolve quotes, `~` and `$NAME`. With a `folder`, expand patterns too.
 
     Raises ValueError for what only a shell could do, such as a pipe.
     """

@@ -130,7 +130,7 @@ class Template:
 
 
 def _without_exponent(value: Any) -> str:
-    """As irace writes numbers."""
+    """Write a value without an exponent, as irace does."""
     if isinstance(value, float):
         return np.format_float_positional(value, precision=15, fractional=False, trim="-")
     return str(value)

@@ -16,7 +16,7 @@ Lines = list[tuple[int, str]]
 
 COMMENT_ANYWHERE = re.compile(r"""^((?:"[^"]*"|[^#"])*)#.*""")
 COMMENT_AFTER_A_BLANK = re.compile(r"(^|\s)#.*")
-"""For lines that hold paths, in which # may be part of a name."""
+"""The comment of a line that holds paths, in which # may be part of a name."""
 
 
 def decode(data: bytes) -> str:

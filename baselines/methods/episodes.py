@@ -39,7 +39,7 @@ class ObservationStats:
 
     standardiser: Standardiser
     length: float
-    """Of a typical one."""
+    """The number of steps in a typical episode."""
     returns: np.ndarray
 
 
@@ -60,7 +60,7 @@ class Episodes:
         """The last arguments of any policy."""
         self.steps = self.count = 0
         self.state: Arrays = {}
-        """For a search that cannot be run again from its start: its checkpoints hold these."""
+        """What checkpoints store for a search that cannot be run again from its start."""
         self._next_block = 0
         self._lowest_solved = math.inf
         self._records: list[np.ndarray] = []
@@ -92,7 +92,7 @@ class Episodes:
         return (settings.budget - self.steps) * self.count // max(1, self.steps)
 
     def constant(self, action: Any) -> ConstantPolicy:
-        """From a range's value, and a choice's index."""
+        """Return a constant policy. Give a range's entry as its value, a choice by its index."""
         return ConstantPolicy(np.asarray(action), *self.shared)
 
     def linear(self, action: Any, standardiser: Standardiser) -> LinearPolicy:
@@ -172,7 +172,7 @@ class Episodes:
         return np.concatenate(seen).mean(0)[1:]
 
     def charge(self, steps: int, episodes: int) -> None:
-        """For a search that steps the env itself."""
+        """Count against the budget what a search has played by stepping the env itself."""
         self.steps += steps
         self.count += episodes
 

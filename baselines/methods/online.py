@@ -88,7 +88,7 @@ class OnlineMethod(Method):
         """Return the policy to evaluate and store, such as one from `greedy_policy`."""
 
     def check(self, settings: RunSettings, problem: Problem, profile: EnvProfile) -> Cost:
-        """Also begin a run, so that a problem that the method cannot take is refused at once."""
+        """Begin a trial run, so that a problem that the method cannot take is refused at once."""
         with borrowed_generators():
             run = OnlineRun(problem, stream(0, "begin"), {})
             self.begin(run)
@@ -137,7 +137,7 @@ class OnlineTraining(Training):
 
     @property
     def _episodes(self) -> int:
-        """With a fixed horizon, the episodes' worth of steps, whichever envs took them."""
+        """Count the episodes. With a fixed horizon, that is the steps over the horizon."""
         return self._steps // self._horizon if self._horizon else int(self._envs.episodes.sum())
 
     @property

@@ -114,9 +114,9 @@ class Request:
     benchmark: BenchmarkSettings
     preset: str | Path
     overrides: Mapping[str, Any]
-    """Those that the method gets."""
+    """The overrides that the method gets."""
     all_overrides: Mapping[str, Any]
-    """With any that were meant for the methods beside it."""
+    """These overrides, and any that were meant for the other methods of the command."""
 
     @property
     def record(self) -> dict[str, Any]:

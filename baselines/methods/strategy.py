@@ -18,7 +18,7 @@ GROUP = 4
 _FINAL_SPREAD = 0.5
 _DIFFERENCES_KEPT = 240
 _MOST_CORRELATED = 64
-"""With more weights, a search has too few generations to learn how they go together."""
+"""A search with more weights has too few generations to learn how they go together."""
 _PRUNING_POINT = 0.75
 """A share of the generations. The rest let the other weights make up for the dropped ones."""
 

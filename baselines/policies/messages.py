@@ -109,7 +109,7 @@ class MessagePolicy(Policy):
     kind = "messages"
 
     layers: Layers
-    """In float64, where a near tie falls alike in a batch and alone."""
+    """The weights, in float64 so that a near tie falls alike in a batch and alone."""
     inputs: Inputs
     n_features: int
     observation_space: spaces.Description

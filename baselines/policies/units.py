@@ -26,7 +26,7 @@ _VALUES_OF_A_FLAG = 5
 CLIP = 3.0
 """A standardised input lies within this many standard deviations."""
 _ZERO, _ONE, _LOWEST_INPUT, _HIGHEST_INPUT = map(np.array, (0.0, 1.0, -CLIP, CLIP))
-"""On the few entries of one step, numpy is quicker with these than with Python's numbers."""
+"""Constants as arrays. For one step's few entries, numpy is slower with Python's numbers."""
 
 
 class Coding:
@@ -40,7 +40,7 @@ class Coding:
         """Each dimension's."""
         self.size = ends[-1]
         self.is_discrete = np.repeat([each.kind != "real" for each in dimensions], widths)
-        """Of each output."""
+        """Whether each output belongs to a discrete parameter."""
         self._first = np.array([own.start for own in self.outputs])
         self._log = np.array([each.log for each in dimensions])
         self._whole = np.array([each.kind != "real" for each in dimensions])
@@ -87,7 +87,7 @@ class Coding:
 
 @dataclass(frozen=True)
 class Standardiser:
-    """Of the step and then the features. An input that never varied has the gain 0."""
+    """Scales the step and then the features. An input that never varied has the gain 0."""
 
     centre: np.ndarray
     gain: np.ndarray
@@ -103,7 +103,7 @@ class Standardiser:
 
     @classmethod
     def of(cls, inputs: np.ndarray, keeps_flags: bool = False) -> Standardiser:
-        """From rows of the step and the features.
+        """Find the scales from rows that hold the step and the features.
 
         Under `keeps_flags`, an input with only a few values is scaled so that none is clipped.
         """
@@ -117,7 +117,7 @@ class Standardiser:
         return cls(centre, np.divide(1, spread, out=np.zeros(len(centre)), where=varies))
 
     def filled_from(self, other: Standardiser) -> Standardiser:
-        """With the other's scales for the inputs that never varied."""
+        """Return a copy that has the other's scales for the inputs that never varied."""
         is_still = (self.gain == 0) & (other.gain > 0)
         reach = CLIP / np.where(is_still, other.gain, 1) + np.abs(other.centre - self.centre)
         return Standardiser(self.centre, np.where(is_still, CLIP / reach, self.gain))

@@ -29,7 +29,7 @@ _TOLERANCE = 1e-5
 """Relative. Processors round differently."""
 
 Answers = dict[str, dict[str, list[float]]]
-"""By what was seen, such as "the return", and then by when."""
+"""An env's answers, keyed by what was seen, such as "the return", and then by when."""
 
 
 class Probe(TypedDict):
@@ -37,12 +37,12 @@ class Probe(TypedDict):
 
     split: str
     episode: int
-    """Its instance's place in the split, and its seed."""
+    """The place of the episode's instance in the split. It is also the episode's seed."""
     actions: list[list[float]]
-    """Taken in turn, over and over."""
+    """The actions, which are taken in turn and then from the first again."""
     most_steps: int
     answers: Answers
-    """Only those that were the same in two plays."""
+    """The answers that were the same in two plays."""
 
 
 def record(problem: Problem, max_steps: int) -> list[Probe]:

@@ -22,7 +22,7 @@ def _own_key() -> bytes:
 
 
 def signature(benchmark: BenchmarkSettings) -> str | None:
-    """Only this user can make it. None if there is nowhere to keep a key."""
+    """Return a signature that only this user can make, or None if no key can be kept."""
     try:
         key = _own_key()
     except (OSError, RuntimeError):

@@ -33,7 +33,7 @@ def check_space(space: Space) -> None:
 
 
 def describe_space(space: Space) -> Any:
-    """For a journal. It rests on nothing that an upgrade of ConfigSpace would reword."""
+    """Describe a space for a journal, in terms that no upgrade of ConfigSpace would change."""
     if not isinstance(space, ConfigurationSpace):
         return (
             repr(space)
@@ -57,7 +57,7 @@ def describe_space(space: Space) -> Any:
 
 
 def choices_of(parameter: Any) -> list[Any]:
-    """Of a categorical or an ordinal parameter; none, of any other."""
+    """Return the choices of a categorical or an ordinal parameter. Any other has none."""
     return list(getattr(parameter, "choices", getattr(parameter, "sequence", ())))
 
 
@@ -116,7 +116,7 @@ def is_same(one: Any, other: Any) -> bool:
 
 
 def own_copy(space: ConfigurationSpace) -> ConfigurationSpace:
-    """To seed without moving the user's generator. The choices stay the user's own objects."""
+    """Return a copy with its own generator. The choices stay the user's own objects."""
     copied = keep_choices_as_given(copy.copy(space))
     copied.random = np.random.RandomState(0)
     return copied

@@ -204,7 +204,7 @@ def _widest_range(declaration: _Declaration, known: Mapping[str, Any]) -> tuple[
 def _own_rules(
     declaration: _Declaration, parameters: Mapping[str, Any], names: _Names
 ) -> list[Rule]:
-    """Its condition, and the clause that keeps it within a range that depends on others."""
+    """Return a parameter's condition, and the clause for a range that depends on others."""
     name = declaration.name
     rules = []
     tests: dict[str, Any] = {

@@ -73,7 +73,7 @@ def _number(text: str) -> float:
 
 
 def _weights(line: str) -> list[Any]:
-    """Of our own addition to the syntax, `NAME formula {INPUT, ...} [LOW, HIGH]`."""
+    """Read our own addition to the syntax, `NAME formula {INPUT, ...} [LOW, HIGH]`."""
     match = _FORMULA.fullmatch(line)
     if not match:
         return []

@@ -84,7 +84,7 @@ def decode(value: Any) -> Any:
 
 
 def check_wrapper(wrapper: Any) -> Any:
-    """Only wrapper classes may take arguments from a file: a function could be anything."""
+    """Refuse all but wrapper classes, since a function from a file could do anything."""
     cls = wrapper.func if isinstance(wrapper, partial) else wrapper
     if not (isinstance(cls, type) and issubclass(cls, gymnasium.Wrapper)):
         raise ValueError(f"{cls!r} cannot be in a saved config; it must be a gymnasium.Wrapper")

@@ -116,7 +116,7 @@ def _katsuura(z: np.ndarray) -> float:
 
 @inlined
 def _funnels(mirrored: np.ndarray) -> float:
-    """Of Lunacek's function; the first funnel's centre is at 0."""
+    """Return the two-funnel term of Lunacek's function. The first funnel's centre is at 0."""
     depth = 1 - 0.5 / (np.sqrt(len(mirrored) + 20) - 4.1)
     distance = 2.5 + np.sqrt((2.5**2 - 1) / depth)
     second = float(len(mirrored))

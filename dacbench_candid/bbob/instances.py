@@ -25,7 +25,7 @@ class Landscape(NamedTuple):
     first: np.ndarray
     """The matrix that is applied before the non-linear transformations, transposed."""
     second: np.ndarray
-    """And after them."""
+    """The matrix that is applied after those transformations, transposed."""
     peaks: np.ndarray
     """Gallagher's, as columns: the centre, the scales, and the logarithm of the height."""
 
@@ -34,7 +34,7 @@ class Landscape(NamedTuple):
 class BBOBInstance:
     function: int
     number: int
-    """As COCO and ioh count a function's instances."""
+    """The instance's number, as COCO and ioh count them."""
     rotated: bool = False
     """Rotate f2 or f3 about its optimum, as MetaBox does. In COCO they are separable."""
 

@@ -28,7 +28,7 @@ class Searches(NamedTuple):
     mean: np.ndarray
     sigma: np.ndarray
     covariance: np.ndarray
-    """Only its lower triangle is kept."""
+    """The covariance matrix. Only its lower triangle is kept."""
     sigma_path: np.ndarray
     covariance_path: np.ndarray
     best: np.ndarray

@@ -37,7 +37,7 @@ class DEBenchmark(BBOBBenchmark):
     defaults = {"dimension": 10, "budget": None}  # noqa: RUF012
 
     def built_in_instances(self, test: bool) -> dict[str, list[BBOBInstance]]:
-        """With f2 and f3 rotated, as in MetaBox's protocol. Unlike CMA-ES, DE can tell."""
+        """Return the sets with f2 and f3 rotated, as in MetaBox. DE would exploit their axes."""
         return {
             name: [replace(each, rotated=each.function in ROTATABLE) for each in instances]
             for name, instances in super().built_in_instances(test).items()
@@ -70,7 +70,7 @@ def shade(
     archive: float = 1.0,
     spread: float = 0.2,
 ) -> dict[str, float]:
-    """After L-SHADE: F and CR follow the successful trials', and the population shrinks evenly."""
+    """Follow the successful trials' F and CR, and shrink the population, as L-SHADE does."""
     for name in ("F", "CR"):
         low, high = parameters.RANGES[name]
         memory[name] = min(high, max(low, memory.get(name, 0.5) + rate * seen[f"{name}_shift"]))

@@ -14,7 +14,7 @@ from dacbench_candid.de.optimiser import State
 
 TARGET = 1e-8
 _WORTH_OF_THE_BUDGET = 4.0
-"""In orders of magnitude of the error."""
+"""What a whole unspent budget is worth, in orders of magnitude of the error."""
 
 
 @compiled

@@ -52,7 +52,7 @@ class State(NamedTuple):
     """[trial, (F, CR)]"""
     covariance: np.ndarray
     axes: np.ndarray
-    """Its eigenvectors, as rows and then as columns."""
+    """The covariance's eigenvectors, as rows and then as columns."""
     observations: np.ndarray
 
 
@@ -207,7 +207,7 @@ def _select(state: State) -> None:
 
 @inlined
 def _sort(values: np.ndarray, order: np.ndarray, size: int) -> None:
-    """By insertion, since a generation changes the order little."""
+    """Sort by insertion, since a generation changes the order little."""
     for rank in range(1, size):
         row = order[rank]
         place = rank

@@ -23,5 +23,5 @@ OBSERVATIONS = (
     "bowl",
 )
 STEPS = 100
-"""Of an episode of the benchmark, at its default budget."""
+"""The steps of an episode of the benchmark, at its default budget."""
 EVALUATIONS_A_DIMENSION = 2000

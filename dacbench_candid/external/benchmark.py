@@ -49,7 +49,7 @@ class _Runs:
         self._usual = usual_step(())
 
     def _reply_form(self, chosen: Mapping[str, Any]) -> str:
-        """For one episode: the weights of its formulas stay the same."""
+        """Return the template of an episode's replies, with its formulas' weights filled in."""
         words = [self._reply] if self._reply else []
         for name in self._formulas:
             formula = chosen[name]

@@ -165,7 +165,7 @@ class Connection:
         return len(data)
 
     def _has_ended_well(self) -> bool:
-        """Only then is a last line without its end known to be whole."""
+        """Tell whether the program exited with 0. Only then is an unended last line whole."""
         self._wait_for_its_end()
         return self._process.status == 0
 

@@ -34,7 +34,7 @@ Otherwise it would discard the iterate at any certificate, even one that is only
 `Run` judges the iterates itself, in the problem's own units.
 """
 _EXACT_CERTIFICATES = {"eps_prim_inf": 1e-300, "eps_dual_inf": 1e-300}
-"""At its default tolerances, OSQP calls some badly scaled feasible problems infeasible."""
+"""The default tolerances would make OSQP call some badly scaled feasible problems infeasible."""
 _INACCURATE = 10
 
 

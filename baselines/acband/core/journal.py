@@ -19,7 +19,7 @@ from baselines.formats.files import acquire_lock, retry, write_atomically
 from baselines.formats.versions import JOURNAL
 
 _LOOKS_FOR_OUTPUTS = (1, 12, 100)
-"""After so many new runs, and on closing, a journal looks at what the runs have changed."""
+"""A journal looks for changed files after these numbers of new runs, and on closing."""
 
 
 def _samplers() -> dict[str, str]:

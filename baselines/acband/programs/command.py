@@ -48,7 +48,7 @@ _ANSWERS_BY_EXIT = {10: "SAT", 20: "UNSAT"}
 class _Ending:
     status: int
     seconds: float
-    """On the clock, or of the CPU."""
+    """The run's wall time or CPU time."""
     stopped_for: str | None
     out: Output
     err: Output

@@ -71,7 +71,7 @@ class CompiledAdam:
 
 
 class WideAdam(CompiledAdam):
-    """Without weight decay, the step is 0 for an action that has never had a gradient."""
+    """Adam for a wide layer. Without weight decay, an action with no gradient yet stays still."""
 
     def __init__(self, networks: Networks, values: WidePass) -> None:
         super().__init__(networks, 0)

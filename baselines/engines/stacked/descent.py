@@ -21,7 +21,7 @@ from baselines.settings.hyperparameters import Hyperparameters
 
 @dataclass(frozen=True)
 class Descent:
-    """Its methods give None if a part is beyond the compiled kernels."""
+    """A compiled gradient step. Its methods return None if the kernels cannot do a part."""
 
     networks: Networks
     minibatch: Minibatch

@@ -112,12 +112,12 @@ class DensePass(Table):
         self.backward_kernels = fused(own + earlier)
 
     def backward(self, action: Tensor, slope: Tensor) -> None:
-        """From the loss's slope [seed, head, row] in the chosen actions' values."""
+        """Set the gradients from the loss's slope [seed, head, row] in the chosen values."""
         self._slopes.write_only(action, slope)
         run(self.backward_kernels)
 
     def backward_table(self, slope: Tensor) -> None:
-        """From the loss's slope in every value."""
+        """Set the gradients from the loss's slope in every value."""
         self.slope.copy_(slope)
         run(self.backward_kernels)
 
@@ -166,7 +166,7 @@ class WidePass:
         """[seed, ·]: the rows of the last layer's gradient that may not be 0."""
 
     def backward(self, action: Tensor, slope: Tensor) -> None:
-        """As `DensePass.backward`. It reuses the rows that `at(action)` has just fetched."""
+        """Do what `DensePass.backward` does, on the rows that `at(action)` has just fetched."""
         slope = slope.unsqueeze(-1)
         torch.mul(self._rows[..., :-1], slope, out=self._delta)
         parts = self._features * slope

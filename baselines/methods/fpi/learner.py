@@ -23,7 +23,7 @@ DESIGNS = {
     "sparse": Design(width=32, weight_decay=0.01, input_sparsity=0.3, separate=True),
     "detailed": Design(width=64, weight_decay=0.01),
 }
-"""In the order of preference. Under noise their losses are level, and smoothness then pays."""
+"""The designs, in the order of preference. Under noise they are level, and smoothness pays."""
 _MARGIN = 1.01
 """A later design must have a held-out loss that is lower by this factor."""
 _HOPELESS = 1.03

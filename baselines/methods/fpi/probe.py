@@ -24,7 +24,7 @@ class Findings:
     is_myopic: bool
     """Whether actions leave all later rewards as they are."""
     echoes: np.ndarray
-    """For each entry of the observation, whether it only repeats earlier actions."""
+    """Whether each entry of the observation only repeats earlier actions."""
 
 
 class _Trace(NamedTuple):

@@ -16,7 +16,7 @@ _MOST_KNOTS_ALONE = 33
 _MOST_KNOTS_TOGETHER = 9
 _STATES_FOR_KNOTS = 10_000
 _MOST_VALUES = 15_000_000
-"""In the table of the distinct transitions' features."""
+"""The size limit for the table of the distinct transitions' features."""
 _ROWS_AT_ONCE = 4_096
 _DISCOUNT_WITHOUT_ENDS = 0.95
 _RECENT_ENDS = 3

@@ -15,7 +15,7 @@ Unary = Literal["Floor", "Exp", "Log", "Sqrt", "Tanh"]
 
 @dataclass(frozen=True)
 class Vector:
-    """Of doubles. Beside a longer one, a vector of one entry is repeated."""
+    """A vector of doubles. If it has one entry, it is repeated to match a longer vector."""
 
     graph: Graph
     name: str

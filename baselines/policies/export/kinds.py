@@ -53,7 +53,7 @@ def sorted_parameters(policy: Policy) -> list[Parameter]:
 
 
 def values(policy: Policy, graph: Graph) -> Vector:
-    """In the order of `sorted_parameters`."""
+    """Return the parameters' values, in the order of `sorted_parameters`."""
     action = _ACTIONS[policy.kind](policy, graph)
     parameters = parameters_of(policy.action_space)
     by_name = {
@@ -113,7 +113,7 @@ def _network(policy: NetworkPolicy, graph: Graph) -> list[Vector]:
 
 
 def _decoded(coding: units.Coding, outputs: Vector) -> list[Vector]:
-    """As `Coding.actions`."""
+    """Decode the outputs in the graph, as `Coding.actions` does in numpy."""
     outputs = outputs.clip(0, 1)
     entries = []
     for m, (dimension, own) in enumerate(zip(coding.dimensions, coding.outputs, strict=True)):

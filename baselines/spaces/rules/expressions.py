@@ -27,7 +27,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Call:
-    """Of an operator or a function."""
+    """A call of an operator or a function."""
 
     function: str
     arguments: tuple[Expression, ...]

@@ -62,7 +62,7 @@ class Rule:
         return holds(self.expression, active)
 
     def satisfied_by_vector_array(self, vectors: np.ndarray) -> np.ndarray:
-        """For ConfigSpace's vectors [parameter, configuration], in which NaN is inactive."""
+        """Test ConfigSpace's vectors [parameter, configuration], in which NaN means inactive."""
         if len(self._truths) > _MOST_REMEMBERED:
             self._truths.clear()
         own = vectors[self._places]
@@ -96,5 +96,5 @@ class Rule:
 
 
 def _rounded(value: Any) -> Any:
-    """As a `Configuration` shows it."""
+    """Round a value as a `Configuration` does."""
     return float(np.round(value, 13)) if isinstance(value, float) else value

@@ -48,7 +48,7 @@ def is_forbidden(space: ConfigurationSpace, vectors: np.ndarray) -> np.ndarray:
 
 
 class _Descendants:
-    """By a parameter's name: the conditions that a change of it may affect, parents first."""
+    """Maps a parameter's name to the conditions that its change may affect, parents first."""
 
     def __init__(self, nodes: Sequence[ConditionNode]) -> None:
         self._nodes = nodes
@@ -133,7 +133,7 @@ class RuledSpace(ConfigurationSpace):
         self.rules = []
 
     def translated(self) -> ConfigurationSpace:
-        """With ConfigSpace's own conditions. Raises ValueError if they cannot say the same."""
+        """Return the space with ConfigSpace's own conditions, or raise ValueError if none fit."""
         own = [c for c in (*self.conditions, *self.forbidden_clauses) if not isinstance(c, Rule)]
         plain = ConfigurationSpace(self.name)
         native: Any = map(to_native, self.rules)

@@ -29,7 +29,7 @@ def _joined(conjunction: Any, parts: list[Any]) -> Any:
 
 
 def _alternatives(expression: Expression, rule: Rule) -> list[list[Any]]:
-    """In each alternative, all tests must hold."""
+    """Split an expression into alternatives, each a list of tests that must all hold."""
     names = set(variables(expression))
     parents = [parent for parent in rule.parents if parent.name in names]
     if len(parents) == 1 and parents[0].size <= _MOST_LISTED:

@@ -25,7 +25,7 @@ class _Feature:
     """A function of one parameter."""
 
     values: np.ndarray
-    """At each level."""
+    """The term's value at each level."""
     prior_variance: float
     may_interact: bool = False
     distance: float = 0.0

@@ -14,7 +14,7 @@ from baselines.formats.text import COMMENT_ANYWHERE, at_line, content_lines, rea
 
 
 def read_configurations(path: Path, space: ConfigurationSpace) -> list[dict[str, Any]]:
-    """From irace's table, with names on top and NA where inactive; or from `incumbent.json`."""
+    """Read `incumbent.json`, or irace's table with names on top and NA where inactive."""
     text = read_text(path)
     if path.suffix.casefold() == ".json":
         content = json.loads(text)

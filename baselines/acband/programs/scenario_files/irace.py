@@ -58,7 +58,7 @@ _OF_IRACE_3 = ("digits", "forbiddenFile")
 
 _COMMAND = "{configurationID} {instanceID} {seed} {instance} {bound} {targetRunnerArgs}"
 _Words = Callable[[str, str], list[str]]
-"""From a folder and a line of an instance list."""
+"""A function that makes a command's words from a folder and a line of an instance list."""
 _DIGITS = 4
 _DIGITS_FOR_ACLIB = 15
 
@@ -138,7 +138,7 @@ def _default_file(options: Options, name: str) -> Path:
 
 
 def _working_folder(options: Options) -> Path:
-    """Without execDir it is ours, unless irace could only have been started in the file's."""
+    """Return execDir, or else our folder, unless irace could only have started in the file's."""
     if given := _path(options, "execDir"):
         with options.at("execDir"):
             return existing_folder(given)

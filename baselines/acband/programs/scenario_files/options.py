@@ -61,7 +61,7 @@ class Options:
                 raise ValueError(f"{found.name}: {error}") from None
 
     def get(self, convert: Callable[[Any], _T], *names: str, default: Any = None) -> _T:
-        """By any of an option's names. The default stands for an empty value too."""
+        """Return an option by any of its names. An empty value gives the default."""
         self.replaced(*names)
         found = self._find(names)
         value = default if found is None or found.value in (None, "") else found.value

@@ -216,7 +216,7 @@ def _instances(options: Options, name: str, folder: Path) -> list[Instance]:
 
 
 def _instance(line: str, beside: Path, folder: Path) -> tuple[Instance, bool]:
-    """With whether it is a file. The wrapper gets it as listed, unless it could not open that."""
+    """Return the instance, and whether it is a file. A path stays as listed if it opens so."""
     file = file_instance(line, str(folder)) or file_instance(line, str(beside))
     if file is None:
         name, *specifics = line.split()
