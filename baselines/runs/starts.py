@@ -20,9 +20,10 @@ def read_start(
     if not recorded or "learner" not in recorded:
         return []
     own = {key: value for key, value in recorded.items() if key in RunSettings.model_fields}
-    description = {**recorded, "settings": {**own, "benchmark": benchmark}, "requests": ()}
+    description = {**recorded, "settings": {**own, "benchmark": {}}, "requests": ()}
     if "method_defaults" not in recorded:
         description = state_every_setting(description)
+    description["settings"]["benchmark"] = benchmark
     return [StoredSettings.read(description)]
 
 

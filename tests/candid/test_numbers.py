@@ -47,7 +47,10 @@ def test_the_authors_episodes_replay(episode):
 def test_oracles_match_the_known_optima(row):
     env = make(row, dimension=int(row["dim"]), n_actions=int(row["n_act"]))
     columns = {"optimal": "optimal", "optimal-1D": "optimal_1d", "random": "uniform_random"}
-    for name in env.reference_names:
+    # The table has no best constant, and Sigmoid has no optimum in one dimension.
+    names = set(env.reference_names) - {"best static"}
+    assert names >= {"optimal", "random"}
+    for name in names:
         assert env.reference_return(name) == pytest.approx(float(row[columns[name]]), abs=1e-6)
 
 
@@ -78,7 +81,7 @@ def test_meeting_in_the_middle_equals_brute_force(dimensions, target, sorted_siz
     rewards = dynamics.reward(target, np.array(list(itertools.product(*map(range, counts)))))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(oracle, "_MAX_SORTED", sorted_size)
-        search = oracle.Oracle(dynamics)
+        search = oracle.SumSearch(dynamics)
     assert dynamics.reward(target, search.best_actions(target)[0]) == pytest.approx(rewards.max())
     assert search.random_rewards(target)[0] == pytest.approx(rewards.mean())
 

@@ -29,7 +29,7 @@ class Knobs(SAQL):
 
 def test_annotated_attributes_are_validated_settings_and_part_of_the_id():
     changed = make_settings(Knobs, strength="0.25")
-    assert changed.learner_settings == {"strength": 0.25}
+    assert changed.learner_settings == {"strength": 0.25, "kind": "soft"}
     assert get_learner(Knobs, changed.learner_settings).strength == 0.25 != Knobs.strength
     assert make_settings(Knobs, strength=0.5).id == make_settings(Knobs).id != changed.id
     for settings, message in [

@@ -98,9 +98,9 @@ def test_a_reference_that_is_not_known_is_refused_before_any_work(
     assert not (tmp_path / "out").exists()
 
 
-def test_the_command_finds_dacbench_s_own_instance_file_by_name():
+def test_the_command_finds_dacbench_s_own_instance_file_by_name(tmp_path):
     flags = ["--benchmark", "Theory", "--instances", "lo_rls_50_random.csv", "--dry-run"]
-    assert "lo_rls_50_random.csv" in candid("train", "optimal", *flags)
+    assert "lo_rls_50_random.csv" in candid("train", "optimal", *flags, "--out", tmp_path)
 
 
 def test_theory_s_constant_is_shown_as_its_radius():
