@@ -19,7 +19,7 @@ from baselines.policies.messages import Inputs, Layers
 from baselines.problems.parameters import Parameter
 
 DESIGNS = {
-    "smooth": Design(width=64, weight_decay=0.5),
+    "smooth": Design(width=64, weight_decay=0.2),
     "sparse": Design(width=32, weight_decay=0.01, input_sparsity=0.3, separate=True),
     "detailed": Design(width=64, weight_decay=0.01),
 }
@@ -28,9 +28,11 @@ _MARGIN = 1.01
 """A later design must have a held-out loss that is lower by this factor."""
 _HOPELESS = 1.03
 _FIRST_FIT = 3
-_LAST_FIT = 4
+_LAST_FIT = 10
 """These two are multiples of a round's updates."""
 _AVERAGING = 0.3
+_AMPLE_EPISODES = 600
+_MOST_SCARCITY = 15
 _STATES_FOR_RANGES = 20_000
 _BATCHES_AT_ONCE = 50
 _HELD_OUT_BATCHES = 40
@@ -69,6 +71,7 @@ class Learner:
         rounds = self._fitting.rounds
         number = self.rounds_done
         is_myopic = self._findings.is_myopic
+        scarcity = _scarcity(played)
         # A better policy brings later states into view, so their ranges are found anew.
         restarts = number == 0 or (not is_myopic and number in (rounds // 6, rounds // 3))
         if restarts:
@@ -82,14 +85,15 @@ class Learner:
         compares = len(self._networks) > 1 and 0 < played.held_out.mean() < 1
         held_out = played.held_out & compares
         targets = Targets(played, errors, held_out, self.inputs, self._fitting.softness)
-        self._descend(targets, np.flatnonzero(~held_out), self._rates(restarts), rng)
+        self._descend(targets, np.flatnonzero(~held_out), self._rates(restarts), scarcity, rng)
         if compares:
             self._compare(targets, np.flatnonzero(held_out), rng)
         if number == rounds // 3:
             self._networks = {self.design: self._networks[self.design]}
 
         weights = self._networks[self.design].state[0]
-        if number >= rounds / 2 and not is_myopic:
+        # The last fit ends at a rate of 0, and too far from the earlier weights for a mean.
+        if rounds / 2 <= number < rounds - 1 and not is_myopic:
             weights = (1 - _AVERAGING) * self._snapshots["played"] + _AVERAGING * weights
         self._snapshots["played"] = weights.copy()
         if number == 2 * rounds // 3:
@@ -120,7 +124,12 @@ class Learner:
         return (fitting.lr * (1 - 0.7 * progress) * within).tolist()
 
     def _descend(
-        self, targets: Targets, pool: np.ndarray, rates: list[float], rng: np.random.Generator
+        self,
+        targets: Targets,
+        pool: np.ndarray,
+        rates: list[float],
+        scarcity: float,
+        rng: np.random.Generator,
     ) -> None:
         for start in range(0, len(rates), _BATCHES_AT_ONCE):
             own_rates = rates[start : start + _BATCHES_AT_ONCE]
@@ -128,7 +137,7 @@ class Learner:
             for network in self._networks.values():
                 for batch, rate in zip(batches, own_rates, strict=True):
                     network.differentiate(*batch)
-                    network.descend(rate)
+                    network.descend(rate, scarcity)
 
     def _compare(self, targets: Targets, pool: np.ndarray, rng: np.random.Generator) -> None:
         """Choose the design to play by its held-out loss, and stop fitting the hopeless ones."""
@@ -166,6 +175,12 @@ class Learner:
         for name, network in self._networks.items():
             network.state[:] = own[name]
             network.updates = int(own[f"{name}.updates"][0])
+
+
+def _scarcity(played: Transitions) -> float:
+    """Return how much more to regularise than with ample data. It falls as episodes are added."""
+    begun = np.count_nonzero(played.state[:, 0] == 0)
+    return float(np.clip((_AMPLE_EPISODES / max(begun, 1)) ** 1.5, 1, _MOST_SCARCITY))
 
 
 def input_places(states: np.ndarray, last_steps: np.ndarray, echoes: np.ndarray) -> np.ndarray:

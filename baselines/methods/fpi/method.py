@@ -54,16 +54,16 @@ class FPI(PolicySearch):
     plays_formulas = False
     spreads_episodes = False
     seconds_a_step = 2e-5
-    search_space = {"lr": (1e-3, 2e-2), "exploration": (0.05, 0.5), "softness": (0.1, 2.0)}  # noqa: RUF012
+    search_space = {"lr": (1e-3, 2e-2), "exploration": (0.1, 1.0), "softness": (0.1, 2.0)}  # noqa: RUF012
 
     rounds: Annotated[int, Field(ge=6, le=1_000)] = 24
     """The number of times that it plays a part of the budget, and then fits the network."""
     updates: Annotated[int, Field(ge=1)] = 100
-    """The gradient steps of a round. A new network takes three times as many, and the last four."""
+    """The gradient steps of a round. A new network takes 3 times as many, and the last fit 10."""
     lr: Annotated[float, Field(gt=0, le=1)] = 6e-3
     """The learning rate at the start. It falls during the run."""
-    exploration: Annotated[float, Field(gt=0, le=1)] = 0.2
-    """The chance that a parameter departs from the policy in the last rounds. It starts at 0.6."""
+    exploration: Annotated[float, Field(gt=0, le=1)] = 0.4
+    """The mean number of parameters that depart from the policy in a step of the last rounds."""
     softness: Annotated[float, Field(gt=0)] = 0.5
     """TD errors that are smaller than this multiple of their median count as near ties."""
     race_share: Annotated[float, Field(ge=0, le=0.3)] = 0.05
@@ -183,9 +183,11 @@ class _Iteration:
 
     def _exploration(self) -> float:
         """Return each parameter's chance to depart. With many, fewer do, or all would be noise."""
+        n_parameters = len(self._episodes.problem.n_actions)
+        first = _FIRST_EXPLORATION * min(1, 2 / n_parameters**0.5)
+        last = self._method.exploration / n_parameters
         progress = min(1, 1.3 * self._learner.rounds_done / (self._method.rounds - 1))
-        rate = _FIRST_EXPLORATION + progress * (self._method.exploration - _FIRST_EXPLORATION)
-        return rate * min(1, 2 / len(self._episodes.problem.n_actions) ** 0.5)
+        return first + progress * (last - first)
 
     def _race_budget(self) -> int:
         episodes = self._episodes

@@ -183,15 +183,18 @@ class OddsNetwork:
         was_chosen = np.eye(self.basis.shape[1], dtype=np.float32).take(choices[:-1], 0)
         self._gradients[3][:-1] = from_terms[:-1] @ (was_chosen.swapaxes(1, 2) @ heard_slope[1:])
 
-    def descend(self, rate: float) -> None:
-        """Take a step of AdamW, and then shrink each observation's weights as a group."""
+    def descend(self, rate: float, scarcity: float = 1.0) -> None:
+        """Take a step of AdamW, and then shrink each observation's weights as a group.
+
+        `scarcity` multiplies the design's weight decay.
+        """
         weights, mean, square = self.state
         self.updates += 1
         first, second = _BETAS
         mean += (1 - first) * (self.gradient - mean)
         square += (1 - second) * (self.gradient**2 - square)
         root = math.sqrt(1 - second**self.updates)
-        weights *= 1 - rate * self.design.weight_decay
+        weights *= 1 - rate * scarcity * self.design.weight_decay
         weights -= rate * root / (1 - first**self.updates) * mean / (np.sqrt(square) + 1e-8)
         if self.design.input_sparsity:
             layer = self._encoder[0][:, :-1]
