@@ -31,6 +31,7 @@ nav:
       - configure.md
       - designing.md
       - programs.md
+      - evaluate.md
       - explain.md
       - studies.md
       - reports.md
@@ -45,14 +46,15 @@ nav:
       - instances.md
       - dacbench.md
   - Results:
+      - suite.md
       - reproduction.md
       - tuned.md
       - configurators.md
-      - suite.md
       - performance.md
       - benchmarks/README.md
   - Reference:
       - methods.md
+      - fpi.md
       - learners.md
       - searches.md
       - settings.md
