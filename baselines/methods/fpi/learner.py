@@ -21,14 +21,14 @@ from baselines.problems.parameters import Parameter
 DESIGNS = {
     "smooth": Design(width=64, weight_decay=0.2),
     "sparse": Design(width=32, weight_decay=0.01, input_sparsity=0.3, separate=True),
-    "detailed": Design(width=64, weight_decay=0.01),
+    "detailed": Design(width=64, weight_decay=0.05, input_sparsity=0.05),
 }
 """The designs, in the order of preference. Under noise they are level, and smoothness pays."""
 _MARGIN = 1.01
 """A later design must have a held-out loss that is lower by this factor."""
 _HOPELESS = 1.03
-_FIRST_FIT = 3
-_LAST_FIT = 10
+_FIRST_FIT = 2
+_LAST_FIT = 5
 """These two are multiples of a round's updates."""
 _AVERAGING = 0.3
 _AMPLE_EPISODES = 600

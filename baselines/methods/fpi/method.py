@@ -38,7 +38,7 @@ _FIRST_EXPLORATION = 0.6
 _MOST_ENVS = 16
 _MOST_BATCHED_ENVS = 256
 _STATES_FOR_CONSTANTS = 2_000
-_SECONDS_AN_UPDATE = 1.5e-3
+_SECONDS_AN_UPDATE = 1e-3
 _DESIGNS_IN_WORDS = {
     "smooth": "a smooth network",
     "sparse": "a network in which each parameter reads few observations",
@@ -58,8 +58,8 @@ class FPI(PolicySearch):
 
     rounds: Annotated[int, Field(ge=6, le=1_000)] = 24
     """The number of times that it plays a part of the budget, and then fits the network."""
-    updates: Annotated[int, Field(ge=1)] = 100
-    """The gradient steps of a round. A new network takes 3 times as many, and the last fit 10."""
+    updates: Annotated[int, Field(ge=1)] = 200
+    """The gradient steps of a round. A new network takes twice as many, and the last fit five times."""
     lr: Annotated[float, Field(gt=0, le=1)] = 6e-3
     """The learning rate at the start. It falls during the run."""
     exploration: Annotated[float, Field(gt=0, le=1)] = 0.4
