@@ -71,7 +71,7 @@ def report(
 
 def show_verdicts(verdicts: "Verdicts") -> None:
     """Print the scoreboard, each benchmark's tables and verdicts, and the caveats."""
-    from baselines.reporting.caveats import caveats
+    from baselines.reporting.caveats import caveats, policy_remarks
     from baselines.reporting.ladder import ladder
     from baselines.reporting.scoreboard import scoreboard
     from baselines.reporting.tables import all_tables
@@ -90,6 +90,8 @@ def show_verdicts(verdicts: "Verdicts") -> None:
             show_table(caption, rows)
         for benchmark, answers in ladder(verdicts).items():
             typer.echo("\n  ".join([f"{benchmark}, in plain words:", *answers]))
+        for remark in policy_remarks(verdicts.results):
+            typer.echo(remark)
     for note in caveats(verdicts.results):
         typer.echo(note)
 

@@ -27,10 +27,11 @@ def caveats(results: Results) -> list[str]:
     if notes:
         notes.append("Final returns cover the finished seeds only.")
     notes += [f"Not run: {name}." for name in results.not_run()]
-    return notes + _broken_episodes(results) + unequal_lengths(results) + _remarks(results)
+    return notes + _broken_episodes(results) + unequal_lengths(results)
 
 
-def _remarks(results: Results) -> list[str]:
+def policy_remarks(results: Results) -> list[str]:
+    """Pass on what the methods say of their policies, such as a constant at its bound."""
     groups = results.by_benchmark()
     notes = []
     for benchmark, group in groups.items():

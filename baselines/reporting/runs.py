@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from baselines.display import Displayed, Part, Table
 from baselines.reporting import tables
-from baselines.reporting.caveats import caveats
+from baselines.reporting.caveats import caveats, policy_remarks
 from baselines.reporting.curves import draw_curves, panels_of
 from baselines.reporting.results import Results, Series
 from baselines.reporting.sources import read_results
@@ -28,6 +28,7 @@ class _DisplayedRuns(Displayed):
         for benchmark, group in results.by_benchmark().items():
             yield from (Table(*each) for each in tables.final_tables(benchmark, group))
         yield from caveats(results)
+        yield from policy_remarks(results)
 
     def _figures(self) -> Iterable[Figure]:
         panels = panels_of(self._results())

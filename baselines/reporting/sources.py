@@ -264,16 +264,35 @@ def _suffix(source: str, earlier: int) -> str:
 
 
 def _add_layout(results: Results, name: str, layout: dict[str, Any]) -> None:
-    """Put two runs of one study into one figure. Another study of that name gets its own."""
-
-    def benchmarks(figure: dict[str, Any]) -> list[str]:
-        return [panel["benchmark"] for panel in figure["panels"]]
-
-    while benchmarks(known := results.figures.setdefault(name, layout)) != benchmarks(layout):
+    """Put all runs of one study into one figure, also if they were made task by task."""
+    for known_name, known in results.figures.items():
+        has_its_title = layout.get("title") and layout["title"] == known.get("title")
+        has_its_panels = known_name.rstrip("+") == name and _titles(known) == _titles(layout)
+        if has_its_title or has_its_panels:
+            known["panels"] = _joined(known["panels"], layout["panels"])
+            return
+    while name in results.figures:
         name += "+"
-    for panel, other in zip(known["panels"], layout["panels"], strict=True):
+    results.figures[name] = layout
+
+
+def _titles(layout: dict[str, Any]) -> list[str]:
+    return [panel["benchmark"] for panel in layout["panels"]]
+
+
+def _joined(known: list[dict[str, Any]], new: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Join the panels of two layouts, in the order of the one that has more."""
+    joined, others = sorted((known, new), key=len, reverse=True)
+    unmatched = list(joined)
+    for other in others:
+        panel = next((each for each in unmatched if each["benchmark"] == other["benchmark"]), None)
+        if panel is None:
+            joined.append(other)
+            continue
+        unmatched.remove(panel)
         ids = {entry["id"] for entry in panel["series"]}
         panel["series"] += [entry for entry in other["series"] if entry["id"] not in ids]
+    return joined
 
 
 def _one_file_a_run(sources: Iterable[Source]) -> list[Source]:
@@ -296,8 +315,8 @@ def read_results(sources: Iterable[Source], compare: Iterable[str | Path] = ()) 
     for source in sorted(_one_file_a_run(sources), key=_is_table):
         found = _read(source, list(results.by_benchmark()))
         origin = "" if isinstance(source, Series) else str(source)
-        for name, layout in found.figures.items():
-            _add_layout(results, name, layout)
+        for name in sorted(found.figures):
+            _add_layout(results, name, found.figures[name])
         for key, series in _kept_apart(found, results, origin).items():
             series.source = origin
             known = results.series.get(key)

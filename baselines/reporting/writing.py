@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from baselines.display import Displayed, Part, Table
 from baselines.formats.files import write_atomically
 from baselines.reporting import frames, markup, scores, tables
-from baselines.reporting.caveats import caveats
+from baselines.reporting.caveats import caveats, policy_remarks
 from baselines.reporting.instances import by_instance
 from baselines.reporting.ladder import best_in_words, ladder
 from baselines.reporting.overview import overview
@@ -101,6 +101,7 @@ class Report(Displayed):
             yield from (Table(*each) for each in tables.all_tables(self.verdicts))
             yield from (line for lines in self.ladder.values() for line in lines)
             yield from caveats(self.results)
+            yield from policy_remarks(self.results)
         yield f"The whole report is {self.folder / 'report.html'}"
 
     def _figures(self) -> list[Figure]:
@@ -206,7 +207,7 @@ def write_report(
     """
     verdicts = Verdicts(results, results.metric(metric))
     board = scoreboard(verdicts)
-    notes = caveats(results)
+    notes = caveats(results) + policy_remarks(results)
     captioned = list(tables.all_tables(verdicts, with_pairs=True))
     _write_data(verdicts, board, folder)
     latex = ["% Needs \\usepackage{booktabs}.", *(f"% {' '.join(note.split())}" for note in notes)]

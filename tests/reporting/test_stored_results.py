@@ -126,6 +126,24 @@ def test_seeds_are_pooled_only_with_those_of_the_same_code():
     ]
 
 
+def test_a_study_that_is_run_task_by_task_has_one_figure_in_the_study_s_order(tmp_path):
+    def panel(benchmark, learner):
+        return {"benchmark": benchmark, "series": [{"id": learner, "learner": learner}]}
+
+    made = results(series("saql", test=[1.0]))
+    made.figures = {
+        "suite": {"title": "Suite", "panels": [panel("b", "iql")]},
+        "suite-2": {"title": "Suite", "panels": [panel("a", "saql"), panel("b", "saql")]},
+        "suite-3": {"title": "Suite", "panels": [panel("c", "iql")]},
+        "other": {"title": "Other", "panels": [panel("a", "saql")]},
+    }
+    made.export(tmp_path / "made")
+    figures = read_results([tmp_path / "made"]).figures
+    assert figures.keys() == {"suite", "other"}
+    joined = {p["benchmark"]: [s["id"] for s in p["series"]] for p in figures["suite"]["panels"]}
+    assert list(joined.items()) == [("a", ["saql"]), ("b", ["saql", "iql"]), ("c", ["iql"])]
+
+
 def test_two_runs_of_one_study_share_its_figure(tmp_path):
     for learner in ("static", "saql"):
         made = results(series(learner, test=[1.0]))
