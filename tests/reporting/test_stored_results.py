@@ -128,7 +128,10 @@ def test_seeds_are_pooled_only_with_those_of_the_same_code():
 
 def test_a_study_that_is_run_task_by_task_has_one_figure_in_the_study_s_order(tmp_path):
     def panel(benchmark, learner):
-        return {"benchmark": benchmark, "series": [{"id": learner, "learner": learner}]}
+        return {
+            "benchmark": benchmark,
+            "series": [{"id": learner, "learner": learner, "label": None}],
+        }
 
     made = results(series("saql", test=[1.0]))
     made.figures = {

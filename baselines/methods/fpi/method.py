@@ -59,7 +59,7 @@ class FPI(PolicySearch):
     rounds: Annotated[int, Field(ge=6, le=1_000)] = 24
     """The number of times that it plays a part of the budget, and then fits the network."""
     updates: Annotated[int, Field(ge=1)] = 200
-    """The gradient steps of a round. A new network takes twice as many, and the last fit five times."""
+    """The gradient steps of a round. The first and the last fit of a network take more."""
     lr: Annotated[float, Field(gt=0, le=1)] = 6e-3
     """The learning rate at the start. It falls during the run."""
     exploration: Annotated[float, Field(gt=0, le=1)] = 0.4
