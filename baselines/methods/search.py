@@ -61,7 +61,8 @@ class PolicySearch(Method):
             held = f", which hold about {episodes}" if settings.steps else ""
             raise ValueError(
                 f"{self.name} needs a budget of at least {self.least_episodes} episodes for its "
-                f"stages, and has {settings.budget:,} {settings.unit}s{held}; raise --episodes"
+                f"stages, and has {settings.budget:,} {settings.unit}s{held}; "
+                f"raise --{settings.unit}s"
             )
 
     def start(

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from baselines.reporting.markup import title_lines
-from baselines.reporting.scoreboard import Scoreboard, published_score, score_cell
+from baselines.reporting.scoreboard import Scoreboard, published_score
 from baselines.reporting.scores import optimum_note, profile
 from baselines.reporting.style import COLOURS, PAGE_WIDTH, Look, drawing, series_styles
 
@@ -63,7 +63,7 @@ def _draw_task_scores(axes: Axes, board: Scoreboard) -> None:
             # The colour is the same for all that is below the best constant.
             means[row, column] = max(-1, scores.mean().round(2)) if len(scores) else -1
             colour = "white" if means[row, column] > _DARK else "black"
-            text = score_cell(scores).replace(" ", "\n")
+            text = board.cell(row, column).replace("never ", "never\n").replace(" (", "\n(")
             axes.text(
                 column,
                 row,

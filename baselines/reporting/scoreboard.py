@@ -74,6 +74,10 @@ class Scoreboard:
             rows, caption, "tab:scores", set(self._bold()), rules, list(self._notes())
         )
 
+    def cell(self, method: int, task: int) -> str:
+        """Return the table's text for a method's score. Cited rows follow the measured ones."""
+        return self.table.rows[1 + method][1 + len(_AGGREGATES) + task]
+
     @property
     def tables(self) -> list[PaperTable]:
         """The table of scores, and that of the tasks without an optimum if there are any."""

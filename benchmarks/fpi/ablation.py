@@ -59,7 +59,7 @@ WITHOUT = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--task", action="append", choices=TASKS)
     arguments = parser.parse_args()
     for task in arguments.task or TASKS:

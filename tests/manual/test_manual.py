@@ -18,6 +18,7 @@ pytestmark = pytest.mark.renders
 ROOT = Path(__file__).parents[2]
 SHORT = ["--episodes", 8, "--set", "eval_every=8", "--set", "eval_episodes=1", *TINY_FLAGS]
 SEARCH = ["--episodes", 32, "--set", "eval_every=32", "--set", "eval_episodes=1"]
+FITTING = ["--set", "rounds=6", "--set", "updates=1", "--set", "eval_episodes=1", "--seeds", 1]
 SMALL = {
     "configure": ["--workers", 1],
     "explain": ["--episodes", 2],
@@ -62,6 +63,12 @@ def lines(page):
 def run_small(line):
     command = shlex.split(line.replace("--seconds 36000", "--runs 6"), comments=True)[1:]
     flags = [*SEARCH, "--seeds", 1] if "auto" in command else SMALL.get(command[0], [])
+    if command[:2] == ["train", "fpi"]:
+        flags = ["--steps", 600, *FITTING]
+    elif command[:2] == ["train", "optimal"]:
+        flags = ["--seeds", 1]
+    elif "fpi" in command:
+        flags = [*flags, *FITTING, "--episodes", 250]
     return candid(*command, *flags, *(f for word in command for f in BY_BENCHMARK.get(word, ())))
 
 
@@ -84,8 +91,8 @@ def test_the_readme(solver):
     for name, q in (("train", -1.0), ("test", -2.0)):
         Path(name).mkdir()
         savemat(f"{name}/one.mat", {"P": [[1.0]], "q": [q], "A": [[1.0]], "l": [0.0], "u": [0.5]})
-    trained, tuned, formula, configured = run_commands("README.md")
-    assert "simSDQN" in trained and "AC-Band: " in tuned
+    trained, tuned, fitted, formula, configured = run_commands("README.md")
+    assert "simSDQN" in trained and "AC-Band: " in tuned and "FPI" in fitted
     assert "level = " in formula and "--restarts=" in configured
     assert run_code("README.md")["env"].action_space.nvec.tolist() == [3] * 5
 
@@ -198,6 +205,11 @@ def test_the_tables_of_settings_are_those_of_the_code():
     generate = runpy.run_path(str(ROOT / "docs/generate.py"))
     page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert page == generate["settings_page"](), "run `python docs/generate.py`"
+
+
+def test_fpi():
+    (trained,) = run_commands("docs/fpi.md")
+    assert "the data chose" in trained
 
 
 def test_suite():

@@ -116,6 +116,7 @@ def test_a_seed_that_never_finishes_or_fails_counts_as_zero(mishap, cell, mean):
         large.states[0] = mishap
     board = board_of(small, large)
     assert board.table.rows[1][-1] == cell
+    assert draw_scoreboard(board).axes[1].texts[-1].get_text().split() == cell.split()
     assert board.standings[0].mean == pytest.approx(mean)
 
 
