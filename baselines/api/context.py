@@ -78,7 +78,7 @@ def split_benchmark(benchmark: Benchmark, out: Any) -> tuple[BenchmarkSettings, 
         # A worker cannot import a class from a notebook, so it gets the class itself.
         is_in_main = isinstance(benchmark, type) and benchmark.__module__ == "__main__"
         return as_benchmark(named), benchmark if is_in_main else None
-    with Problem(benchmark, probe=False) as problem:
+    with Problem(named, probe=False) as problem:
         core = problem.env.unwrapped
         is_declared = isinstance(core, AlgorithmEnv)
         name = core.config["benchmark_info"]["name"] if is_declared else name_of(core)

@@ -26,7 +26,7 @@ class CandidBenchmark(BaseBenchmark):
     """A benchmark whose actions follow from its settings, or from a given `config_space`."""
 
     env_class: ClassVar[type[CandidEnv]]
-    optional_keys = _OPTIONAL
+    optional_keys: ClassVar[tuple[str, ...]] = _OPTIONAL
     common = {**BaseBenchmark.common, "multi_agent": False}  # noqa: RUF012
 
     @abstractmethod

@@ -179,7 +179,7 @@ class Learner:
 
 def _scarcity(played: Transitions) -> float:
     """Return how much more to regularise than with ample data. It falls as episodes are added."""
-    begun = np.count_nonzero(played.state[:, 0] == 0)
+    begun = int(np.count_nonzero(played.state[:, 0] == 0))
     return float(np.clip((_AMPLE_EPISODES / max(begun, 1)) ** 1.5, 1, _MOST_SCARCITY))
 
 

@@ -103,14 +103,14 @@ class OddsNetwork:
     def _bind_passes(self, n_inputs: int) -> None:
         heads, choices, _ = self.basis.shape
         self._inputs = np.ones((1, BATCH, n_inputs + 1), np.float32)
-        self._encoding = DensePass(_bound(*self._encoder), *_bound(self._inputs))
+        self._encoding = DensePass(_bound(*self._encoder), torch.from_numpy(self._inputs)[None])
         self._encoding.bind_gradients(_bound(*self._gradients[:3]), None)
         self._encoded = self._encoding.table[0].numpy()
 
         self._heard = np.ones((heads, BATCH, _MESSAGE + 1), np.float32)
         self._said = np.zeros((heads, choices, _MESSAGE + 1), np.float32)
         self._last, self._last_gradient = np.zeros((2, heads, choices, _HEAD_WIDTH + 1), np.float32)
-        self._heads = DensePass(_bound(self._hidden, self._last), *_bound(self._heard))
+        self._heads = DensePass(_bound(self._hidden, self._last), torch.from_numpy(self._heard)[None])
         self._heads.bind_gradients(_bound(self._gradients[4], self._last_gradient), None)
         self._values = self._heads.table[0].numpy()
         self._slopes = self._heads.slope[0].numpy().reshape(-1)

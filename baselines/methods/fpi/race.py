@@ -31,7 +31,8 @@ def constants(episodes: Episodes, policy: MessagePolicy, states: np.ndarray) -> 
 
     def typical(head: int, best: np.ndarray) -> np.ndarray:
         has_order = dimensions[head].kind != "unordered"
-        return np.sort(best)[len(best) // 2] if has_order else np.bincount(best).argmax()
+        choice = np.sort(best)[len(best) // 2] if has_order else np.bincount(best).argmax()
+        return np.full_like(best, choice)
 
     actions = [tuple(policy.layers.choose(policy.inputs(states), typical)[0].tolist())]
     if all(each.default is not None for each in dimensions):

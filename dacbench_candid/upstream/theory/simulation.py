@@ -106,7 +106,7 @@ class SimulatedTheoryEnv(CandidEnv):
             config["observation_space"] = spaces.Box(0, 1, (1,))
         self.config = config
         super().__init__(config)
-        self.action_space = spaces.Discrete(self.dynamics.n_actions[0])
+        self.action_space = spaces.Discrete(self.dynamics.n_actions[0])  # type: ignore[assignment]
         self.seed(self.initial_seed)
 
     @staticmethod
