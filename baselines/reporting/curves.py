@@ -21,6 +21,7 @@ _ORACLE_DASHES = (
     *((0, (12, 2, 2, 2)), (0, (1, 5)), (0, (5, 5)), (0, (1, 1, 1, 5))),
 )
 _NARROWEST_PANEL = 2.0
+_CROWDED = 0.9
 _PLAIN = Look()
 Panel = tuple[str, list[Series], list[str]]
 """A benchmark's title, its series, and the names of those that were not run."""
@@ -115,6 +116,10 @@ def _draw_panel(
             dashes.setdefault(name, _ORACLE_DASHES[(len(dashes) - 1) % len(_ORACLE_DASHES)])
             axes.axhline(value, color="black", linestyle=dashes[name], linewidth=0.8, label=name)
         axes.xaxis.set_major_formatter(_short_count)
+        first, last = axes.dataLim.intervalx
+        if 0 < _CROWDED * last < first:
+            # Only final evaluations are drawn. The axis must not magnify their small offsets.
+            axes.set_xlim(last / 2, 1.05 * last)
         axes.set(xlabel=f"training {unit}s", ylabel=f"mean {split} {column.removeprefix('mean_')}")
         if all(value <= 0 for value in known.values()):
             notes += _zoom_on_costs(axes, known, ends)

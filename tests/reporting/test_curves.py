@@ -42,6 +42,12 @@ def test_a_curve_interpolates_each_seed_and_ends_at_the_table_s_mean():
     assert made.finals("test").mean() == 12
 
 
+def test_final_evaluations_alone_are_drawn_close_together():
+    axes = drawn(with_curves({998: 1}, {998: 2}), with_curves({1000: 3}, {1000: 4}, learner="iql"))
+    first, last = axes.get_xlim()
+    assert first < 900 < 1000 < last
+
+
 def test_the_band_is_one_standard_deviation_of_the_seeds():
     (band,) = drawn(with_curves({1: 1, 2: 10}, {1: 3, 2: 20}, {1: 5, 2: 30})).collections
     corners = {tuple(point) for point in band.get_paths()[0].vertices.round(9)}

@@ -110,7 +110,9 @@ class OddsNetwork:
         self._heard = np.ones((heads, BATCH, _MESSAGE + 1), np.float32)
         self._said = np.zeros((heads, choices, _MESSAGE + 1), np.float32)
         self._last, self._last_gradient = np.zeros((2, heads, choices, _HEAD_WIDTH + 1), np.float32)
-        self._heads = DensePass(_bound(self._hidden, self._last), torch.from_numpy(self._heard)[None])
+        self._heads = DensePass(
+            _bound(self._hidden, self._last), torch.from_numpy(self._heard)[None]
+        )
         self._heads.bind_gradients(_bound(self._gradients[4], self._last_gradient), None)
         self._values = self._heads.table[0].numpy()
         self._slopes = self._heads.slope[0].numpy().reshape(-1)
