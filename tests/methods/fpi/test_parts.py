@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 
 from baselines.methods.fpi import race, transitions, values  # noqa: E402
 from baselines.methods.fpi.behaviour import Exploration  # noqa: E402
-from baselines.methods.fpi.learner import DESIGNS, input_places  # noqa: E402
+from baselines.methods.fpi.learner import DESIGNS, _scarcity, input_places  # noqa: E402
 from baselines.methods.fpi.network import BATCH, OddsNetwork, choice_basis  # noqa: E402
 from baselines.methods.fpi.odds import gains_and_costs  # noqa: E402
 from baselines.policies.messages import Inputs  # noqa: E402
@@ -122,6 +122,11 @@ def test_td_errors_show_only_what_the_state_does_not_foretell():
 
 def test_values_are_discounted_only_until_episodes_end_by_themselves():
     assert [values.discount(chain(400, ends)) for ends in (False, True)] == [0.95, 1]
+
+
+def test_regularisation_falls_with_the_number_of_episodes_until_they_are_ample():
+    few, some, ample, more = (_scarcity(chain(4 * count, True)) for count in (5, 150, 600, 5_000))
+    assert few > some > ample == more == 1
 
 
 def test_a_full_memory_keeps_a_uniform_sample_in_order(monkeypatch):
