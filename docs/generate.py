@@ -92,12 +92,17 @@ def api():
     return "\n\n".join(parts)
 
 
+def moved_into_docs(name: str) -> str:
+    """Return a page of the top level, with its links as they must be inside docs/."""
+    return (ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](")
+
+
 def on_files(files, config):
     from mkdocs.structure.files import File
 
     pages = {
-        "index.md": (ROOT / "README.md").read_text(encoding="utf-8").replace("](docs/", "]("),
-        "CHANGELOG.md": (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"),
+        "index.md": moved_into_docs("README.md"),
+        "CHANGELOG.md": moved_into_docs("CHANGELOG.md"),
         "benchmarks/README.md": (ROOT / "benchmarks/README.md").read_text(encoding="utf-8"),
         "commands.md": f"# Commands\n\n{commands()}",
         "api.md": f"# Python API\n\n{api()}",

@@ -19,6 +19,7 @@ class OnlineQ(OnlineMethod):
     rate: float = 0.2  # An annotated attribute is a setting: --set rate=0.1
     discount: float = 0.5
     width: int = 256
+    search_space = {"rate": (0.02, 1.0), "discount": (0.0, 0.99)}  # noqa: RUF012
 
     def begin(self, run):
         size = run.problem.n_features

@@ -40,6 +40,9 @@ from dacbench_candid.base import CandidEnv
 
 _OWN_WORDS = (("state", "scale-free"), ("state", "absolute"), ("reward", "log-regret"))
 """Options that this package gives to DACBench's benchmarks."""
+_RAW_FITNESS = {"f(x)", "Fitness"}
+"""Its names in the observations of Theory and of the GA."""
+_NOT_LEARNED_FROM_OBSERVATIONS = ("constant", "random", "reference", "rule", "schedule")
 
 
 @np.errstate(under="ignore")
@@ -112,6 +115,7 @@ def evaluate(
         how = problem, split, common_stream(seed), episodes, limit, progress
         if ours:
             adopt(problem, policy)
+            _warn_of_other_size(policy, chosen)
             result = score_policy(policy.precise(), *how)
         else:
             result = score_controller(as_controller(policy, problem.env), *how)
@@ -134,6 +138,19 @@ def evaluate(
         store_score(known.store, settings, evaluation, seed, step, facts)
         known.write_after_runs()
     return evaluation
+
+
+def _warn_of_other_size(policy: Policy, benchmark: BenchmarkSettings | None) -> None:
+    trained_on = (policy.origin.get("settings") or {}).get("benchmark")
+    if not (benchmark and trained_on) or policy.kind in _NOT_LEARNED_FROM_OBSERVATIONS:
+        return
+    sees_fitness = _RAW_FITNESS & set(policy.observation_space.get("names", ()))
+    if sees_fitness and benchmark.size != as_benchmark(trained_on).size:
+        warnings.warn(
+            "this policy sees the raw fitness, which means something else at another size; "
+            "to carry a policy over, train it with the option state=scale-free",
+            stacklevel=3,
+        )
 
 
 def _chosen_split(problem: Problem, split: str | None) -> str:

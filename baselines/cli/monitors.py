@@ -68,7 +68,7 @@ class _Console(Monitor):
 def _show_estimate(runs: int, seconds: float, workers: int) -> None:
     count = max(1, min(runs, workers))
     typer.echo(
-        f"{runs} runs to make; estimated time {duration(seconds / count)} "
+        f"{counted(runs, 'run')} to make; estimated time {duration(seconds / count)} "
         f"on {counted(count, 'worker')}."
     )
 
@@ -171,7 +171,10 @@ class TuningConsole(_Console):
             typer.echo("\n".join(verdicts(outcome, results)))
             unsound |= bool(results.series[next(iter(outcome.finalists.values())).id].failures)
         learner = self._tuning.start.learner
-        typer.echo(f"Train with it: candid train {learner} --preset {self._out}/incumbent.toml ...")
+        typer.echo(
+            f"The incumbent is stored as a preset, at the usual run length: "
+            f"candid train {learner} --preset {self._out}/incumbent.toml ..."
+        )
         show_report(self._out)
         if unsound:
             raise typer.Exit(1)

@@ -15,7 +15,7 @@ from baselines.problems import spaces
 MOST_HIDDEN = 16
 """The most observations to hide in turn. Those to which the policy responds most come first."""
 _BLIND = ("constant", "schedule", "random")
-_NETWORKS = ("mlp", "module", "network")
+_NETWORKS = ("mlp", "module", "network", "messages")
 
 
 @dataclass
@@ -68,4 +68,5 @@ def examine(
 
 
 def _strength(response: probes.Response) -> float:
-    return sum(np.ptp(own) / (np.abs(own).max() or 1) for own in response.values.values())
+    curves = response.values.values()
+    return sum(np.ptp(own, axis=0).max() / (np.abs(own).max() or 1) for own in curves)

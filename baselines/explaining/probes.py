@@ -12,7 +12,7 @@ from baselines.policies.base import Policy
 from baselines.policies.fixed import ConstantPolicy
 from baselines.policies.linear import LinearPolicy
 from baselines.policies.units import Coding, Standardiser
-from baselines.problems.parameters import dimensions_of, values_by_name
+from baselines.problems.parameters import dimensions_of, parameters_of, values_by_name
 
 _STATES_PROBED = 200
 _POINTS_OF_A_RESPONSE = 21
@@ -25,7 +25,14 @@ class Response:
     observed: np.ndarray
     """Values of one observation, from its 2nd to its 98th percentile."""
     values: dict[str, np.ndarray]
-    """Each parameter's mean there, over visited states with only that observation changed."""
+    """Each parameter's mean there, over visited states with only that observation changed.
+    Choices without an order have no mean, so they have their shares, as [point, choice]."""
+
+
+def shares(choices: np.ndarray, count: int) -> np.ndarray:
+    """Turn indices [point, case] into each choice's share, [point, choice]. NaN is no case."""
+    counts = np.stack([(choices == index).sum(1) for index in range(count)], axis=1)
+    return counts / counts.sum(1, keepdims=True)
 
 
 def _held(features: np.ndarray, place: int, value: float) -> np.ndarray:
@@ -41,9 +48,11 @@ def response(policy: Policy, trace: Trace, place: int) -> Response:
     features = np.concatenate([_held(trace.features[rows], place, value) for value in grid])
     actions = policy.act_batch(features, np.tile(trace.steps[rows], len(grid)))
     values = values_by_name(policy.action_space, actions)
-    return Response(
-        grid, {name: own.reshape(len(grid), -1).mean(1) for name, own in values.items()}
-    )
+    for parameter in parameters_of(policy.action_space):
+        own = values[parameter.name].reshape(len(grid), -1)
+        has_order = parameter.kind != "unordered"
+        values[parameter.name] = own.mean(1) if has_order else shares(own, parameter.count)
+    return Response(grid, values)
 
 
 def hiding_costs(policy: Policy, trace: Trace, trials: Trials, place: int) -> np.ndarray:

@@ -113,9 +113,12 @@ class Method(ABC):
     def tuning_space(self) -> ConfigurationSpace:
         """What `candid tune` searches by default."""
         if not self.search_space:
-            raise ValueError(
-                f"{self.name} has no settings to tune, unless --space names some of its own"
-            )
+            if own := ", ".join(self.own_defaults()):
+                raise ValueError(
+                    f"{self.name} has no ranges to search. Give --space, or give its class a "
+                    f'search_space such as {{"name": (0.01, 1.0)}}; its settings are {own}'
+                )
+            raise ValueError(f"{self.name} has no settings to tune")
         return ranges_as_space(self.search_space)
 
     def baseline_settings(self, start: RunSettings) -> tuple[str, RunSettings]:

@@ -30,8 +30,11 @@ _WEIGHT_SPREAD = 0.04
 """Both spreads are shares of a range. A formula's is divided among its terms."""
 
 
-def middle_constant(episodes: Episodes) -> ConstantPolicy:
+def first_constant(episodes: Episodes) -> ConstantPolicy:
+    """Return the constant to play before any is tried: the default, or else the middle."""
     dimensions = episodes.problem.actions.dimensions
+    if all(each.default is not None for each in dimensions):
+        return episodes.constant([each.default for each in dimensions])
     action = np.array([each.random_entries(np.array(0.5)) for each in dimensions])
     return episodes.constant(action if episodes.problem.actions.ranges else action.astype(int))
 

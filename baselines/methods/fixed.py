@@ -12,7 +12,7 @@ from baselines.methods.constants import (
     MOST_TRIALS,
     best_constant,
     configurator_episodes,
-    middle_constant,
+    first_constant,
     refine,
 )
 from baselines.methods.episodes import Episodes
@@ -74,7 +74,7 @@ class Static(PolicySearch):
     """Whether the evolution strategy learns which constants must move together."""
 
     def search(self, episodes: Episodes) -> Iterator[Policy]:
-        yield middle_constant(episodes)
+        yield first_constant(episodes)
         dimensions = episodes.problem.actions.dimensions
         reals = [each for each in dimensions if each.kind == "real" and each.high > each.low]
         count = configurator_episodes(episodes, reals, self.evolution_share)

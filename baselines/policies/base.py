@@ -111,9 +111,7 @@ class Policy(ABC):
 
     def formula(self) -> str:
         """The policy in the parameters' and the observations' own names and units."""
-        raise ValueError(
-            f"a policy of the kind {self.kind} has no formula; `candid explain` fits one"
-        )
+        raise ValueError("this policy has no formula; `candid explain` fits one to a network")
 
     def bind(self, rules: Mapping[str, Any]) -> None:  # noqa: B027
         """Take what its file could not hold from the benchmark's rules."""

@@ -48,6 +48,12 @@ def _check_actions(trained: list[Parameter], problem: Problem) -> None:
             f"this policy was trained on {[*map(_form, trained)]}"
         )
     for own, other in zip(trained, here, strict=True):
+        are_labelled = own.name == other.name and own.labels and other.labels
+        if are_labelled and list(own.labels) != list(other.labels):
+            raise ValueError(
+                f"the choices of {own.name} are {list(other.labels)}; "
+                f"this policy was trained on {list(own.labels)}"
+            )
         has_other_bounds = own.low < own.high and (own.low, own.high) != (other.low, other.high)
         if own.kind == "real" and has_other_bounds and translates_actions(problem.env):
             raise ValueError(

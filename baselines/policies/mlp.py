@@ -90,9 +90,10 @@ def greedy_policy(
     sizes = [problem.n_features, *hidden, sum(counts)]
     needed = [(inputs + 1, outputs) for inputs, outputs in itertools.pairwise(sizes)]
     shapes = [np.shape(layer) for layer in layers]
-    if not hidden or shapes != needed:
-        wanted = needed if hidden else "a hidden layer too"
-        raise ValueError(f"the layers have the shapes {shapes}; this problem needs {wanted}")
+    if not hidden:
+        raise ValueError("greedy_policy needs a hidden layer too; give two or more matrices")
+    if shapes != needed:
+        raise ValueError(f"the layers have the shapes {shapes}; this problem needs {needed}")
     *trunk, last = (np.array(layer, np.float32) for layer in layers)
     layout = Layout("independent", problem.n_features, counts, tuple(range(len(counts))), hidden)
     heads = np.zeros((len(counts), max(counts), len(last)), np.float32)

@@ -125,5 +125,7 @@ def to_features(space: Description, observation: Any) -> np.ndarray:
     if space["kind"] == "discrete":
         return (np.arange(space["n"][0]) + space["start"][0] == observation).astype(float)
     if type(observation) is dict and "names" in space:
+        if missing := [name for name in space["names"] if name not in observation]:
+            raise ValueError(f"the observation lacks {missing}; it has {list(observation)}")
         return np.array([observation[name] for name in space["names"]], float)
     return np.array(observation, dtype=float).ravel()

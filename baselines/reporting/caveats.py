@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from baselines.reporting.results import CUT_OFF, FINISHED, UNFINISHED, Results, Series, shown_splits
+from baselines.reporting.sources import shipped_results
 from baselines.settings.rungs import Rung
 
 _UNTRAINED = (Rung.CHANCE, Rung.DEFAULT, Rung.RULE, Rung.ORACLE)
@@ -23,11 +24,27 @@ def caveats(results: Results) -> list[str]:
             name = f"{series.label} on {benchmark}"
             if waiting := len(series.seeds(UNFINISHED)):
                 notes.append(f"Unfinished: {waiting} of {len(series.states)} seeds of {name}.")
-            notes += [f"Failed: seed {s} of {name}: {why}" for s, why in series.failures.items()]
+            notes += _failures(series, name)
     if notes:
         notes.append("Final returns cover the finished seeds only.")
     notes += [f"Not run: {name}." for name in results.not_run()]
-    return notes + _broken_episodes(results) + unequal_lengths(results)
+    return notes + _accepted_changes(results) + _broken_episodes(results) + unequal_lengths(results)
+
+
+def _failures(series: Series, name: str) -> list[str]:
+    """Give each error, unless the runs are shipped ones: its advice would not be for the reader."""
+    if series.failures and series.source in shipped_results():
+        count = f"{len(series.failures)} of {len(series.states)} seeds"
+        return [f"In the shipped runs, {count} of {name} failed."]
+    return [f"Failed: seed {seed} of {name}: {why}" for seed, why in series.failures.items()]
+
+
+def _accepted_changes(results: Results) -> list[str]:
+    return [
+        f"The runs on {benchmark} may not be comparable, since a change was accepted: {change}."
+        for benchmark, group in results.by_benchmark().items()
+        for change in dict.fromkeys(c for each in group for c in each.record.accepted_changes)
+    ]
 
 
 def policy_remarks(results: Results) -> list[str]:

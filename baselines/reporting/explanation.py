@@ -10,9 +10,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Patch
 from scipy import stats
 
 from baselines.explaining.findings import Findings
+from baselines.explaining.probes import shares
 from baselines.explaining.traces import Trace
 from baselines.formats.files import write_atomically
 from baselines.policies import equations
@@ -100,6 +103,21 @@ def _scale_for(axes: Axes, parameter: Parameter) -> None:
         axes.set_yticks(range(len(labels)), labels)
 
 
+def _draw_spread(axes: Axes, steps: np.ndarray, table: np.ndarray) -> dict[str, Artist]:
+    low, median, high = np.nanpercentile(table, [10, 50, 90], axis=0)
+    (line,) = axes.plot(steps, median, color=COLOURS[0])
+    band = axes.fill_between(steps, low, high, color=COLOURS[0], alpha=0.2, lw=0)
+    return {"median": line, "10 to 90%": band}
+
+
+def _draw_shares(axes: Axes, points: np.ndarray, table: np.ndarray) -> dict[str, Artist]:
+    """Shade a row for each choice. A line through choices without an order would mislead."""
+    colours = LinearSegmentedColormap.from_list("shares", ["white", COLOURS[1]])
+    choices = np.arange(table.shape[1])
+    axes.pcolormesh(points, choices, table.T, cmap=colours, vmin=0, vmax=1, shading="nearest")
+    return {"darker: chosen more often": Patch(color=COLOURS[1])}
+
+
 def _draw_actions(found: Findings, path: Path) -> None:
     parameters = parameters_of(found.policy.action_space)[:_MOST_PARAMETERS_DRAWN]
     values = values_by_name(found.policy.action_space, found.trace.actions)
@@ -112,11 +130,10 @@ def _draw_actions(found: Findings, path: Path) -> None:
             axes = figure.add_subplot(rows, columns, place)
             table = found.trace.by_step(values[parameter.name])
             steps = _thinned(table.shape[1])
-            low, median, high = np.nanpercentile(table[:, steps], [10, 50, 90], axis=0)
-            (entries["median"],) = axes.plot(steps, median, color=COLOURS[0])
-            entries["10 to 90%"] = axes.fill_between(
-                steps, low, high, color=COLOURS[0], alpha=0.2, lw=0
-            )
+            if parameter.kind == "unordered":
+                entries |= _draw_shares(axes, steps, shares(table[:, steps].T, parameter.count))
+            else:
+                entries |= _draw_spread(axes, steps, table[:, steps])
             for level in constant.get(parameter.name, ()):
                 entries[found.constant_label] = axes.axhline(level, color="black", linestyle="--")
             axes.set(title=parameter.name, xlabel="Step")
@@ -133,7 +150,10 @@ def _draw_responses(found: Findings, path: Path) -> None:
         )
         for row, parameter in zip(grid, parameters, strict=True):
             for axes, (_, response) in zip(row, responses, strict=True):
-                axes.plot(response.observed, response.values[parameter.name])
+                if parameter.kind == "unordered":
+                    _draw_shares(axes, response.observed, response.values[parameter.name])
+                else:
+                    axes.plot(response.observed, response.values[parameter.name])
             row[0].set_ylabel(parameter.name)
             _scale_for(row[0], parameter)
         for axes, (name, _) in zip(grid[-1], responses, strict=True):

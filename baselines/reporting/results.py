@@ -97,9 +97,9 @@ class Series:
         return {s: why for s, why in self.states.items() if why not in (FINISHED, UNFINISHED)}
 
     def finals(self, split: str, column: str = "mean_return") -> np.ndarray:
-        """Return the last evaluation of each finished seed."""
-        rows = ([r for r in self.curves[s] if r["split"] == split] for s in self.seeds(FINISHED))
-        values = np.array([seed_rows[-1].get(column, np.nan) for seed_rows in rows if seed_rows])
+        """Return `common_return` for each finished seed that was evaluated on the split."""
+        seeds = [s for s in self.seeds(FINISHED) if self._last_row(s, split)]
+        values = np.array([self.common_return(seed, split, column) for seed in seeds])
         return np.nan_to_num(values) if column == CUT_OFF else values
 
     def never_finishing(self, split: str) -> int:
@@ -115,8 +115,11 @@ class Series:
 
     def common_return(self, seed: int, split: str, column: str = "mean_return") -> float:
         """Return a seed's mean on the common episodes, or its final mean if it played none."""
-        last = [row for row in self.curves[seed] if row["split"] == split][-1:] or [{}]
-        return self.common.get(seed, {}).get(split, last[0]).get(column, np.nan)
+        common = self.common.get(seed, {}).get(split, {})
+        return (self._last_row(seed, split) | common).get(column, np.nan)
+
+    def _last_row(self, seed: int, split: str) -> dict[str, Any]:
+        return next((row for row in reversed(self.curves[seed]) if row["split"] == split), {})
 
     def frame(self) -> pd.DataFrame:
         rows = [{"seed": seed, **row} for seed, curve in self.curves.items() for row in curve]

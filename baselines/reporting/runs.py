@@ -52,7 +52,7 @@ class Run(_DisplayedRuns):
     """All that a report needs. It may hold other seeds of the same setting too."""
 
     def final_return(self, split: str = "test") -> float:
-        """Return the mean of the last evaluation on a split."""
+        """Return the mean of the last evaluation on a split, which is its curve's last point."""
         if split not in self.final_returns:
             raise ValueError(self.failure or f"the splits are {list(self.final_returns)}")
         return float(np.mean(self.final_returns[split]))

@@ -32,6 +32,14 @@ class _Watched:
     probes: list[Probe] = field(default_factory=list)
     folders: list[SettingFolder] = field(default_factory=list)
     """Those whose record `write` brings up to date."""
+    accepted_changes: list[str] = field(default_factory=list)
+
+    def of_benchmark(self) -> dict[str, Any]:
+        """Return a benchmark's part of a folder's record."""
+        content: dict[str, Any] = {_BENCHMARK: self.fingerprint, "probes": self.probes}
+        if self.accepted_changes:
+            content["accepted_changes"] = self.accepted_changes
+        return content
 
 
 @dataclass
@@ -71,6 +79,7 @@ class Provenance:
         before = digest_code() | records.data_fingerprint(benchmark, problem)
         known = next((list(record.probes) for record in stored if record.probes), [])
         causes = probes.replay(problem, known)
+        accepted = [*(each for record in stored for each in record.accepted_changes), *causes[:1]]
         now = before
         if records.is_users(benchmark):
             if causes or not known:
@@ -84,7 +93,9 @@ class Provenance:
             self._refuse(benchmark.label, causes)
         for record in stored:
             now = self._reconciled(record.benchmark_fingerprint, now)
-        self._benchmarks[_key(benchmark)] = _Watched(now, digest_code, known, list(folders))
+        self._benchmarks[_key(benchmark)] = _Watched(
+            now, digest_code, known, list(folders), list(dict.fromkeys(accepted))
+        )
 
     def check_method(self, settings: RunSettings, method: Method) -> None:
         """Raise ValueError if the folder holds this setting from other code of the method."""
@@ -123,7 +134,7 @@ class Provenance:
         """Return the record for a new folder's description, once its benchmark is checked."""
         watched = self._benchmarks[_key(benchmark)]
         watched.folders.append(folder)
-        content = {_BENCHMARK: watched.fingerprint, "probes": watched.probes}
+        content = watched.of_benchmark()
         if method:
             self._method(method).folders.append(folder)
             content[_METHOD] = self._method(method).fingerprint
@@ -134,7 +145,7 @@ class Provenance:
         self._has_written = True
         for watched in self._benchmarks.values():
             for folder in watched.folders:
-                folder.amend({_BENCHMARK: watched.fingerprint, "probes": watched.probes})
+                folder.amend(watched.of_benchmark())
         for watched in self._methods.values():
             for folder in watched.folders:
                 folder.amend({_METHOD: watched.fingerprint})

@@ -33,6 +33,8 @@ class Record:
     benchmark_fingerprint: Mapping[str, str] = field(default_factory=dict)
     method_fingerprint: Mapping[str, str] = field(default_factory=dict)
     probes: Sequence[Probe] = ()
+    accepted_changes: Sequence[str] = ()
+    """What the probes showed to be different, where the user went on with `accept_changes`."""
 
     @classmethod
     def read(cls, content: Mapping[str, Any]) -> Record:

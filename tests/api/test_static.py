@@ -184,3 +184,8 @@ def test_a_benchmark_may_be_given_as_its_class_or_itself(tmp_path):
     stored = evaluate(lambda _: action, MyDE, out=tmp_path, label="DE/best/1")
     assert stored.mean == evaluate(lambda _: action, MyDE).mean > 1
     assert report(tmp_path).summary.benchmark.tolist() == ["my_de:MyDE"]
+
+
+def test_static_returns_the_default_if_its_budget_ends_before_any_trial():
+    static, default = train(["static", "default"], "toy_control:Mixed", steps=3, eval_episodes=1)
+    assert static.policy.by_name() == default.policy.by_name()

@@ -7,6 +7,7 @@ from baselines import evaluate, explain, load, train
 from baselines.policies.network import NetworkPolicy
 from baselines.policies.units import Standardiser
 from baselines.problems.problem import Problem
+from dacbench_candid import benchmark
 
 
 def test_it_finds_what_a_network_uses_and_a_formula_that_keeps_its_gain(tmp_path):
@@ -37,3 +38,25 @@ def test_a_user_s_own_runs_need_no_benchmark_and_the_pictures_reach_the_report(
     assert "anytime.png" in summary and "linear-responses.png" in summary
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "a colleague"))
     assert "--benchmark" in candid("explain", tmp_path, status=2)
+
+
+@benchmark({"move": ["left", "stay", "right"]}, train=[0], observations=["side", "noise"])
+def Sides(instance, rng):
+    reward = 0.0
+    for _ in range(5):
+        side = rng.choice([-1.0, 1.0])
+        chosen = yield [side, rng.random()], reward
+        reward = float(chosen["move"] == ("left" if side < 0 else "right"))
+    return [0, 0], reward
+
+
+def test_fpi_is_imitated_and_choices_without_an_order_are_not_averaged(tmp_path):
+    pytest.importorskip("torch")
+    (run,) = train("fpi", Sides, steps=1_000, rounds=6, updates=30, eval_episodes=1)
+    (found,) = explain(run.policy, Sides, out=tmp_path).findings.values()
+    assert found.imitation is not None
+    left, stay, right = found.responses["noise"].values["move"].T
+    assert not stay.any()
+    np.testing.assert_allclose([left, right], 0.5, atol=0.15)
+    with pytest.raises(ValueError, match=r"lacks \['side'\]; it has \['sid', 'noise'\]"):
+        run.policy.values({"sid": 1, "noise": 0}, step=0)

@@ -115,3 +115,14 @@ def test_a_misfit_is_refused_before_any_policy_is_scored(tmp_path, monkeypatch):
     said = candid("evaluate", tmp_path, "--option", "state=scale-free", status=2)
     assert "the observation is (f(x)/n), but this policy was trained on (n, f(x))" in said
     assert "too small" in candid("evaluate", tmp_path, "--size", 30, "--size", 5, status=2)
+    said = candid("evaluate", tmp_path, "--option", "action_choices=[1,3,5,7,9]", status=2)
+    assert "radius are [1, 3, 5, 7, 9]; this policy was trained on [1, 2, 4, 8, 16]" in said
+
+
+def test_only_a_policy_that_sees_the_raw_fitness_is_warned_of_at_another_size(recwarn):
+    (run,) = train("ddqn", THEORY, steps=60, **TINY)
+    evaluate(run.policy)
+    evaluate(radius(0), {"size": 30})
+    assert not [each for each in recwarn if "raw fitness" in str(each.message)]
+    with pytest.warns(UserWarning, match="train it with the option state=scale-free"):
+        evaluate(run.policy, {"size": 30})

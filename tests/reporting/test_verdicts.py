@@ -193,3 +193,22 @@ def test_a_policy_that_never_finishes_is_told_as_that_and_wins_nothing():
 def test_rounding_is_no_spread():
     made = series("static", test=[8.43, 8.43 + 2e-15, 8.43 - 2e-15])
     assert overview(Verdicts(results(made))).rows[1][1] == "8.43 ± 0.00"
+
+
+def test_means_and_paired_differences_come_from_the_same_episodes():
+    static = series("static", test=5 + NOISE)
+    saql = series("saql", test=4 - NOISE)  # Its last evaluation had bad luck.
+    saql.common = {seed: {"test": {"mean_return": 6 + 2 * own}} for seed, own in enumerate(NOISE)}
+    difference = comparisons.against(saql, static).mean
+    assert saql.finals("test").mean() - static.finals("test").mean() == pytest.approx(difference)
+    assert difference == pytest.approx(1 + NOISE.mean())
+
+
+@pytest.mark.parametrize(("source", "has_advice"), [("out/mine", True), ("suite", False)])
+def test_a_failure_s_advice_is_given_only_for_the_reader_s_own_runs(source, has_advice):
+    failed = series("ppo", test=NOISE)
+    failed.states[0] = "raise --steps"
+    failed.source = source
+    notes = " ".join(caveats(results(failed)))
+    assert ("raise --steps" in notes) == has_advice
+    assert ("1 of 4 seeds of ppo" in notes) != has_advice

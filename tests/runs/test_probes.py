@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from baselines import evaluate, train, tune
+from baselines.reporting.caveats import caveats
 from baselines.reporting.sources import read_results
 from baselines.runs.store import Store
 from baselines.runs.tasks import Task
@@ -63,6 +64,8 @@ def test_an_accepted_change_is_the_new_record(notebook, monkeypatch):
         train("default", notebook(), **SHORT)
     train("default", notebook(), accept_changes=True, **SHORT)
     train("default", notebook(), **SHORT)
+    (note,) = caveats(read_results(["out"]))
+    assert "a change was accepted" in note and "and is now 9." in note
     monkeypatch.delenv("HIDDEN")
     with pytest.raises(ValueError, match="has changed"):
         train("default", notebook(), **SHORT)

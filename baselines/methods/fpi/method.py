@@ -13,7 +13,7 @@ from pydantic import Field
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import Arrays
 from baselines.methods.base import Cost, EnvProfile
-from baselines.methods.constants import middle_constant
+from baselines.methods.constants import first_constant
 from baselines.methods.episodes import Episodes
 from baselines.methods.fpi import race
 from baselines.methods.fpi.behaviour import Behaviour
@@ -143,7 +143,7 @@ class _Iteration:
         episodes = self._episodes
         learner = self._learner
         while learner.rounds_done < self._method.rounds:
-            policy = self._policy() if learner.rounds_done else middle_constant(episodes)
+            policy = self._policy() if learner.rounds_done else first_constant(episodes)
             acting = (learner.inputs, learner.layers()) if learner.rounds_done else None
             until = self._end_of_round()
             while episodes.clock < until:
@@ -207,7 +207,7 @@ class _Iteration:
             found = ["actions do not change later rewards"]
         names = np.array(feature_names(problem.observation_space, problem.n_features))
         if echoes := ", ".join(names[self._findings.echoes]):
-            found.append(f"the policy ignores what only echoes them ({echoes})")
+            found.append(f"the policy ignores observations that repeat the last action ({echoes})")
         found.append(f"the data chose {_DESIGNS_IN_WORDS[self._learner.design]}")
         if result is self._earlier:
             found.append("an earlier round's policy won the last race")

@@ -15,7 +15,7 @@ from baselines.problems.parameters import Parameter, formulas_of
 
 PREFIX = "policy"
 _HEADER = """\
-/* A policy of the kind {kind}, written by `candid export`. C99 or C++{libraries}. */
+/* A policy, written by `candid export`. C99 or C++{libraries}. */
 #ifndef {guard}
 #define {guard}
 
@@ -90,7 +90,6 @@ def header(policy: Any, prefix: str = PREFIX) -> str:
         r'"[^"\n]*"|\b(policy_|POLICY_)', lambda found: names.get(found[0], found[0]), body
     )
     return _HEADER.format(
-        kind=policy.kind,
         libraries="; link with -lm" if needs_math else "",
         guard=f"CANDID_{hashlib.sha256(body.encode()).hexdigest()[:12].upper()}_H",
         body=body,
