@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,13 +13,14 @@ from pydantic import Field
 from baselines.engines.kernels import single_core
 from baselines.formats.versions import Arrays
 from baselines.methods.base import Cost, EnvProfile
-from baselines.methods.constants import first_constant
+from baselines.methods.constants import best_constant, first_constant
 from baselines.methods.episodes import Episodes
 from baselines.methods.fpi import race
 from baselines.methods.fpi.behaviour import Behaviour
 from baselines.methods.fpi.learner import Fitting, Learner
 from baselines.methods.fpi.probe import Findings, probe
 from baselines.methods.fpi.transitions import Memory
+from baselines.methods.fpi.values import shows_state
 from baselines.methods.search import PolicySearch
 from baselines.policies.base import Policy
 from baselines.policies.messages import Layers, MessagePolicy
@@ -38,6 +39,9 @@ _FIRST_EXPLORATION = 0.6
 _MOST_ENVS = 16
 _MOST_BATCHED_ENVS = 256
 _STATES_FOR_CONSTANTS = 2_000
+_FEWEST_EPISODES_FOR_CONSTANTS = 48
+_SEARCH_SHARE = 0.75
+"""Of the episodes for constants, the search gets this share, and the race the rest."""
 _SECONDS_AN_UPDATE = 1e-3
 _DESIGNS_IN_WORDS = {
     "smooth": "a smooth network",
@@ -68,6 +72,9 @@ class FPI(PolicySearch):
     """TD errors that are smaller than this multiple of their median count as near ties."""
     race_share: Annotated[float, Field(ge=0, le=0.3)] = 0.05
     """The largest share of the budget for the last race against constants and an earlier round."""
+    constant_share: Annotated[float, Field(ge=0, le=0.6)] = 0.3
+    """The share of the budget for finding the best constant and racing it, in place of that race.
+    It is spent only where the observation may hide a part of the state."""
 
     def preset(self, preset: str | Path, benchmark: str) -> dict[str, Any]:
         given = super().preset(preset, benchmark)
@@ -135,6 +142,7 @@ class _Iteration:
         self._start = episodes.clock
         self._end = episodes.settings.budget
         """The rounds divide the budget's clock between these two."""
+        self._searches_constant = False
         self._earlier: Policy | None = None
         if stored:
             self._restore(stored)
@@ -159,7 +167,9 @@ class _Iteration:
             with single_core():
                 rng = stream(episodes.seed, "fit", learner.rounds_done)
                 learner.fit(self._memory.transitions, rng)
-            if learner.rounds_done == 2 * self._method.rounds // 3:
+            if learner.rounds_done == 1:
+                self._reserve_for_constants()
+            if learner.rounds_done == 2 * self._method.rounds // 3 and not self._searches_constant:
                 self._end -= self._race_budget()
             episodes.state = self._export()
             yield self._policy()
@@ -168,11 +178,38 @@ class _Iteration:
         episodes = self._episodes
         last = self._policy()
         yield last
-        if self._end < episodes.settings.budget:
-            self._earlier = self._policy("earlier")
+        if self._end == episodes.settings.budget:
+            return
+        self._earlier = self._policy("earlier")
+        if self._searches_constant:
+            constant = yield from self._best_constant(meanwhile=last)
+            yield from race.race(episodes, [last, self._earlier, constant], race.ANY_LEAD)
+        else:
             states = self._memory.transitions.state[-_STATES_FOR_CONSTANTS:]
             runners = [last, self._earlier, *race.constants(episodes, last, states)]
-            yield from race.race(episodes, runners)
+            yield from race.race(episodes, runners, race.CLEAR_LEAD)
+
+    def _best_constant(self, meanwhile: Policy) -> Generator[Policy, None, Policy]:
+        episodes = self._episodes
+        until = self._end + _SEARCH_SHARE * (episodes.settings.budget - self._end)
+        search = best_constant(episodes, int(_SEARCH_SHARE * episodes.left()), from_defaults=True)
+        constant: Policy = first_constant(episodes)
+        # The clock decides, since a good constant's episodes may be longer than those so far.
+        while episodes.clock < until and (leader := next(search, None)):
+            constant = leader
+            yield meanwhile
+        return constant
+
+    def _reserve_for_constants(self) -> None:
+        """Set a share aside if the state may be partly hidden, since values can then mislead."""
+        budget = self._episodes.settings.budget
+        reserve = int(self._method.constant_share * budget)
+        length = self._findings.length if self._episodes.settings.steps else 1
+        if self._findings.is_myopic or reserve < _FEWEST_EPISODES_FOR_CONSTANTS * length:
+            return
+        if not shows_state(self._memory.transitions, self._learner.inputs.places):
+            self._searches_constant = True
+            self._end = budget - reserve
 
     def _end_of_round(self) -> int:
         settings = self._episodes.settings
@@ -222,6 +259,7 @@ class _Iteration:
             "echoes": self._findings.echoes,
             "clocks": np.array([episodes.steps, episodes.count, self._blocks]),
             "span": np.array([self._start, self._end]),
+            "searches_constant": np.array([self._searches_constant]),
             **self._memory.export(),
             **self._learner.export(),
             **self._behaviour.export(),
@@ -231,6 +269,7 @@ class _Iteration:
         episodes = self._episodes
         episodes.steps, episodes.count, self._blocks = arrays["clocks"].tolist()
         self._start, self._end = arrays["span"].tolist()
+        (self._searches_constant,) = arrays["searches_constant"].tolist()
         self._memory.restore(arrays)
         self._learner.restore(arrays)
         with borrowed_generators():

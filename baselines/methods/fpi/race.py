@@ -15,7 +15,9 @@ from baselines.policies.messages import MessagePolicy
 _FEWEST_HEATS = 4
 _MOST_HEATS = 100
 _RUNNERS = 4
-_CONFIDENCE = 0.975
+CLEAR_LEAD = 0.975
+ANY_LEAD = 0.5
+"""These two are the confidence that a lead is no chance."""
 
 
 def race_episodes(affordable: float) -> int:
@@ -40,17 +42,17 @@ def constants(episodes: Episodes, policy: MessagePolicy, states: np.ndarray) -> 
     return [ConstantPolicy(np.array(action), *episodes.shared) for action in dict.fromkeys(actions)]
 
 
-def leader(returns: np.ndarray) -> int:
-    """Return the first runner of [runner, heat], unless another is clearly ahead of it."""
+def leader(returns: np.ndarray, confidence: float = CLEAR_LEAD) -> int:
+    """Return the first runner of [runner, heat], unless another leads with this confidence."""
     heats = returns.shape[1]
     if heats < _FEWEST_HEATS:
         return 0
     leads = returns - returns[0]
-    doubt = stdtrit(heats - 1, _CONFIDENCE) * leads.std(1, ddof=1) / heats**0.5
+    doubt = stdtrit(heats - 1, confidence) * leads.std(1, ddof=1) / heats**0.5
     return int(np.where(leads.mean(1) > doubt, leads.mean(1), 0).argmax())
 
 
-def race(episodes: Episodes, runners: Sequence[Policy]) -> Iterator[Policy]:
+def race(episodes: Episodes, runners: Sequence[Policy], confidence: float) -> Iterator[Policy]:
     """Let all play the same fresh episodes until the budget ends, and yield the leader."""
     returns = np.zeros((len(runners), 0))
     # Under a budget of steps, the episodes that are under way when it ends are lost.
@@ -58,4 +60,4 @@ def race(episodes: Episodes, runners: Sequence[Policy]) -> Iterator[Policy]:
         blocks = episodes.fresh(heats)
         played = [episodes.play([runner] * heats, blocks) for runner in runners]
         returns = np.hstack([returns, played])
-        yield runners[leader(returns)]
+        yield runners[leader(returns, confidence)]

@@ -86,14 +86,18 @@ def myopic_errors(played: Transitions) -> np.ndarray:
     return played.reward - np.average(played.reward, weights=_weights(played, is_greedy=True))
 
 
+def shows_state(played: Transitions, places: np.ndarray) -> bool:
+    """Tell whether observations often stand still. They are then taken for the true state."""
+    stands_still = (played.state[:, places] == played.following[:, places]).all(1)
+    return bool(stands_still.mean() > _SHARE_OF_STANDSTILLS)
+
+
 def td_errors(played: Transitions, places: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return r + γ V(s′) − V(s), where V reads the entries of a state at these places."""
     states = played.state[:, places]
     following = played.following[:, places]
-    # Where observations often stand still they are taken for the true state, and V is the greedy
-    # policy's. Under partial observation only the behaviour's own V can be trusted.
-    is_greedy = (states == following).all(1).mean() > _SHARE_OF_STANDSTILLS
-    weights = _weights(played, is_greedy)
+    # Under partial observation only the behaviour's own V can be trusted, not the greedy policy's.
+    weights = _weights(played, is_greedy=shows_state(played, places))
     examples, kinds = _distinct(played, places)
     visits = np.bincount(kinds, weights)
     paid = np.bincount(kinds, weights * played.reward)

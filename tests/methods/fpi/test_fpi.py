@@ -55,6 +55,17 @@ def Hoard(instance, rng):
     return [hoard], float(hoard == 30)
 
 
+@benchmark({"x": [0, 1, 2]}, train=[0])
+def Debt(instance, rng):
+    """x = 0 pays at once and x = 2 costs, but only x = 2 avoids a hidden debt at the end."""
+    debt, reward = 0, 0.0
+    for _ in range(6):
+        chosen = yield [rng.random()], reward
+        debt += chosen["x"] != 2
+        reward = 1.0 - chosen["x"]
+    return [0.0], reward - 5.0 * debt
+
+
 def started(source, seed=0, **given):
     is_named = isinstance(source, dict)
     settings = make_settings("fpi", source if is_named else PL, **{"eval_episodes": 8, **given})
@@ -144,6 +155,20 @@ def test_a_constant_wins_the_race_against_a_bad_fit(monkeypatch):
     assert "a constant won" in training.logs[0].remarks[0]
 
 
+@pytest.mark.parametrize("budget", [{"steps": 1_500}, {"episodes": 250}])
+def test_the_best_constant_is_found_where_a_hidden_state_misleads_the_values(budget):
+    given = {"rounds": 6, "updates": 20, **budget}
+    assert final(trained(Debt, constant_share=0, **given)) < -6
+    assert final(trained(Debt, **given)) == -6
+
+
+@pytest.mark.parametrize("source", [PL, {"name": "Theory", "size": 20}])
+def test_nothing_is_spent_on_constants_where_the_values_can_be_trusted(source):
+    given = {"steps": 30_000, "rounds": 6, "updates": 1}
+    usual, without = (trained(source, **given, **own) for own in ({}, {"constant_share": 0}))
+    assert usual.policy(0).digest() == without.policy(0).digest()
+
+
 @pytest.mark.parametrize(
     ("source", "budget"),
     [
@@ -151,6 +176,7 @@ def test_a_constant_wins_the_race_against_a_bad_fit(monkeypatch):
         ({"name": "onemax-ga", "size": 12}, {"steps": 1_500}),
         ({"name": "CartPole-v1"}, {"steps": 1_200}),
         (Dice, {"steps": 700, "bins": 2}),
+        (Debt, {"steps": 1_200}),
     ],
 )
 def test_it_resumes_exactly_from_any_point(source, budget, tmp_path, monkeypatch):
