@@ -134,6 +134,8 @@ def test_dask_workers_stop_when_the_command_does_and_their_absence_is_named(tmp_
         ):
             wait_for(lambda: any("no workers" in str(each.message) for each in seen))
         cluster.scale(1)
+        # A nanny edits the environment as it starts, and a spawn at that moment can fail.
+        cluster.wait_for_workers(1, timeout=120)
         flags = ["--episodes", 10**7, "--scheduler", cluster.scheduler_address, *TINY_FLAGS]
         process = spawn(
             "train",
