@@ -229,17 +229,17 @@ def write_report(
         opening = [returns.markdown()]
     judgement = [markup.heading("Verdict"), *_in_words(verdicts, board)]
     judgement += [f"> {markup.markdown_text(note)}" for note in notes]
+    sections = [*opening, *judgement]
     if sources is None:
         # A search's own folder is about the search, and the runs on fresh seeds only check it.
-        sections = [_search_section(folder, folder), *opening, *judgement]
-    else:
-        sections = [*opening, *judgement, *(_search_section(path, folder) for path in sources)]
+        sections.insert(0, _search_section(folder, folder))
     figure, curves = pictures.curves(split, verdicts.metric.column)
     sections += [markup.heading("Figures"), *pictures.cost_profiles(), *curves]
     sections += [pictures.score_profiles(board) if board else "", *pictures.explanations()]
     sections.append(markup.heading("Final returns"))
     for caption, rows in captioned:
         sections += [markup.heading(caption, 3), markup.markdown(rows)]
+    sections += [_search_section(path, folder) for path in sources or ()]
     write_page(folder, "Results", [section.strip() for section in sections if section])
     return Report(verdicts, folder, figure)
 
