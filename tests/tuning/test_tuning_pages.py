@@ -3,7 +3,7 @@
 import pytest
 from snapshots import written
 
-from baselines import tune
+from baselines import report, tune
 from baselines.methods import PolicySearch, Rung
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -41,3 +41,9 @@ def test_a_tuning(search, tmp_path, figures, snapshot):
         (out / name).rename(tmp_path / name)
     own = [each for each in figures if "episodes" not in each.axes[0].get_xlabel()]
     assert written(tmp_path, own) == snapshot
+
+
+def test_a_report_shows_the_final_returns_before_a_search(tmp_path):
+    tune(Constant, "toy_control:Smooth", episodes=2, eval_episodes=2, runs=4, out=tmp_path / "out")
+    page = (report(tmp_path / "out", out=tmp_path / "report").folder / "summary.md").read_text()
+    assert page.index("## Final returns") < page.index("## Tuning")
