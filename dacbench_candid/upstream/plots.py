@@ -40,7 +40,7 @@ def _with_any_count(render: Callable[[Any], np.ndarray], kind: str) -> Callable[
     def repaired(wrapper: Any) -> np.ndarray:
         tracked = getattr(wrapper, f"overall_{kind}s")
         space = wrapper.env.action_space if kind == "action" else wrapper.env.observation_space
-        shape = space.shape or ()  # A Dict or a Tuple has none.
+        shape: tuple[int, ...] = space.shape or ()  # A Dict or a Tuple has none.
         if not tracked or len(shape) != 1 or shape[0] <= _COLUMNS:
             return render(wrapper)
         interval = getattr(wrapper, f"{kind}_interval")
