@@ -64,13 +64,15 @@ def main() -> None:
     arguments = parser.parse_args()
     for task in arguments.task or TASKS:
         benchmark, steps = TASKS[task]
+        # Without the probe, the search for a constant would start and hide that part's effect.
+        given = {"steps": steps, "eval_every": steps, "constant_share": 0}
         for part, changes in WITHOUT.items():
             finals = []
             for seed in range(arguments.seeds):
                 with ExitStack() as stack:
                     for change in changes:
                         stack.enter_context(patch.object(*change))
-                    run = started("fpi", benchmark, seed, steps=steps, eval_every=steps)
+                    run = started("fpi", benchmark, seed, **given)
                     means = final_means(stack.enter_context(run))
                 finals.append(means.get("mean_evaluations", means["mean_return"]))
             print(
